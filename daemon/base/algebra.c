@@ -1,0 +1,100 @@
+#include "base/algebra.h"
+
+enum { JACOBI_SWEEPS = 6 }; /* convergence is quadratic: this reaches the precision of a double */
+
+void moments_add(struct moments *moments, struct vec3 point)
+{
+    const double p[3] = {point.x, point.y, point.z};
+    moments->count++;
+    for (int i = 0; i < 3; i++) {
+        moments->sum[i] += p[i];
+        for (int j = 0; j < 3; j++)
+            moments->products[i][j] += p[i] * p[j];
+    }
+}
+
+static void turn_pair(double *a, double *b, double cosine, double sine)
+{
+    double first = *a;
+    *a = cosine * first - sine * *b;
+    *b = sine * first + cosine * *b;
+}
+
+/* One Jacobi rotation, which clears matrix[p][q]. */
+static void clear_entry(double matrix[3][3], double axes[3][3], int p, int q)
+{
+    if (matrix[p][q] == 0)
+        return;
+    double ratio = (matrix[q][q] - matrix[p][p]) / (2 * matrix[p][q]);
+    double tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(ratio * ratio + 1));
+    double cosine = 1 / sqrt(tangent * tangent + 1), sine = tangent * cosine;
+    for (int k = 0; k < 3; k++)
+        turn_pair(&matrix[k][p], &matrix[k][q], cosine, sine);
+    for (int k = 0; k < 3; k++) {
+        turn_pair(&matrix[p][k], &matrix[q][k], cosine, sine);
+        turn_pair(&axes[p][k], &axes[q][k], cosine, sine);
+    }
+}
+
+struct principal_axes moments_axes(const struct moments *moments)
+{
+    double mean[3], covariance[3][3], axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    for (int i = 0; i < 3; i++)
+        mean[i] = moments->sum[i] / moments->count;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            covariance[i][j] = moments->products[i][j] / moments->count - mean[i] * mean[j];
+    for (int step = 0; step < 3 * JACOBI_SWEEPS; step++)
+        clear_entry(covariance, axes, step % 3, (step + 1) % 3);
+
+    struct principal_axes result = {.mean = vec3_from_array(mean)};
+    for (int i = 0; i < 3; i++) {
+        int rank = 0;
+        for (int j = 0; j < 3; j++)
+            rank += covariance[j][j] > covariance[i][i] || (covariance[j][j] == covariance[i][i] && j < i);
+        result.axes.row[rank] = vec3_from_array(axes[i]);
+        result.variance[rank] = max_float((float)covariance[i][i], 0);
+    }
+    result.axes.row[2] = vec3_cross(result.axes.row[0], result.axes.row[1]);
+    return result;
+}
+
+struct plane moments_plane(const struct moments *moments)
+{
+    struct principal_axes fit = moments_axes(moments);
+    struct vec3 normal = vec3_scale(fit.axes.row[2], vec3_dot(fit.axes.row[2], fit.mean) > 0 ? -1 : 1);
+    return (struct plane){normal, -vec3_dot(normal, fit.mean)};
+}
+
+/* Leaves L, where L * transpose(L) is the matrix, in the lower triangle. */
+static bool factor_cholesky(int size, double *matrix)
+{
+    for (int i = 0; i < size; i++) {
+        for (int j = 0; j <= i; j++) {
+            double rest = matrix[i * size + j];
+            for (int k = 0; k < j; k++)
+                rest -= matrix[i * size + k] * matrix[j * size + k];
+            if (i == j && !(rest > 0))
+                return false;
+            matrix[i * size + j] = i == j ? sqrt(rest) : rest / matrix[j * size + j];
+        }
+    }
+    return true;
+}
+
+bool solve_symmetric(int size, double *matrix, double *vector)
+{
+    if (!factor_cholesky(size, matrix))
+        return false;
+    for (int i = 0; i < size; i++) {
+        for (int k = 0; k < i; k++)
+            vector[i] -= matrix[i * size + k] * vector[k];
+        vector[i] /= matrix[i * size + i];
+    }
+    for (int i = size - 1; i >= 0; i--) {
+        for (int k = i + 1; k < size; k++)
+            vector[i] -= matrix[k * size + i] * vector[k];
+        vector[i] /= matrix[i * size + i];
+    }
+    return true;
+}

@@ -1,0 +1,28 @@
+/* Vector levels, and the choice of kernels at run time.
+ *
+ * A module NAME declares `struct NAME_kernels`, a table of functions, and DECLARE_KERNELS(NAME).
+ * NAME_reference.c defines the result in plain C, as NAME_kernels_reference. NAME_kernels.c is written over
+ * base/vector.h, compiled once for each level, and defines KERNEL_TABLE(NAME). All give the same bits. */
+#pragma once
+
+#ifdef __x86_64__
+enum cpu_level { CPU_REFERENCE, CPU_BASELINE, CPU_AVX2, CPU_AVX512, CPU_LEVEL_COUNT };
+#define EACH_KERNEL_TABLE(prefix) prefix##_reference, prefix##_baseline, prefix##_avx2, prefix##_avx512
+#else
+enum cpu_level { CPU_REFERENCE, CPU_BASELINE, CPU_LEVEL_COUNT };
+#define EACH_KERNEL_TABLE(prefix) prefix##_reference, prefix##_baseline
+#endif
+
+/* Also defines NAME_kernels_for(level). */
+#define DECLARE_KERNELS(name)                                                                                \
+    extern const struct name##_kernels EACH_KERNEL_TABLE(name##_kernels);                                    \
+    static inline const struct name##_kernels *name##_kernels_for(enum cpu_level level)                      \
+    {                                                                                                        \
+        return (const struct name##_kernels *[]){EACH_KERNEL_TABLE(&name##_kernels)}[level];                 \
+    }
+
+/* Every level up to this one runs on this machine. */
+enum cpu_level cpu_best_level(void);
+
+/* "reference", then "sse2", "avx2" and "avx512" on x86-64, or "neon" on AArch64. */
+const char *cpu_level_name(enum cpu_level level);

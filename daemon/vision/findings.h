@@ -1,0 +1,30 @@
+/* What a detector is asked, and what it answers, for one frame. */
+#pragma once
+
+#include "base/clock.h"
+#include "protocol/detection.h"
+
+enum { FINDINGS_MAX_STAGES = 8 };
+
+struct search_options {
+    float near_m, far_m; /* the depth range to search */
+};
+
+struct stage_time {
+    const char *name; /* static; its key in `timing_ms` */
+    double ms;
+};
+
+/* Every candidate that the search found, best first. The score threshold is applied later. */
+struct findings {
+    int count;
+    struct kinectd_detection detections[KINECTD_MAX_DETECTIONS];
+    int stage_count;
+    struct stage_time stages[FINDINGS_MAX_STAGES];
+};
+
+/* Notes the time since *mark_ns, which moves to now. */
+static inline void findings_end_stage(struct findings *findings, const char *name, int64_t *mark_ns)
+{
+    findings->stages[findings->stage_count++] = (struct stage_time){name, clock_lap_ms(mark_ns)};
+}

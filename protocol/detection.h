@@ -1,0 +1,41 @@
+/* One thing that was found, as detectors, the tracker, the codec and clients all see it.
+ * Metres, in the optical frame: x right, y down, z forward. Quaternions are x, y, z, w. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    KINECTD_LABEL_BYTES = 65, /* UTF-8, with its NUL */
+    KINECTD_MAX_DETECTIONS = 100,
+};
+
+struct kinectd_box2d {
+    int x, y, width, height;
+};
+
+struct kinectd_box3d {
+    double center[3], size[3], orientation[4];
+};
+
+struct kinectd_pose {
+    double position[3], orientation[4];
+};
+
+struct kinectd_detection {
+    char label[KINECTD_LABEL_BYTES];
+    double score;               /* 0 to 1, with the same meaning for every label */
+    struct kinectd_box2d box2d; /* the visible part, in pixels */
+    struct kinectd_box3d box3d; /* the whole object */
+
+    bool has_pose; /* false where the model has no frame of its own */
+    struct kinectd_pose pose;
+
+    bool has_fit;       /* objects and parts: how the model lies on measured depth */
+    double residual_mm; /* root mean square */
+    double visible;     /* the share of the model's near side that is in plain view */
+
+    uint64_t track;               /* 0 when untracked, and then the next two are unset */
+    double age_s;                 /* since the track began */
+    struct kinectd_pose smoothed; /* of `pose` or, without one, of box3d's centre and orientation */
+};
