@@ -1,0 +1,170 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+static int fail_on(const char *verb, const char *path, struct error *error)
+{
+    int code = errno > 0 ? errno : EIO;
+    return FAIL(error, code, "cannot %s %s: %s", verb, path, strerror(code));
+}
+
+static int read_open_file(int file, const char *path, size_t limit_bytes, char **bytes, size_t *size,
+                          struct error *error)
+{
+    struct stat facts;
+    if (fstat(file, &facts) < 0)
+        return fail_on("read", path, error);
+    if (!S_ISREG(facts.st_mode))
+        return FAIL(error, EINVAL, "%s is not a regular file", path);
+    size_t wanted = (size_t)facts.st_size, have = 0;
+    if (wanted > limit_bytes)
+        return FAIL(error, EFBIG, "%s has %zu bytes, past the limit of %zu", path, wanted, limit_bytes);
+    char *block = memory_resize(NULL, wanted + 1, 1);
+    for (ssize_t got; have < wanted && (got = read(file, block + have, wanted - have)) != 0; have += got)
+        if (got < 0) {
+            int status = fail_on("read", path, error);
+            free(block);
+            return status;
+        }
+    block[have] = '\0';
+    *bytes = block;
+    if (size)
+        *size = have;
+    return 0;
+}
+
+int file_read(const char *path, size_t limit_bytes, char **bytes, size_t *size, struct error *error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO must not block the open */
+    if (file < 0)
+        return fail_on("read", path, error);
+    int status = read_open_file(file, path, limit_bytes, bytes, size, error);
+    close(file);
+    return status;
+}
+
+static bool write_durably(int file, const char *bytes, size_t size)
+{
+    for (ssize_t written; size > 0; bytes += written, size -= written)
+        if ((written = write(file, bytes, size)) < 0)
+            return false;
+    return fsync(file) == 0;
+}
+
+/* Makes a change of name survive a power cut, where the file system can. */
+static void sync_folder_of(const char *path)
+{
+    char *copy = memory_format("%s", path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+    free(copy);
+}
+
+static bool rename_durably(const char *from, const char *to, enum file_existing existing)
+{
+    if (existing == FILE_REPLACE_EXISTING) {
+        if (rename(from, to) < 0)
+            return false;
+    } else if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) < 0) {
+        /* NFS lacks the flag, and FAT lacks links. */
+        if (errno != EINVAL || link(from, to) < 0 || unlink(from) < 0)
+            return false;
+    }
+    sync_folder_of(to);
+    return true;
+}
+
+int file_write_atomic(const char *path, const void *bytes, size_t size, enum file_existing existing,
+                      struct error *error)
+{
+    char *draft = memory_format("%s.%x-%llx.part", path, gettid(), (long long)clock_wall_ns());
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), status = 0;
+    if (file < 0 || !write_durably(file, bytes, size) || !rename_durably(draft, path, existing)) {
+        status = fail_on("write", path, error);
+        unlink(draft);
+    }
+    if (file >= 0)
+        close(file);
+    free(draft);
+    return status;
+}
+
+int file_move(const char *from, const char *to, struct error *error)
+{
+    return rename_durably(from, to, FILE_KEEP_EXISTING) ? 0 : fail_on("move", from, error);
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool folder_exists(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+int folder_make(const char *path, struct error *error)
+{
+    char *part = memory_format("%s/", path);
+    int status = 0;
+    for (char *slash = part; status == 0 && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (!folder_exists(part) && mkdir(part, 0770) < 0 && (errno != EEXIST || !folder_exists(part)))
+            status = fail_on("make the folder", part, error);
+        *slash = '/';
+    }
+    free(part);
+    return status;
+}
+
+bool path_has_suffix(const char *path, const char *suffix)
+{
+    size_t length = strlen(path), tail = strlen(suffix);
+    return length >= tail && strcasecmp(path + length - tail, suffix) == 0;
+}
+
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+int folder_list(const char *path, const char *suffix, struct folder_listing *listing, struct error *error)
+{
+    *listing = (struct folder_listing){0};
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, compare_names);
+    if (count < 0)
+        return fail_on("read the folder", path, error);
+    listing->names = NEW(char *, count);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (name[0] != '.' && path_has_suffix(name, suffix))
+            listing->names[listing->count++] = memory_format("%s", name);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
+}
+
+void folder_listing_clear(struct folder_listing *listing)
+{
+    for (int i = 0; i < listing->count; i++)
+        free(listing->names[i]);
+    free(listing->names);
+    *listing = (struct folder_listing){0};
+}

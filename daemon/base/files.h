@@ -1,0 +1,39 @@
+/* Whole files and folders. Every error names the path. Safe from any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "protocol/error.h"
+
+/* Reads a regular file into a block for the caller to free, with a NUL after its `*size` bytes.
+ * -EFBIG past `limit_bytes`, before anything is allocated. `size` may be NULL. */
+int file_read(const char *path, size_t limit_bytes, char **bytes, size_t *size, struct error *error);
+
+enum file_existing { FILE_KEEP_EXISTING, FILE_REPLACE_EXISTING };
+
+/* After a crash or a power cut, `path` holds what it held before or all of the new bytes.
+ * FILE_KEEP_EXISTING gives -EEXIST if the name is taken. The folder must exist. */
+int file_write_atomic(const char *path, const void *bytes, size_t size, enum file_existing existing,
+                      struct error *error);
+
+/* Renames within one file system. -EEXIST if the new name is taken. */
+int file_move(const char *from, const char *to, struct error *error);
+
+bool file_exists(const char *path);
+bool folder_exists(const char *path);
+
+/* Makes the folder and its missing parents, for the user and group alone. */
+int folder_make(const char *path, struct error *error);
+
+struct folder_listing {
+    int count;
+    char **names;
+};
+
+/* The names that end in `suffix` (in any case; "" for all), without hidden ones, in byte order. */
+int folder_list(const char *path, const char *suffix, struct folder_listing *listing, struct error *error);
+void folder_listing_clear(struct folder_listing *listing);
+
+/* Compares without regard to case. */
+bool path_has_suffix(const char *path, const char *suffix);
