@@ -1,0 +1,44 @@
+/* What a user gave to teach one object: a mesh, or RGB-D views with masks. Templates derive from it. */
+#pragma once
+
+#include "base/frame.h"
+#include "vision/render/mesh.h"
+
+enum { LESSON_MAX_VIEWS = 400 };
+
+/* A crop around the object, with a margin. */
+struct taught_view {
+    struct camera camera;
+    uint16_t *depth_mm; /* as measured */
+    uint8_t *rgb;       /* NULL without colour */
+    uint8_t *mask;      /* not 0 on the object */
+    bool has_support;
+    struct plane support; /* what the object stood on */
+};
+
+enum { SYMMETRY_NONE = 1, SYMMETRY_ROUND = 0 };
+
+/* Turns that leave a mesh as it was, about each of its own axes through the centre of its bounds:
+ * 1 for none, N for every Nth of a turn, 0 for any angle. */
+struct symmetry {
+    bool declared; /* otherwise it is found from the mesh */
+    int order[3];
+};
+
+/* Start from zero. It holds a mesh or views, never both. */
+struct lesson {
+    char label[KINECTD_LABEL_BYTES];
+    struct mesh mesh;
+    struct symmetry symmetry;
+    int view_count;
+    struct taught_view *views;
+};
+
+/* Crops a view from the frame. The mask has the frame's size. Refuses a mask that shows no usable object. */
+int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint8_t *mask,
+                    struct error *error);
+
+/* Moves the views of `more` to the end of `lesson`. On failure neither changes. */
+int lesson_extend(struct lesson *lesson, struct lesson *more, struct error *error);
+
+void lesson_clear(struct lesson *lesson);
