@@ -1,0 +1,26 @@
+/* Which way is up, and where the floor is. */
+#pragma once
+
+#include "base/frame.h"
+
+struct ground {
+    bool has_up;    /* false when there is no telling, and then nothing else is set */
+    bool has_floor; /* the floor is in view; if not, its offset is a guess below all that is */
+    /* In the optical frame. The normal is up, and the offset is the camera's height. */
+    struct plane floor;
+    struct vec3 ahead; /* level, along the room's walls, within 45 degrees of where the camera looks */
+};
+
+/* From measured depth, from the source's gravity, or from both. A function of this frame alone, so detectors
+ * that rest on it give the same results on replay. Any thread. */
+struct ground ground_find(const struct frame *frame);
+
+/* Smooths the estimate over a stream, for publishing. Start from zero. */
+struct ground_filter {
+    struct ground steady;
+    int64_t stamp_ns, agreed_ns;
+    uint32_t stretch;
+};
+
+/* Runs on the frame's stamp, and starts afresh after a seek, a loop or a gap. */
+struct ground ground_steady(struct ground_filter *filter, const struct frame *frame, struct ground found);

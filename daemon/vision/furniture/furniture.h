@@ -1,0 +1,33 @@
+/* Finds furniture in depth: Sliding Shapes (Song and Xiao, 2014) proposes windows, and a small network over
+ * the same cells scores them and fits their boxes. */
+#pragma once
+
+#include "base/cpu.h"
+#include "vision/depth/gravity.h"
+#include "vision/findings.h"
+
+/* One or more classes that were trained together, with their feature basis. Immutable; any thread. */
+struct furniture_model;
+
+int furniture_class_count(const struct furniture_model *model);
+const char *furniture_class_label(const struct furniture_model *model, int index);
+
+/* Accepts NULL. */
+void furniture_model_destroy(struct furniture_model *model);
+
+struct furniture_choice {
+    const struct furniture_model *model;
+    int index; /* of the class */
+};
+
+/* Scratch memory, for one thread at a time. It keeps nothing of a frame or a model between calls. */
+struct furniture_detector;
+
+struct furniture_detector *furniture_detector_create(enum cpu_level level);
+void furniture_detector_destroy(struct furniture_detector *detector);
+
+/* Reads measured depth only, so the frame need not be inpainted. `ground` is ground_find's for this frame;
+ * without an up nothing is found. Overwrites `findings`. Scores are calibrated for a threshold of 0.5. */
+void furniture_detect(struct furniture_detector *detector, const struct frame *frame,
+                      const struct ground *ground, const struct furniture_choice *choices, int choice_count,
+                      const struct search_options *options, struct findings *findings);
