@@ -1,0 +1,22 @@
+import pytest
+
+from harness import SHARED, Sandbox
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "threads: also run under the thread sanitizer")
+    config.addinivalue_line("markers", "heavy: not run under sanitizers")
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox() as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of labelled sensor data, which is not part of the project."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("no sensor data beside the checkout")
+    return SHARED / "data"
