@@ -1,0 +1,26 @@
+/* Steps that every reader of stored frames takes. Errors about a file name it. */
+#pragma once
+
+#include "base/frame.h"
+#include "protocol/image_codec.h"
+
+/* The stored camera, or its size with the override's intrinsics if that is given and its fx is not 0. */
+struct camera camera_overridden(struct camera stored, const struct camera *override);
+
+/* Takes a frame of the image's size with the given intrinsics, and reads a 16-bit PNG into it. */
+int frame_from_depth_file(const char *path, struct camera intrinsics, double mm_per_unit,
+                          struct frame_pool *pool, struct frame **frame, struct error *error);
+
+int frame_read_colour_file(struct frame *frame, const char *path, struct error *error);
+
+/* The image must have the size of `shape`. */
+int image_read_file(const char *path, struct image_shape shape, void *pixels, struct error *error);
+
+/* Whole millimetres. What does not fit, NaN included, has no depth. */
+static inline uint16_t depth_from_mm(float mm)
+{
+    return mm >= 0 && mm < UINT16_MAX ? (uint16_t)(mm + 0.5F) : NO_DEPTH;
+}
+
+/* A unit vector is kept bit for bit, so that a stored frame gives the detections of the live one. */
+void frame_set_up(struct frame *frame, struct vec3 up);

@@ -1,0 +1,48 @@
+/* One table of functions over every kind of stored frames. One thread at a time may use a reader. */
+#pragma once
+
+#include "base/frame.h"
+
+#define NO_COLOUR_TOPIC "none"
+
+enum { READER_SENSOR_BYTES = 64 };
+
+struct reader_options {
+    struct camera intrinsics;               /* overrides the stored ones where fx is not 0 */
+    const char *depth_topic, *colour_topic; /* NULL to find them; NO_COLOUR_TOPIC for depth alone */
+};
+
+struct frame_reader {
+    const struct frame_reader_functions *functions;
+    const char *kind; /* static, for people */
+    char sensor[READER_SENSOR_BYTES];
+    int64_t frame_count, duration_ns; /* from the first frame to the last */
+
+    bool stores_messages;
+    void (*on_message)(void *context, const char *json); /* set by the user; next calls it */
+    void *message_context;
+};
+
+/* A position is the time from the first frame. It never runs backwards, whatever the stamps do. */
+struct frame_reader_functions {
+    /* Gives a frame for the caller to release, or -ENODATA at the end or past `end_ns`. */
+    int (*next)(struct frame_reader *reader, struct frame_pool *pool, int64_t end_ns, struct frame **frame,
+                int64_t *position_ns, struct error *error);
+    /* To the first frame at or after this position. */
+    void (*seek)(struct frame_reader *reader, int64_t position_ns);
+    void (*close)(struct frame_reader *reader);
+};
+
+/* Tells the kind from the contents. */
+int frame_reader_open(const char *path, const struct reader_options *options, struct frame_reader **reader,
+                      struct error *error);
+
+/* Accepts NULL. */
+void frame_reader_close(struct frame_reader *reader);
+
+typedef int frame_reader_opener(const char *path, const struct reader_options *options,
+                                struct frame_reader **reader, struct error *error);
+
+frame_reader_opener scene_reader_open;
+
+bool reader_wants_colour(const struct reader_options *options);
