@@ -38,4 +38,9 @@ struct kinectd_detection {
     uint64_t track;               /* 0 when untracked, and then the next two are unset */
     double age_s;                 /* since the track began */
     struct kinectd_pose smoothed; /* of `pose` or, without one, of box3d's centre and orientation */
+
+    struct { /* the same in the robot's frame; set if the message has_base */
+        struct kinectd_box3d box3d;
+        struct kinectd_pose pose, smoothed;
+    } base;
 };

@@ -1,0 +1,75 @@
+/* What a daemon publishes, as plain structs. docs/protocol.md explains each field. */
+#pragma once
+
+#include "detection.h"
+
+enum {
+    KINECTD_PROTOCOL_VERSION = 1,
+    KINECTD_NAME_BYTES = 65, /* UTF-8, with its NUL */
+    KINECTD_MAX_STAGES = 16,
+    KINECTD_STAGE_NAME_BYTES = 24,
+};
+
+enum kinectd_source { KINECTD_LIVE, KINECTD_REPLAY, KINECTD_SIMULATOR, KINECTD_SOURCE_COUNT };
+enum kinectd_detector { KINECTD_OBJECTS, KINECTD_PARTS, KINECTD_FURNITURE, KINECTD_DETECTOR_COUNT };
+enum kinectd_quality { KINECTD_OK, KINECTD_NO_DEPTH, KINECTD_DARK, KINECTD_NO_UP, KINECTD_QUALITY_COUNT };
+
+/* A pinhole camera, in pixels. Whole coordinates name pixel centres. */
+struct kinectd_camera {
+    int width, height;
+    double fx, fy, cx, cy;
+};
+
+/* Which frame a message speaks of. */
+struct kinectd_capture {
+    char run[KINECTD_NAME_BYTES]; /* new each time a daemon starts */
+    char sensor[KINECTD_NAME_BYTES];
+    enum kinectd_source source;
+    int64_t frame;    /* the source's own number */
+    int64_t stamp_ns; /* since the Unix epoch */
+    uint32_t stretch; /* changes at each seek, loop and reconnect */
+    char frame_id[KINECTD_NAME_BYTES];
+    struct kinectd_camera camera;
+    bool has_up;
+    double up[3]; /* length 1 */
+};
+
+struct kinectd_stage {
+    char name[KINECTD_STAGE_NAME_BYTES];
+    double ms;
+};
+
+/* What one detector found in one frame. */
+struct kinectd_message {
+    struct kinectd_capture capture;
+    enum kinectd_detector detector;
+    uint64_t seq; /* counts this detector's messages in this run */
+    enum kinectd_quality quality;
+
+    bool has_floor;
+    struct { /* the points p with dot(normal, p) + offset_m = 0; the offset is the camera's height */
+        double normal[3], offset_m;
+    } floor;
+
+    bool has_base;
+    struct {
+        char frame_id[KINECTD_NAME_BYTES];
+        struct kinectd_pose camera; /* takes the optical frame to the robot's */
+    } base;
+
+    int stage_count;
+    struct kinectd_stage stages[KINECTD_MAX_STAGES];
+    double total_ms, latency_ms;
+
+    int count;
+    struct kinectd_detection detections[KINECTD_MAX_DETECTIONS]; /* best first */
+};
+
+/* Images are row after row with no gaps, on the camera's pixel grid. */
+struct kinectd_frame {
+    struct kinectd_capture capture;
+    uint64_t seq;
+    const uint16_t *depth_mm;  /* as measured; 0 is no data */
+    const uint16_t *filled_mm; /* inpainted, or NULL */
+    const uint8_t *rgb;        /* three bytes a pixel, or NULL */
+};

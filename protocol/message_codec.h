@@ -1,0 +1,39 @@
+/* Detection messages to and from JSON, and the envelope that all published messages share. */
+#pragma once
+
+#include <stddef.h>
+
+#include "protocol/json.h"
+#include "protocol/message.h"
+
+#define STATUS_TOPIC "status"
+
+/* The words of the protocol, by enum value. */
+extern const char *const message_sources[KINECTD_SOURCE_COUNT];
+extern const char *const message_detectors[KINECTD_DETECTOR_COUNT];
+extern const char *const message_qualities[KINECTD_QUALITY_COUNT];
+extern const char *const message_topics[KINECTD_DETECTOR_COUNT];
+
+/* One line of JSON, without the topic. Release with free(). */
+char *message_encode(const struct kinectd_message *message);
+
+/* From the JSON alone. Ignores fields that it does not know. */
+int message_decode(const void *json, size_t length, struct kinectd_message *message, struct error *error);
+
+/* "TOPIC JSON", as it is sent. Release with free(). */
+char *message_wrap(const char *topic, const char *json);
+
+/* Where the JSON begins, or NULL if the bytes have another topic. */
+const char *message_unwrap(const char *topic, const void *bytes, size_t length);
+
+/* A new object that holds "version". */
+cJSON *message_begin(void);
+
+/* -EPROTONOSUPPORT for a version other than ours. */
+int message_check_version(const cJSON *root, struct error *error);
+
+/* Parts that other messages share. */
+void message_add_camera(cJSON *root, const struct kinectd_camera *camera);
+void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose);
+void message_add_capture(cJSON *root, const struct kinectd_capture *capture);
+int message_get_capture(const cJSON *root, struct kinectd_capture *capture, struct error *error);

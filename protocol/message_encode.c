@@ -1,0 +1,135 @@
+#include <stdio.h>
+
+#include "protocol/message_codec.h"
+
+enum {
+    METRE_DECIMALS = 5,
+    UNIT_DECIMALS = 6, /* quaternions and normals */
+    SCORE_DECIMALS = 4,
+    TIME_DECIMALS = 3,
+    /* Intrinsics and gravity reach another daemon's detectors, as floats that must not change. */
+    INTRINSIC_DECIMALS = 9,
+    UP_DECIMALS = 15,
+    NANOSECONDS = 1000000000,
+};
+
+const char *const message_sources[] = {"live", "replay", "simulator"};
+const char *const message_detectors[] = {"objects", "parts", "furniture"};
+const char *const message_qualities[] = {"ok", "no_depth", "dark", "no_up"};
+const char *const message_topics[] = {"detections.objects", "detections.parts", "detections.furniture"};
+
+char *message_wrap(const char *topic, const char *json)
+{
+    char *text;
+    return json && asprintf(&text, "%s %s", topic, json) >= 0 ? text : NULL;
+}
+
+cJSON *message_begin(void)
+{
+    cJSON *root = cJSON_CreateObject();
+    json_add_integer(root, "version", KINECTD_PROTOCOL_VERSION);
+    return root;
+}
+
+void message_add_camera(cJSON *root, const struct kinectd_camera *camera)
+{
+    cJSON *object = cJSON_AddObjectToObject(root, "camera");
+    json_add_integer(object, "width", camera->width);
+    json_add_integer(object, "height", camera->height);
+    json_add_number(object, "fx", camera->fx, INTRINSIC_DECIMALS);
+    json_add_number(object, "fy", camera->fy, INTRINSIC_DECIMALS);
+    json_add_number(object, "cx", camera->cx, INTRINSIC_DECIMALS);
+    json_add_number(object, "cy", camera->cy, INTRINSIC_DECIMALS);
+}
+
+void message_add_capture(cJSON *root, const struct kinectd_capture *capture)
+{
+    json_add_text(root, "run", capture->run);
+    json_add_text(root, "sensor", capture->sensor);
+    json_add_text(root, "source", message_sources[capture->source]);
+    json_add_integer(root, "frame", capture->frame);
+    cJSON *stamp = cJSON_AddObjectToObject(root, "stamp");
+    int64_t borrow = capture->stamp_ns % NANOSECONDS < 0;
+    json_add_integer(stamp, "sec", capture->stamp_ns / NANOSECONDS - borrow);
+    json_add_integer(stamp, "nanosec", capture->stamp_ns % NANOSECONDS + borrow * NANOSECONDS);
+    json_add_integer(root, "stretch", capture->stretch);
+    json_add_text(root, "frame_id", capture->frame_id);
+    message_add_camera(root, &capture->camera);
+    if (capture->has_up)
+        json_add_numbers(root, "up", capture->up, 3, UP_DECIMALS);
+}
+
+void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose)
+{
+    cJSON *object = cJSON_AddObjectToObject(parent, key);
+    json_add_numbers(object, "position", pose->position, 3, METRE_DECIMALS);
+    json_add_numbers(object, "orientation", pose->orientation, 4, UNIT_DECIMALS);
+}
+
+/* Where a detection is, in one frame of reference. */
+static void add_place(cJSON *object, const struct kinectd_detection *detection,
+                      const struct kinectd_box3d *box, const struct kinectd_pose *pose,
+                      const struct kinectd_pose *smoothed)
+{
+    cJSON *box3d = cJSON_AddObjectToObject(object, "box3d");
+    json_add_numbers(box3d, "center", box->center, 3, METRE_DECIMALS);
+    json_add_numbers(box3d, "size", box->size, 3, METRE_DECIMALS);
+    json_add_numbers(box3d, "orientation", box->orientation, 4, UNIT_DECIMALS);
+    if (detection->has_pose)
+        message_add_pose(object, "pose", pose);
+    if (detection->track != 0)
+        message_add_pose(object, "smoothed", smoothed);
+}
+
+static void add_detection(cJSON *array, const struct kinectd_detection *detection, bool has_base)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    json_add_text(object, "label", detection->label);
+    json_add_number(object, "score", detection->score, SCORE_DECIMALS);
+    if (detection->track != 0) {
+        json_add_integer(object, "track", (int64_t)detection->track);
+        json_add_number(object, "age_s", detection->age_s, TIME_DECIMALS);
+    }
+    cJSON *box2d = cJSON_AddObjectToObject(object, "box2d");
+    json_add_integer(box2d, "x", detection->box2d.x);
+    json_add_integer(box2d, "y", detection->box2d.y);
+    json_add_integer(box2d, "width", detection->box2d.width);
+    json_add_integer(box2d, "height", detection->box2d.height);
+    add_place(object, detection, &detection->box3d, &detection->pose, &detection->smoothed);
+    if (detection->has_fit) {
+        json_add_number(object, "residual_mm", detection->residual_mm, 2);
+        json_add_number(object, "visible", detection->visible, 3);
+    }
+    if (has_base)
+        add_place(cJSON_AddObjectToObject(object, "base"), detection, &detection->base.box3d,
+                  &detection->base.pose, &detection->base.smoothed);
+}
+
+char *message_encode(const struct kinectd_message *message)
+{
+    cJSON *root = message_begin();
+    json_add_text(root, "detector", message_detectors[message->detector]);
+    json_add_integer(root, "seq", (int64_t)message->seq);
+    message_add_capture(root, &message->capture);
+    if (message->has_floor) {
+        cJSON *floor = cJSON_AddObjectToObject(root, "floor");
+        json_add_numbers(floor, "normal", message->floor.normal, 3, UNIT_DECIMALS);
+        json_add_number(floor, "offset", message->floor.offset_m, METRE_DECIMALS);
+    }
+    if (message->has_base) {
+        cJSON *base = cJSON_AddObjectToObject(root, "base");
+        json_add_text(base, "frame_id", message->base.frame_id);
+        message_add_pose(base, "camera", &message->base.camera);
+    }
+    json_add_text(root, "quality", message_qualities[message->quality]);
+    cJSON *timing = cJSON_AddObjectToObject(root, "timing_ms");
+    for (int i = 0; i < message->stage_count; i++)
+        json_add_number(timing, message->stages[i].name, message->stages[i].ms, TIME_DECIMALS);
+    json_add_number(timing, "total", message->total_ms, TIME_DECIMALS);
+    json_add_number(root, "latency_ms", message->latency_ms, TIME_DECIMALS);
+    cJSON *detections = cJSON_AddArrayToObject(root, "detections");
+    for (int i = 0; detections && i < message->count; i++)
+        add_detection(detections, &message->detections[i], message->has_base);
+    return json_finish(root);
+}
