@@ -102,9 +102,9 @@ int file_write_atomic(const char *path, const void *bytes, size_t size, enum fil
     return status;
 }
 
-int file_move(const char *from, const char *to, struct error *error)
+int file_move(const char *from, const char *to, enum file_existing existing, struct error *error)
 {
-    return rename_durably(from, to, FILE_KEEP_EXISTING) ? 0 : fail_on("move", from, error);
+    return rename_durably(from, to, existing) ? 0 : fail_on("move", from, error);
 }
 
 bool file_exists(const char *path)

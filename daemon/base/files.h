@@ -17,8 +17,8 @@ enum file_existing { FILE_KEEP_EXISTING, FILE_REPLACE_EXISTING };
 int file_write_atomic(const char *path, const void *bytes, size_t size, enum file_existing existing,
                       struct error *error);
 
-/* Renames within one file system. -EEXIST if the new name is taken. */
-int file_move(const char *from, const char *to, struct error *error);
+/* Renames within one file system. */
+int file_move(const char *from, const char *to, enum file_existing existing, struct error *error);
 
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
