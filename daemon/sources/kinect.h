@@ -10,3 +10,12 @@
 /* `serial` is NULL for whichever Kinect can be opened. */
 int kinect_open(const char *serial, const struct source_options *options, struct source **source,
                 struct error *error);
+
+struct kinect_examination {
+    struct source_status status;
+    int whole_frames;
+    struct error motor_problem; /* empty if the motor, LED and accelerometer work */
+};
+
+/* Streams for a few seconds, logging nothing, and tells how it went. */
+void kinect_examine(const char *serial, struct kinect_examination *examination);

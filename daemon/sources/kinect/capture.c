@@ -1,0 +1,371 @@
+#include "sources/kinect/capture.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "sources/kinect/streams.h"
+#include "sources/kinect/timing.h"
+
+enum { UPLOAD_PATIENCE_MS = 20000 };
+
+/* A glitch of the cable is over at once; a Kinect that stays away should cost next to nothing. */
+#define FIRST_RETRY_NS (100 * NS_PER_MS)
+#define SLOWEST_RETRY_NS NS_PER_S
+
+/* The parts of a Kinect appear one by one, and udev grants access after that. */
+#define SETTLING_NS (1500 * NS_PER_MS)
+
+/* Streams are checked in turns. A turn that the host stretched is still one turn, so a process that was
+ * stopped or starved does not blame the Kinect. */
+#define TURN_NS (100 * NS_PER_MS)
+enum {
+    RATE_TURNS = 10,
+    SILENT_TURNS = 20,
+    WARM_UP_TURNS = 20, /* added before the first frame */
+    HOPELESS_TURNS = 100,
+    MOTOR_RETRY_TURNS = 20,
+};
+
+enum { LOSSY_FRAMES_A_SECOND = 3 };
+#define LOSS_LOG_INTERVAL_NS (60 * NS_PER_S)
+
+#define GRAVITY_TOLERANCE_G 0.2F
+#define GRAVITY_SMOOTHING 0.3F
+
+/* What the thread remembers from one connection to the next. */
+struct watch {
+    struct kinect_capture *shared;
+    struct frame_pool *pool;
+    char last_serial[SOURCE_NAME_BYTES];
+    enum kinect_state state;
+    int64_t state_since_ns, next_loss_log_ns;
+    char last_logged[ERROR_TEXT_BYTES], last_logged_motor[ERROR_TEXT_BYTES];
+    int64_t frame_number;
+    uint32_t stretch;
+    bool has_streamed;
+};
+
+struct connection {
+    struct watch *watch;
+    const struct kinect_unit *unit;
+    struct kinect_streams *streams;
+    struct kinect_timing timing;
+    int64_t turn, last_frame_turn, last_packet_turn[KINECT_STREAM_COUNT], rates_since_ns;
+    uint64_t packets[KINECT_STREAM_COUNT], images_at_rates[KINECT_STREAM_COUNT];
+    int lost_since_rates;
+    struct kinect_motor motor;
+    const struct kinect_led *led;
+    struct vec3 up; /* zero if unknown */
+};
+
+bool kinect_capture_wait(struct kinect_capture *capture, int64_t deadline_ns)
+{
+    struct timespec deadline = clock_timespec(deadline_ns);
+    return pthread_cond_timedwait(&capture->changed, &capture->lock, &deadline) != ETIMEDOUT;
+}
+
+struct frame *kinect_capture_pop(struct kinect_capture *capture)
+{
+    struct frame *frame = capture->queue[0];
+    capture->queued--;
+    for (int i = 0; i < capture->queued; i++)
+        capture->queue[i] = capture->queue[i + 1];
+    return frame;
+}
+
+static void log_once(struct watch *watch, char last[ERROR_TEXT_BYTES], int priority, const char *line)
+{
+    if (!watch->shared->quiet && strcmp(line, last) != 0)
+        log_line(priority, "%s", line);
+    snprintf(last, ERROR_TEXT_BYTES, "%s", line);
+}
+
+static void show(struct watch *watch, const struct kinect_diagnosis *diagnosis)
+{
+    if (diagnosis->state != watch->state)
+        watch->state_since_ns = clock_steady_ns();
+    watch->state = diagnosis->state;
+    struct kinect_capture *shared = watch->shared;
+    pthread_mutex_lock(&shared->lock);
+    shared->status.state = kinect_state_name(diagnosis->state);
+    snprintf(shared->status.reason, sizeof shared->status.reason, "%s", diagnosis->reason);
+    pthread_mutex_unlock(&shared->lock);
+}
+
+static void receive_frame(void *context, struct frame *frame, uint32_t ticks)
+{
+    struct connection *connection = context;
+    struct watch *watch = connection->watch;
+    struct host_time now = host_time_now();
+    bool first = connection->timing.count == 0;
+    struct kinect_moment moment = kinect_timing_place(&connection->timing, ticks, now);
+    frame->number = watch->frame_number += moment.periods;
+    frame->stretch = watch->stretch += first || moment.wall_stepped;
+    frame->stamp_ns = moment.stamp_ns;
+    frame->arrival_ns = now.after_ns;
+    frame->up = vec3_unit(connection->up);
+    frame->has_up = vec3_length(connection->up) > 0;
+    connection->last_frame_turn = connection->turn;
+    connection->lost_since_rates += moment.periods - 1;
+    if (watch->state != KINECT_STREAMING)
+        show(watch, &(struct kinect_diagnosis){.state = KINECT_STREAMING});
+
+    struct kinect_capture *shared = watch->shared;
+    pthread_mutex_lock(&shared->lock);
+    struct frame *unread = shared->queued == KINECT_QUEUE_FRAMES ? kinect_capture_pop(shared) : NULL;
+    shared->queue[shared->queued++] = frame;
+    shared->status.lost_frames += (uint64_t)moment.periods - 1 + (unread != NULL);
+    shared->status.reconnects += first && watch->has_streamed;
+    pthread_cond_broadcast(&shared->changed);
+    pthread_mutex_unlock(&shared->lock);
+    watch->has_streamed = true;
+    frame_release(&unread);
+}
+
+static void show_motor_problem(struct connection *connection, const struct error *problem)
+{
+    struct kinect_capture *shared = connection->watch->shared;
+    pthread_mutex_lock(&shared->lock);
+    shared->motor_problem = *problem;
+    pthread_mutex_unlock(&shared->lock);
+}
+
+/* Tried again and again, since opening a later model takes its audio device off the bus for a while. */
+static void attach_motor(struct connection *connection)
+{
+    struct error problem = {""};
+    kinect_motor_attach(&connection->motor, connection->unit, &problem);
+    show_motor_problem(connection, &problem);
+    connection->led = NULL;
+    if (problem.text[0] && connection->turn == MOTOR_RETRY_TURNS) {
+        error_prefix(&problem, "no tilt, LED or gravity");
+        log_once(connection->watch, connection->watch->last_logged_motor, LOG_INFO, problem.text);
+    }
+}
+
+/* A reading far from 1 g is a jolt, or no accelerometer at all. */
+static void follow_gravity(struct connection *connection, struct vec3 acceleration_g)
+{
+    if (fabsf(vec3_length(acceleration_g) - 1) < GRAVITY_TOLERANCE_G)
+        connection->up = vec3_add(vec3_scale(connection->up, 1 - GRAVITY_SMOOTHING),
+                                  vec3_scale(acceleration_g, GRAVITY_SMOOTHING));
+}
+
+static void serve_motor(struct connection *connection)
+{
+    struct kinect_motor *motor = &connection->motor;
+    if (!motor->handle && connection->turn % MOTOR_RETRY_TURNS == 0)
+        attach_motor(connection);
+    struct kinect_capture *shared = connection->watch->shared;
+    pthread_mutex_lock(&shared->lock);
+    float tilt_deg = shared->tilt_deg;
+    const struct kinect_led *led = shared->led;
+    shared->tilt_deg = NAN;
+    pthread_mutex_unlock(&shared->lock);
+    if (!motor->handle)
+        return;
+
+    struct vec3 acceleration_g;
+    if ((isnan(tilt_deg) || kinect_motor_tilt(motor, tilt_deg)) &&
+        (led == connection->led || kinect_motor_light(motor, led)) &&
+        kinect_motor_read_acceleration(motor, &acceleration_g)) {
+        connection->led = led;
+        follow_gravity(connection, acceleration_g);
+        return;
+    }
+    kinect_motor_detach(motor);
+    connection->up = vec3(0, 0, 0);
+    show_motor_problem(connection, &(struct error){"its motor does not answer; check its 12 V supply"});
+}
+
+static void show_loss(struct connection *connection, enum kinect_state state)
+{
+    struct watch *watch = connection->watch;
+    struct kinect_diagnosis diagnosis;
+    kinect_diagnose_loss(&diagnosis);
+    diagnosis.state = state;
+    show(watch, &diagnosis);
+    if (!watch->shared->quiet && clock_steady_ns() >= watch->next_loss_log_ns) {
+        log_line(LOG_WARNING, "%s", diagnosis.reason);
+        watch->next_loss_log_ns = clock_steady_ns() + LOSS_LOG_INTERVAL_NS;
+    }
+}
+
+static void measure_rates(struct connection *connection)
+{
+    double elapsed_s = clock_lap_ms(&connection->rates_since_ns) / 1000, rates_hz[KINECT_STREAM_COUNT];
+    for (int stream = 0; stream < KINECT_STREAM_COUNT; stream++) {
+        uint64_t images = kinect_streams_count(connection->streams, stream).whole_images;
+        rates_hz[stream] = (double)(images - connection->images_at_rates[stream]) / elapsed_s;
+        connection->images_at_rates[stream] = images;
+    }
+    struct kinect_capture *shared = connection->watch->shared;
+    pthread_mutex_lock(&shared->lock);
+    shared->status.depth_hz = rates_hz[KINECT_DEPTH];
+    shared->status.colour_hz = rates_hz[KINECT_COLOUR];
+    pthread_mutex_unlock(&shared->lock);
+
+    if (connection->watch->state == KINECT_STREAMING) {
+        if (connection->lost_since_rates >= LOSSY_FRAMES_A_SECOND)
+            show_loss(connection, KINECT_STREAMING);
+        else
+            show(connection->watch, &(struct kinect_diagnosis){.state = KINECT_STREAMING});
+    }
+    connection->lost_since_rates = 0;
+}
+
+/* False, with the diagnosis, if the Kinect should be opened again. */
+static bool check_streams(struct connection *connection, struct kinect_diagnosis *diagnosis)
+{
+    int64_t quiet_turns[KINECT_STREAM_COUNT],
+        limit = SILENT_TURNS + (connection->timing.count ? 0 : WARM_UP_TURNS);
+    for (int stream = 0; stream < KINECT_STREAM_COUNT; stream++) {
+        uint64_t packets = kinect_streams_count(connection->streams, stream).packets;
+        if (packets != connection->packets[stream])
+            connection->last_packet_turn[stream] = connection->turn;
+        connection->packets[stream] = packets;
+        quiet_turns[stream] = connection->turn - connection->last_packet_turn[stream];
+    }
+    int64_t turns_without_frame = connection->turn - connection->last_frame_turn;
+    if (turns_without_frame < limit)
+        return true;
+    bool no_depth = quiet_turns[KINECT_DEPTH] > limit / 2, no_colour = quiet_turns[KINECT_COLOUR] > limit / 2;
+    if (no_depth || no_colour) {
+        kinect_diagnose(diagnosis, KINECT_SILENT, "the Kinect at %s sends no %s, and is being opened again",
+                        connection->unit->place,
+                        no_depth && no_colour ? "images"
+                        : no_depth            ? "depth"
+                                              : "colour");
+        return false;
+    }
+    show_loss(connection, KINECT_LOSSY);
+    kinect_diagnose_loss(diagnosis);
+    return turns_without_frame < HOPELESS_TURNS;
+}
+
+static void announce_streaming(struct connection *connection)
+{
+    const struct kinect_unit *unit = connection->unit;
+    char line[ERROR_TEXT_BYTES];
+    snprintf(line, sizeof line, "streaming from a %s at %s, serial %s", kinect_model_name(unit->model),
+             unit->place, unit->serial[0] ? unit->serial : "unknown");
+    log_once(connection->watch, connection->watch->last_logged, LOG_INFO, line);
+}
+
+static void stream_until_fault(struct connection *connection, struct kinect_diagnosis *diagnosis)
+{
+    struct kinect_capture *shared = connection->watch->shared;
+    connection->rates_since_ns = clock_steady_ns();
+    serve_motor(connection);
+    while (!shared->stopping) {
+        shared->patience_ms = KINECT_STEP_PATIENCE_MS;
+        for (int64_t end_ns = clock_steady_ns() + TURN_NS; clock_steady_ns() < end_ns;) {
+            if (!kinect_streams_pump(connection->streams)) {
+                kinect_diagnose(diagnosis, KINECT_ABSENT, "the Kinect at %s was unplugged",
+                                connection->unit->place);
+                return;
+            }
+        }
+        connection->turn++;
+        if (connection->timing.count)
+            announce_streaming(connection);
+        if (!check_streams(connection, diagnosis))
+            return;
+        serve_motor(connection);
+        if (connection->turn % RATE_TURNS == 0)
+            measure_rates(connection);
+    }
+}
+
+/* `unit` is NULL when the connection ends. */
+static void show_connection(struct watch *watch, const struct kinect_unit *unit)
+{
+    struct kinect_capture *shared = watch->shared;
+    pthread_mutex_lock(&shared->lock);
+    shared->connected = unit != NULL;
+    shared->tilt_deg = NAN;
+    shared->status.depth_hz = shared->status.colour_hz = 0;
+    if (unit) {
+        if (unit->model != shared->model)
+            shared->led = NULL;
+        shared->model = unit->model;
+        snprintf(shared->status.sensor, sizeof shared->status.sensor, "%s",
+                 unit->serial[0] ? unit->serial : "kinect");
+    }
+    pthread_mutex_unlock(&shared->lock);
+}
+
+/* Returns at the first fault, with its diagnosis; true if frames came before it. */
+static bool use_unit(struct watch *watch, const struct kinect_unit *unit, struct kinect_diagnosis *diagnosis)
+{
+    struct kinect_capture *shared = watch->shared;
+    if (kinect_motor_awaits_upload(unit)) {
+        shared->patience_ms = UPLOAD_PATIENCE_MS;
+        kinect_streams_upload_firmware(unit);
+        shared->patience_ms = KINECT_STEP_PATIENCE_MS;
+    }
+    struct connection connection = {.watch = watch, .unit = unit};
+    struct kinect_receiver receiver = {watch->pool, shared->camera, receive_frame, &connection};
+    connection.streams = kinect_streams_start(unit, &receiver, diagnosis);
+    if (!connection.streams)
+        return false;
+    snprintf(watch->last_serial, sizeof watch->last_serial, "%s", unit->serial);
+    /* A fault of the streams stands until a frame disproves it. */
+    if (watch->state != KINECT_SILENT && watch->state != KINECT_LOSSY)
+        show(watch, &(struct kinect_diagnosis){KINECT_STARTING, "waiting for the first frame"});
+    show_connection(watch, unit);
+
+    stream_until_fault(&connection, diagnosis);
+
+    show_connection(watch, NULL);
+    if (!shared->stopping) {
+        show(watch, diagnosis);
+        log_once(watch, watch->last_logged, LOG_WARNING, diagnosis->reason);
+    }
+    kinect_motor_detach(&connection.motor);
+    kinect_streams_stop(connection.streams);
+    return connection.timing.count > 0;
+}
+
+/* True if frames came. */
+static bool try_to_stream(struct watch *watch)
+{
+    struct kinect_diagnosis diagnosis = {0};
+    struct kinect_bus *bus = kinect_bus_survey(&diagnosis);
+    const struct kinect_unit *unit =
+        bus ? kinect_bus_choose(bus, watch->shared->wanted_serial, watch->last_serial, &diagnosis) : NULL;
+    bool streamed = unit && use_unit(watch, unit, &diagnosis);
+    kinect_bus_close(bus);
+    if (!watch->shared->stopping) {
+        show(watch, &diagnosis);
+        if (!watch->last_logged[0] || clock_steady_ns() - watch->state_since_ns >= SETTLING_NS)
+            log_once(watch, watch->last_logged, LOG_WARNING, diagnosis.reason);
+    }
+    return streamed;
+}
+
+static void rest(struct kinect_capture *shared, int64_t duration_ns)
+{
+    int64_t deadline_ns = clock_steady_ns() + duration_ns;
+    shared->patience_ms = KINECT_STEP_PATIENCE_MS;
+    pthread_mutex_lock(&shared->lock);
+    while (!shared->stopping && kinect_capture_wait(shared, deadline_ns))
+        continue;
+    pthread_mutex_unlock(&shared->lock);
+}
+
+void kinect_capture_run(struct kinect_capture *capture)
+{
+    struct watch watch = {.shared = capture, .pool = frame_pool_create(), .frame_number = -1};
+    for (int64_t retry_ns = FIRST_RETRY_NS; !watch.shared->stopping;) {
+        watch.shared->patience_ms = KINECT_STEP_PATIENCE_MS;
+        if (try_to_stream(&watch))
+            retry_ns = FIRST_RETRY_NS;
+        rest(watch.shared, retry_ns);
+        retry_ns = 2 * retry_ns < SLOWEST_RETRY_NS ? 2 * retry_ns : SLOWEST_RETRY_NS;
+    }
+    frame_pool_destroy(watch.pool);
+}

@@ -1,0 +1,40 @@
+/* The thread that makes every USB call for one source, and what it shares with that source's callers. */
+#pragma once
+
+#include <pthread.h>
+
+#include "sources/kinect/motor.h"
+
+enum { KINECT_QUEUE_FRAMES = 4, KINECT_STEP_PATIENCE_MS = 5000 };
+
+struct kinect_capture {
+    /* Fixed before the thread starts. */
+    char wanted_serial[SOURCE_NAME_BYTES]; /* empty for any */
+    struct camera camera;
+    bool quiet; /* logs nothing */
+
+    /* How much longer the thread's present step may take. The thread renews it; the reader counts down
+     * its own waits, so that time for which the whole process was stopped does not count. */
+    atomic_int patience_ms;
+    atomic_bool stopping;
+
+    pthread_mutex_t lock; /* guards the rest; never held across a USB call */
+    pthread_cond_t changed;
+    struct frame *queue[KINECT_QUEUE_FRAMES]; /* oldest first */
+    int queued;
+    struct source_status status;
+    bool connected;
+    enum kinect_model model;
+    struct error motor_problem;   /* empty while the motor, LED and accelerometer work */
+    float tilt_deg;               /* asked for and not yet sent, or NAN */
+    const struct kinect_led *led; /* asked for, or NULL; it is set again after a reconnect */
+};
+
+/* Runs until `stopping`. */
+void kinect_capture_run(struct kinect_capture *capture);
+
+/* With the lock held. False if the time ran out. */
+bool kinect_capture_wait(struct kinect_capture *capture, int64_t deadline_ns);
+
+/* With the lock held and a frame in the queue. */
+struct frame *kinect_capture_pop(struct kinect_capture *capture);

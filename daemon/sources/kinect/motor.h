@@ -1,0 +1,35 @@
+/* A Kinect's tilt motor, LED and accelerometer. A model 1414 has a USB device for them; later models reach
+ * them through the audio device, once that has its firmware.
+ *
+ * This goes through libusb, because libfreenect can pair a camera with another Kinect's motor, waits for a
+ * motor without a timeout, and reports success where there is none. */
+#pragma once
+
+#include "sources/kinect/bus.h"
+
+enum { KINECT_MAX_TILT_DEG = 31 };
+
+struct kinect_motor {
+    libusb_device_handle *handle; /* NULL unless attached */
+    enum kinect_model model;
+    uint32_t tag;
+};
+
+struct kinect_led;
+
+/* -ENOTSUP for missing firmware. The error gives the cause and the remedy. */
+int kinect_motor_attach(struct kinect_motor *motor, const struct kinect_unit *unit, struct error *error);
+void kinect_motor_detach(struct kinect_motor *motor);
+
+/* True if the motor lacks its firmware, and libfreenect would find a file of it. */
+bool kinect_motor_awaits_upload(const struct kinect_unit *unit);
+
+/* NULL, with the colours that this model has, for any other name. */
+const struct kinect_led *kinect_led_find(const char *colour, enum kinect_model model, struct error *error);
+
+/* These are false if the device does not answer in time. */
+bool kinect_motor_tilt(struct kinect_motor *motor, float angle_deg);
+bool kinect_motor_light(struct kinect_motor *motor, const struct kinect_led *led);
+
+/* In g, in the optical frame. At rest it points up. */
+bool kinect_motor_read_acceleration(struct kinect_motor *motor, struct vec3 *acceleration_g);
