@@ -1,0 +1,113 @@
+#include "formats/recording_encoder.h"
+
+#include "formats/mcap_packer.h"
+#include "formats/recording.h"
+#include "formats/ros_encode.h"
+#include "formats/timeline.h"
+#include "protocol/message_codec.h"
+
+#define BODY_FRAME_ID "kinect_link"
+#define OPTICAL_FRAME_ID "kinect_rgb_optical_frame"
+
+/* ROS's usual pair of frames: x forward and z up on the body, z forward and y down in the image. */
+static const struct kinectd_pose OPTICAL_IN_BODY = {.orientation = {-0.5, 0.5, -0.5, 0.5}};
+
+struct recording_encoder {
+    struct mcap_packer *packer;
+    struct timeline timeline;
+    int jpeg_quality;
+    struct kinectd_message decoded;
+};
+
+struct recording_encoder *recording_encoder_create(int jpeg_quality)
+{
+    struct recording_encoder *encoder = NEW(struct recording_encoder, 1);
+    encoder->packer = mcap_packer_create();
+    encoder->jpeg_quality = jpeg_quality;
+    return encoder;
+}
+
+void recording_encoder_destroy(struct recording_encoder *encoder)
+{
+    if (encoder)
+        mcap_packer_destroy(encoder->packer);
+    free(encoder);
+}
+
+static struct byte_buffer *begin_message(struct recording_encoder *encoder, int channel, int64_t frame_number)
+{
+    int64_t now_ns = encoder->timeline.now_ns;
+    return mcap_packer_add(encoder->packer, &(struct mcap_message){.channel = channel,
+                                                                   .sequence = (uint32_t)frame_number,
+                                                                   .log_ns = now_ns,
+                                                                   .publish_ns = now_ns});
+}
+
+void recording_encode_json(struct recording_encoder *encoder, const char *json)
+{
+    struct kinectd_message *decoded = &encoder->decoded;
+    struct error ignored;
+    if (!encoder->timeline.started || message_decode(json, strlen(json), decoded, &ignored) < 0)
+        return;
+    int detector = decoded->detector;
+    ros_put_string(begin_message(encoder, RECORDED_JSON + detector, decoded->capture.frame), json);
+    ros_put_detections(begin_message(encoder, RECORDED_BOXES + detector, decoded->capture.frame), decoded);
+    ros_put_markers(begin_message(encoder, RECORDED_MARKERS + detector, decoded->capture.frame), decoded);
+}
+
+static void encode_facts(struct recording_encoder *encoder, const struct frame *frame, uint64_t dropped)
+{
+    cJSON *facts = cJSON_CreateObject();
+    json_add_integer(facts, "frame", frame->number);
+    json_add_integer(facts, "stretch", encoder->timeline.breaks);
+    json_add_integer(facts, "dropped", (int64_t)dropped);
+    char *json = json_finish(facts);
+    ros_put_string(begin_message(encoder, RECORDED_FACTS, frame->number), json);
+    free(json);
+}
+
+static void encode_colour(struct recording_encoder *encoder, const struct frame *frame,
+                          struct ros_header header)
+{
+    ros_put_camera_info(begin_message(encoder, RECORDED_COLOUR_INFO, frame->number), header, &frame->camera);
+    struct image_shape shape = {frame->camera.width, frame->camera.height, IMAGE_RGB8};
+    if (encoder->jpeg_quality == 0) {
+        ros_put_image(begin_message(encoder, RECORDED_RGB, frame->number), header, shape, frame->rgb);
+        return;
+    }
+    struct image_file jpeg;
+    struct error ignored;
+    if (image_encode_jpeg(shape, frame->rgb, encoder->jpeg_quality, &jpeg, &ignored) < 0)
+        abort(); /* the arguments are sound, so memory ran out */
+    ros_put_jpeg(begin_message(encoder, RECORDED_JPEG, frame->number), header, jpeg);
+    free(jpeg.bytes);
+}
+
+struct recording_chunk recording_encode_frame(struct recording_encoder *encoder, const struct frame *frame,
+                                              uint64_t dropped)
+{
+    timeline_advance(&encoder->timeline, frame->stamp_ns, frame->stretch);
+    struct ros_header header = {frame->stamp_ns, OPTICAL_FRAME_ID};
+    encode_facts(encoder, frame, dropped);
+    ros_put_transform(begin_message(encoder, RECORDED_TRANSFORM, frame->number),
+                      (struct ros_header){frame->stamp_ns, BODY_FRAME_ID}, OPTICAL_FRAME_ID,
+                      &OPTICAL_IN_BODY);
+    if (frame->has_up)
+        ros_put_imu(begin_message(encoder, RECORDED_IMU, frame->number), header, frame->up);
+    if (frame->has_colour)
+        encode_colour(encoder, frame, header);
+    ros_put_camera_info(begin_message(encoder, RECORDED_DEPTH_INFO, frame->number), header, &frame->camera);
+    ros_put_image(begin_message(encoder, RECORDED_DEPTH, frame->number), header,
+                  (struct image_shape){frame->camera.width, frame->camera.height, IMAGE_GREY16},
+                  frame->depth_mm);
+    return (struct recording_chunk){mcap_packer_seal(encoder->packer), encoder->timeline.now_ns, true,
+                                    dropped};
+}
+
+struct recording_chunk recording_encode_waiting(struct recording_encoder *encoder)
+{
+    struct recording_chunk chunk = {.log_ns = encoder->timeline.now_ns};
+    if (mcap_packer_bytes(encoder->packer) > 0)
+        chunk.bytes = mcap_packer_seal(encoder->packer);
+    return chunk;
+}
