@@ -14,7 +14,7 @@ static const struct {
     [KINECT_UNSUPPORTED] = {"unsupported", "use a Kinect v1: model 1414, 1473 or 1517"},
     [KINECT_UNPOWERED] = {"unpowered", "plug in its 12 V supply, as USB alone cannot power the camera"},
     [KINECT_FORBIDDEN] = {"forbidden",
-                          "install 60-kinectd.rules in /etc/udev/rules.d, join the group plugdev, "
+                          "install 61-kinectd.rules in /etc/udev/rules.d, join the group plugdev, "
                           "log in again and replug the Kinect"},
     [KINECT_BUSY] = {"busy", "stop the other program, which may be the service: systemctl stop kinectd"},
     [KINECT_UNCALIBRATED] = {"uncalibrated",

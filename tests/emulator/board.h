@@ -1,0 +1,40 @@
+/* The switchboard: a file that the emulator shares with the script that drives it, which flips switches
+ * while a program runs and reads what the program did. tests/system/emulator.py has the same layout. */
+#pragma once
+
+#include <stdint.h>
+
+enum { BOARD_UNITS = 2 };
+enum part { PART_HUB, PART_CAMERA, PART_AUDIO, PART_MOTOR, PART_COUNT };
+enum stream_kind { STREAM_DEPTH, STREAM_COLOUR, STREAM_COUNT };
+enum model { MODEL_NONE = 0, MODEL_V2 = 2, MODEL_1414 = 1414, MODEL_1473 = 1473, MODEL_WINDOWS = 1517 };
+enum calibration { CALIBRATION_GOOD, CALIBRATION_NO_CONSTANTS, CALIBRATION_NO_REGISTRATION };
+
+struct unit {
+    char serial[32];
+    char film_path[256]; /* frames as they go over the wire, played in a loop */
+    _Atomic int32_t model;
+    _Atomic int32_t plugging;                 /* changes at each unplug, which ends every handle */
+    _Atomic int32_t missing, forbidden, busy; /* a bit for each part */
+    _Atomic int32_t firmware;                 /* the audio device has left its bootloader */
+    _Atomic int32_t mute;                     /* the camera answers no command */
+    _Atomic int32_t calibration;
+    _Atomic int32_t silent, lossy;                       /* a bit for each stream */
+    _Atomic int32_t loss_every, loss_first, loss_length; /* of every so many frames, these packets are lost */
+    _Atomic int32_t first_ticks, colour_skew_ticks;
+    _Atomic int32_t registration_start[2], registration_slope; /* the fields of the camera's own block */
+    _Atomic int32_t acceleration[3];
+
+    /* What programs did. */
+    _Atomic int32_t stream_starts, unanswered_polls, ticks, tilt_commands, tilt_half_deg, led, uploaded_bytes;
+};
+
+struct board {
+    _Atomic int32_t wall_step_s;
+    struct unit units[BOARD_UNITS];
+};
+
+extern struct board *board;
+
+/* A new descriptor on the board's file. Locks on it stand for claims on a device, between processes too. */
+int board_open(void);
