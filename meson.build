@@ -5,7 +5,7 @@ cc = meson.get_compiler('c')
 fs = import('fs')
 add_project_arguments('-D_GNU_SOURCE', '-DKINECTD_VERSION="@0@"'.format(meson.project_version()),
                       # Results must not depend on the instruction set.
-                      '-ffp-contract=off', '-fno-math-errno',
+                      '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math',
                       '-Wshadow', '-Wmissing-prototypes', '-Wvla', '-Wformat-security', language: 'c')
 includes = include_directories('.', 'daemon')
 

@@ -1,6 +1,6 @@
 #include "base/algebra.h"
 
-enum { JACOBI_SWEEPS = 6 }; /* convergence is quadratic: this reaches the precision of a double */
+enum { JACOBI_SWEEPS = 6 }; /* ample, as convergence is quadratic */
 
 void moments_add(struct moments *moments, struct vec3 point)
 {
@@ -23,7 +23,8 @@ static void turn_pair(double *a, double *b, double cosine, double sine)
 /* One Jacobi rotation, which clears matrix[p][q]. */
 static void clear_entry(double matrix[3][3], double axes[3][3], int p, int q)
 {
-    if (matrix[p][q] == 0)
+    const double negligible = 1e-9;
+    if (fabs(matrix[p][q]) <= negligible * (fabs(matrix[p][p]) + fabs(matrix[q][q])))
         return;
     double ratio = (matrix[q][q] - matrix[p][p]) / (2 * matrix[p][q]);
     double tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(ratio * ratio + 1));
@@ -59,11 +60,16 @@ struct principal_axes moments_axes(const struct moments *moments)
     return result;
 }
 
+struct plane principal_plane(const struct principal_axes *fit)
+{
+    struct vec3 normal = vec3_scale(fit->axes.row[2], vec3_dot(fit->axes.row[2], fit->mean) > 0 ? -1 : 1);
+    return (struct plane){normal, -vec3_dot(normal, fit->mean)};
+}
+
 struct plane moments_plane(const struct moments *moments)
 {
     struct principal_axes fit = moments_axes(moments);
-    struct vec3 normal = vec3_scale(fit.axes.row[2], vec3_dot(fit.axes.row[2], fit.mean) > 0 ? -1 : 1);
-    return (struct plane){normal, -vec3_dot(normal, fit.mean)};
+    return principal_plane(&fit);
 }
 
 /* Leaves L, where L * transpose(L) is the matrix, in the lower triangle. */

@@ -27,6 +27,15 @@ void *memory_allocate(size_t count, size_t size)
     return block;
 }
 
+void *memory_allocate_aligned(size_t bytes)
+{
+    enum { CACHE_LINE_BYTES = 64 };
+    void *block;
+    if (posix_memalign(&block, CACHE_LINE_BYTES, padded_bytes(bytes, 1)) != 0)
+        give_up();
+    return memset(block, 0, padded_bytes(bytes, 1));
+}
+
 void *memory_resize(void *block, size_t count, size_t size)
 {
     void *resized = realloc(block, padded_bytes(count, size));

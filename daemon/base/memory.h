@@ -11,6 +11,9 @@ enum { MEMORY_SLACK_BYTES = 64 };
 /* Zeroed. Release with free(). */
 void *memory_allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 
+/* The same, starting on a cache line. */
+void *memory_allocate_aligned(size_t bytes) __attribute__((malloc, returns_nonnull));
+
 /* Keeps the contents; what is added is not zeroed. */
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 

@@ -30,7 +30,12 @@
 #define BY_MACHINE(x86, neon) (neon)
 #endif
 
-enum { LANES_8 = VECTOR_BYTES, LANES_16 = VECTOR_BYTES / 2, LANES_32 = VECTOR_BYTES / 4 };
+enum {
+    LANES_8 = VECTOR_BYTES,
+    LANES_16 = VECTOR_BYTES / 2,
+    LANES_32 = VECTOR_BYTES / 4,
+    LANES_64 = VECTOR_BYTES / 8
+};
 
 /* Defines the type NAMEv, with unaligned load_NAME and store_NAME, and select_NAME(mask, if_set, if_clear).
  */
@@ -63,6 +68,7 @@ DEFINE_VECTOR(i16, int16_t, i16v)
 DEFINE_VECTOR(u16, uint16_t, i16v)
 DEFINE_VECTOR(i32, int32_t, i32v)
 DEFINE_VECTOR(u32, uint32_t, i32v)
+DEFINE_VECTOR(u64, uint64_t, i32v)
 DEFINE_VECTOR(f32, float, i32v)
 
 /* Defines an operation that is one instruction on either machine. */
@@ -141,6 +147,23 @@ static inline uint64_t top_bits(i8v a)
 #endif
 }
 
+/* In each group of 16 bytes, every byte moves down one place and the first becomes the last. */
+static inline u8v rotate_sixteens(u8v a)
+{
+#if VECTOR_BYTES > 16
+    return (u8v)X86(alignr_epi8)(NATIVE(a), NATIVE(a), 1);
+#else
+    return (u8v)BY_MACHINE(_mm_srli_si128(NATIVE(a), 1) | _mm_slli_si128(NATIVE(a), 15), vextq_u8(a, a, 1));
+#endif
+}
+
+/* Each 64-bit lane is the sum of its eight bytes. */
+static inline u64v sum_octets(u8v a)
+{
+    return (u64v)BY_MACHINE(X86(sad_epu8)(NATIVE(a), NATIVE((u8v){0})),
+                            vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(a))));
+}
+
 /* Each 32-bit lane is the sum of the products of its two 16-bit lanes. */
 static inline i32v dot_pairs(i16v a, i16v b)
 {
@@ -171,6 +194,18 @@ static inline i32v gather_i32(const int32_t *table, i32v index)
     return (i32v)_mm512_i32gather_epi32(NATIVE(index), table, sizeof *table);
 #elif VECTOR_BYTES == 32
     return (i32v)_mm256_i32gather_epi32(table, NATIVE(index), sizeof *table);
+#else
+    return (i32v){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+#endif
+}
+
+/* table[index] in each lane. It reads two bytes past the entry. */
+static inline i32v gather_u16(const uint16_t *table, i32v index)
+{
+#if VECTOR_BYTES == 64
+    return (i32v)_mm512_i32gather_epi32(NATIVE(index), table, sizeof *table) & UINT16_MAX;
+#elif VECTOR_BYTES == 32
+    return (i32v)_mm256_i32gather_epi32((const int *)table, NATIVE(index), sizeof *table) & UINT16_MAX;
 #else
     return (i32v){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
 #endif

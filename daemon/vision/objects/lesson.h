@@ -6,6 +6,9 @@
 
 enum { LESSON_MAX_VIEWS = 400 };
 
+#define LESSON_LEAST_SIZE_M 0.03F
+#define LESSON_MOST_SIZE_M 1.0F
+
 /* A crop around the object, with a margin. */
 struct taught_view {
     struct camera camera;
@@ -40,5 +43,8 @@ int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint
 
 /* Moves the views of `more` to the end of `lesson`. On failure neither changes. */
 int lesson_extend(struct lesson *lesson, struct lesson *more, struct error *error);
+
+/* Refuses a mesh whose bounds are too small or too large to be found. */
+int lesson_check_size(struct vec3 size_m, struct error *error);
 
 void lesson_clear(struct lesson *lesson);

@@ -1,0 +1,95 @@
+#include "vision/objects/detector.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "vision/objects/symmetry.h"
+
+struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers)
+{
+    struct object_detector *detector = NEW(struct object_detector, 1);
+    detector->level = level;
+    detector->search.kernels = match_kernels_for(level);
+    detector->search.workers = workers;
+    return detector;
+}
+
+void object_detector_destroy(struct object_detector *detector)
+{
+    if (!detector)
+        return;
+    segments_clear(&detector->search.segments);
+    surface_clear(&detector->search.surface);
+    free(detector);
+}
+
+void object_detector_look(struct object_detector *detector, const struct frame *frame,
+                          const struct object_options *options, struct findings *findings)
+{
+    struct search *search = &detector->search;
+    struct rgbd_image image = {frame->camera, frame->depth_mm, frame->filled_mm,
+                               frame->has_colour ? frame->rgb : NULL};
+    int64_t mark_ns = clock_steady_ns();
+    search->options = *options;
+    surface_compute(&search->surface, &image, options->range, detector->level);
+    segments_find(&search->segments, &search->surface);
+    findings_end_stage(findings, "features", &mark_ns);
+}
+
+struct kinectd_detection verdict_detection(const struct search *search, const struct verdict *verdict)
+{
+    const struct object_model *model = search->set->models[verdict->candidate.model];
+    struct box box = verdict->box;
+    struct kinectd_detection detection = {.score = verdict->score,
+                                          .box2d = verdict->support.box2d,
+                                          .has_pose = model->from_mesh,
+                                          .has_fit = true,
+                                          .residual_mm = verdict->residual_mm,
+                                          .visible = verdict->visible};
+    memcpy(detection.label, model->label, sizeof detection.label);
+    if (model->from_mesh) {
+        box.pose.rotation = symmetry_settle(&model->symmetry, box.pose.rotation);
+        struct pose from_mesh = {MAT3_IDENTITY, vec3_scale(model->mesh_centre, -1)};
+        detection.pose = pose_to_message(pose_compose(box.pose, from_mesh));
+    }
+    detection.box3d = box3d_at(box.pose, vec3(box.size_m[0], box.size_m[1], box.size_m[2]));
+    return detection;
+}
+
+static void list_detections(const struct search *search, struct findings *findings)
+{
+    findings->count = 0;
+    for (const struct verdict *verdict = search->verdicts; verdict < search->verdicts + search->verdict_count;
+         verdict++) {
+        if (verdict->repeat)
+            continue;
+        int place = findings->count++;
+        for (; place > 0 && findings->detections[place - 1].score < verdict->score; place--)
+            findings->detections[place] = findings->detections[place - 1];
+        findings->detections[place] = verdict_detection(search, verdict);
+    }
+}
+
+/* What both detectors do with their candidates. */
+static void judge_candidates(struct search *search, struct findings *findings, int64_t *mark_ns)
+{
+    candidates_align(search);
+    findings_end_stage(findings, "align", mark_ns);
+    verdicts_reach(search);
+    verdicts_compete(search);
+    list_detections(search, findings);
+    findings_end_stage(findings, "verify", mark_ns);
+}
+
+void object_detector_match(struct object_detector *detector, const struct object_set *set,
+                           struct findings *findings)
+{
+    struct search *search = &detector->search;
+    int64_t mark_ns = clock_steady_ns();
+    search->set = set;
+    seeds_place(search);
+    root_filter(search);
+    candidates_propose(search);
+    findings_end_stage(findings, "match", &mark_ns);
+    judge_candidates(search, findings, &mark_ns);
+}

@@ -1,0 +1,52 @@
+/* What the search knows of one object. It has no pointers, so the cache stores it as it stands. */
+#pragma once
+
+#include "vision/objects/box_fit.h"
+#include "vision/objects/match_kernels.h"
+#include "vision/objects/objects.h"
+#include "vision/objects/palette.h"
+
+/* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
+enum { OBJECT_FEATURE_VERSION = 1 };
+
+/* The object from one side: the full-resolution template. Its frame has the teaching camera's axes, with the
+ * origin at the middle of what was seen. */
+struct view {
+    struct view_cloud cloud;
+    struct tint tints[VIEW_POINTS];
+    struct palette palette;
+    struct box box;  /* the whole object */
+    struct vec3 eye; /* where the camera was */
+    float area_m2, radius_m;
+};
+
+struct anchored_template {
+    struct root_template root;
+    struct patch_key key;
+    struct pose from_view; /* to the template's own frame */
+    int view;
+};
+
+struct object_model {
+    char label[KINECTD_LABEL_BYTES];
+    bool from_mesh, has_colour;
+    struct symmetry symmetry;
+    struct vec3 mesh_centre; /* of its bounds, in the mesh's own frame */
+    float ranked_size_m[3];  /* longest first */
+    float diameter_m;
+    float least_area_m2, most_area_m2; /* of its views */
+    struct palette colours;            /* the envelope of its views' */
+    int view_count, template_count;
+    struct view views[]; /* and after them, the templates */
+};
+
+static inline size_t object_model_bytes(int view_count, int template_count)
+{
+    return sizeof(struct object_model) + view_count * sizeof(struct view) +
+           template_count * sizeof(struct anchored_template);
+}
+
+static inline const struct anchored_template *object_model_templates(const struct object_model *model)
+{
+    return (const struct anchored_template *)(model->views + model->view_count);
+}

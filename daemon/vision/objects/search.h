@@ -1,0 +1,109 @@
+/* The state of one search, which its stages fill in turn:
+ *
+ *     seeds -> root filter -> candidates -> coarse alignment -> verification -> rivals
+ *
+ * Every list has a fixed greatest length, so that a frame's time is bounded whatever it shows. */
+#pragma once
+
+#include "vision/objects/set.h"
+
+enum {
+    MOST_SEEDS = 512,
+    MATCHES_A_SEED = 4,
+    MOST_CANDIDATES = 256,
+    MOST_VERDICTS = 64,
+    SUPPORT_SEGMENTS = 8,
+};
+
+struct root_match {
+    int entry, model;
+    float cost; /* for each sample */
+    float roll;
+};
+
+struct seed {
+    int cell, segment;
+    struct pose frame;
+    int match_count;
+    struct root_match matches[MATCHES_A_SEED]; /* best first */
+};
+
+/* A guess that a view of a model lies on a segment. */
+struct candidate {
+    int model, view, segment;
+    int group;        /* candidates with one model and segment share it */
+    struct pose pose; /* of the view */
+    float root_cost;  /* of the template that proposed it */
+    float group_cost; /* the mean over the segment's seeds, of the model's best template at each */
+    float fit;        /* after coarse alignment; greater is better */
+};
+
+enum evidence {
+    EVIDENCE_ROOT,
+    EVIDENCE_GROUP,
+    EVIDENCE_VISIBLE,
+    EVIDENCE_FLOATING,
+    EVIDENCE_RESIDUAL,
+    EVIDENCE_NORMALS,
+    EVIDENCE_COVERED,
+    EVIDENCE_CONTAINED,
+    EVIDENCE_OVERSIZE,
+    EVIDENCE_UNDERSIZE,
+    EVIDENCE_AREA,
+    EVIDENCE_CELLS,
+    EVIDENCE_CROPPED,
+    EVIDENCE_TINT,
+    EVIDENCE_SHADE,
+    EVIDENCE_TEXTURE,
+    EVIDENCE_PALETTE,
+    EVIDENCE_EXPLAINED,
+    EVIDENCE_COUNT,
+};
+
+/* The part of the frame that a candidate accounts for. */
+struct support {
+    int segment_count;
+    int segments[SUPPORT_SEGMENTS];
+    bool cropped; /* to the object's box, as the segments hold more than the object */
+    struct kinectd_box2d box2d;
+};
+
+struct verdict {
+    struct candidate candidate;
+    struct support support;
+    struct box box;
+    float evidence[EVIDENCE_COUNT];
+    float residual_mm, visible;
+    float odds;  /* their logarithm, on this evidence alone */
+    int rival;   /* the verdict that outbid this one, or -1 */
+    bool repeat; /* of a better verdict for the same label */
+    float score;
+};
+
+struct search {
+    const struct match_kernels *kernels;
+    struct workers *workers;
+    struct object_options options;
+    struct surface surface;
+    struct segments segments;
+    const struct object_set *set;
+
+    int seed_count, candidate_count, verdict_count;
+    struct seed seeds[MOST_SEEDS]; /* segment after segment */
+    struct candidate candidates[MOST_CANDIDATES];
+    struct verdict verdicts[MOST_VERDICTS];
+};
+
+/* Those that can be compared between this frame and a model. */
+static inline unsigned search_modalities(const struct search *search, const struct object_model *model)
+{
+    return search->surface.image.rgb && model->has_colour ? search->options.modalities : MODALITY_DEPTH;
+}
+
+/* The stages, a file each. */
+void seeds_place(struct search *search);
+void root_filter(struct search *search);
+void candidates_propose(struct search *search);
+void candidates_align(struct search *search);
+void verdicts_reach(struct search *search);
+void verdicts_compete(struct search *search);

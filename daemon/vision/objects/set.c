@@ -1,0 +1,52 @@
+#include "vision/objects/set.h"
+
+#include "base/memory.h"
+
+static struct key_index *make_index(const struct object_set *set, bool coloured, int key_bytes)
+{
+    struct patch_key *keys = NEW(struct patch_key, set->entry_count);
+    int *names = NEW(int, set->entry_count), count = 0;
+    for (int name = 0; name < set->entry_count; name++) {
+        if (set->models[set->entries[name].model]->has_colour == coloured) {
+            keys[count] = set->entries[name].template->key;
+            names[count++] = name;
+        }
+    }
+    struct key_index *index = count > 0 ? key_index_create(keys, names, count, key_bytes) : NULL;
+    free(keys);
+    free(names);
+    return index;
+}
+
+struct object_set *object_set_create(const struct object_model *const *models, int count)
+{
+    struct object_set *set = NEW(struct object_set, 1);
+    int template_count = 0;
+    set->model_count = count;
+    set->models = memory_copy(models, count, sizeof(const struct object_model *));
+    set->least_area_m2 = INFINITY;
+    for (int i = 0; i < count; i++) {
+        template_count += models[i]->template_count;
+        set->most_diameter_m = max_float(set->most_diameter_m, models[i]->diameter_m);
+        set->least_area_m2 = min_float(set->least_area_m2, models[i]->least_area_m2);
+    }
+    set->entries = NEW(struct set_entry, template_count);
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < models[i]->template_count; k++)
+            set->entries[set->entry_count++] = (struct set_entry){object_model_templates(models[i]) + k, i};
+    set->indexes[INDEX_COLOURED] = make_index(set, true, KEY_BYTES);
+    set->indexes[INDEX_COLOURED_SHAPE] = make_index(set, true, KEY_SHAPE_BYTES);
+    set->indexes[INDEX_PLAIN] = make_index(set, false, KEY_SHAPE_BYTES);
+    return set;
+}
+
+void object_set_destroy(struct object_set *set)
+{
+    if (!set)
+        return;
+    for (int kind = 0; kind < INDEX_KIND_COUNT; kind++)
+        key_index_destroy(set->indexes[kind]);
+    free(set->entries);
+    free(set->models);
+    free(set);
+}

@@ -1,0 +1,25 @@
+/* The models to search for, with every template under one number. */
+#pragma once
+
+#include "vision/objects/key_index.h"
+#include "vision/objects/model.h"
+
+enum index_kind {
+    INDEX_COLOURED,       /* the models that have colour, by shape and colour */
+    INDEX_COLOURED_SHAPE, /* the same by shape alone, for frames that have none */
+    INDEX_PLAIN,          /* the other models */
+    INDEX_KIND_COUNT,
+};
+
+struct set_entry {
+    const struct anchored_template *template;
+    int model;
+};
+
+struct object_set {
+    int model_count, entry_count;
+    const struct object_model **models;
+    struct set_entry *entries;
+    struct key_index *indexes[INDEX_KIND_COUNT]; /* name entries */
+    float most_diameter_m, least_area_m2;
+};

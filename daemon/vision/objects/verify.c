@@ -1,0 +1,128 @@
+/* Refines each surviving candidate at full resolution, and gathers the evidence for and against it. */
+#include "vision/objects/align.h"
+#include "vision/objects/score.h"
+#include "vision/objects/support.h"
+
+static const float FINE_STEPS = 4;
+static const float FINE_FIRST_M = 0.012F;
+static const float FINE_LAST_M = 0.007F;
+static const float CONTAIN_MARGIN_M = 0.01F;
+static const float TRUSTED_COVER = 0.6F;
+
+/* Alignment may have turned a mesh to show another of its views. */
+static void take_nearest_view(const struct object_model *model, struct candidate *candidate)
+{
+    struct pose box = pose_compose(candidate->pose, model->views[candidate->view].box.pose);
+    struct mat3 to_box = mat3_transpose(box.rotation);
+    struct vec3 sight = mat3_apply(&to_box, box.position);
+    float best = -INFINITY;
+    for (int i = 0; i < model->view_count; i++) {
+        float likeness = vec3_dot(model->views[i].box.pose.rotation.row[2], sight);
+        if (likeness > best) {
+            best = likeness;
+            candidate->view = i;
+        }
+    }
+    candidate->pose = pose_compose(box, pose_invert(model->views[candidate->view].box.pose));
+}
+
+/* A point on or behind the wrong segment is as bad as one in free space. */
+static void weigh_depth(const struct tally *tally, const struct view *view,
+                        const struct support_sample *sample, struct verdict *verdict)
+{
+    float facing = (float)max_int(tally->facing, VIEW_POINTS / 2), on = 0, wrong = (float)tally->floating;
+    for (const struct segment_tally *met = tally->segments; met < tally->segments + tally->segment_count;
+         met++) {
+        bool inside = support_has(&verdict->support, met->id);
+        on += inside ? (float)met->on : 0;
+        wrong += inside && !verdict->support.cropped ? (float)met->beneath
+                 : inside || met->id == NO_SEGMENT   ? 0
+                                                     : (float)met->on / 2;
+    }
+    verdict->visible = on / facing;
+    verdict->residual_mm = tally->residual_m * MM_PER_M;
+    verdict->evidence[EVIDENCE_VISIBLE] = verdict->visible;
+    verdict->evidence[EVIDENCE_FLOATING] = wrong / facing;
+    verdict->evidence[EVIDENCE_RESIDUAL] =
+        verdict->residual_mm / noise_factor(verdict->candidate.pose.position.z);
+    verdict->evidence[EVIDENCE_NORMALS] = sqrtf(max_float(1 - tally->normals, 0));
+    verdict->evidence[EVIDENCE_COVERED] = min_float(on / VIEW_POINTS * view->area_m2 / sample->area_m2, 1);
+}
+
+static void weigh_size(const struct search *search, const struct object_model *model,
+                       const struct support_sample *sample, const struct box *seen, struct verdict *verdict)
+{
+    const float slack_m = 0.03F, *size_m = model->ranked_size_m;
+    struct pose to_box = pose_invert(verdict->box.pose);
+    int contained = 0;
+    for (int i = 0; i < sample->count; i++)
+        contained += box_holds(&verdict->box, &to_box, surface_point(&search->surface, sample->cells[i]),
+                               CONTAIN_MARGIN_M);
+    float over = 0, under = 0;
+    for (int rank = 0; rank < 3; rank++) {
+        float ratio = (box_ranked_side_m(seen, rank) + slack_m) / (size_m[rank] + slack_m);
+        over += max_float(ratio - 1, 0);
+        under += rank < 2 ? max_float(1 - ratio, 0) : 0;
+    }
+    verdict->evidence[EVIDENCE_CONTAINED] = (float)contained / (float)sample->count;
+    verdict->evidence[EVIDENCE_OVERSIZE] = min_float(over, 1);
+    verdict->evidence[EVIDENCE_UNDERSIZE] = under;
+    verdict->evidence[EVIDENCE_AREA] = min_float(sample->area_m2 / model->most_area_m2, 0.6F);
+    verdict->evidence[EVIDENCE_CELLS] = 10 / sqrtf((float)sample->cell_count + 1);
+    verdict->evidence[EVIDENCE_CROPPED] = 1 - sample->kept;
+}
+
+static void weigh_colour(const struct search *search, const struct object_model *model,
+                         const struct tally *tally, const struct support_sample *sample, float *evidence)
+{
+    struct palette palette = palette_of(&search->surface, sample->cells, sample->count);
+    float likeness = 0;
+    for (int i = 0; i < model->view_count; i++)
+        likeness = max_float(likeness, palette_likeness(&palette, &model->views[i].palette));
+    evidence[EVIDENCE_TINT] = tally->tint;
+    evidence[EVIDENCE_SHADE] = tally->shade;
+    evidence[EVIDENCE_TEXTURE] = tally->texture;
+    evidence[EVIDENCE_PALETTE] = sqrtf(max_float(1 - likeness, 0));
+    evidence[EVIDENCE_EXPLAINED] = palette_explained(&palette, &model->colours);
+}
+
+static void verify(void *context, int index, int worker)
+{
+    (void)worker;
+    struct search *search = context;
+    struct verdict *verdict = &search->verdicts[index];
+    struct candidate *candidate = &verdict->candidate;
+    const struct object_model *model = search->set->models[candidate->model];
+    if (model->from_mesh)
+        take_nearest_view(model, candidate);
+    const struct view *view = &model->views[candidate->view];
+    struct tally tally;
+    struct support_sample sample;
+    align_view(search, view, &(struct align_plan){VIEW_POINTS, (int)FINE_STEPS, FINE_FIRST_M, FINE_LAST_M},
+               &candidate->pose);
+    tally_view(search, view, &candidate->pose, VIEW_POINTS, &tally);
+    verdict->box = view->box;
+    verdict->box.pose = pose_compose(candidate->pose, view->box.pose);
+    support_find(search, &tally, verdict, &sample);
+    if (sample.count == 0) {
+        verdict->odds = -INFINITY;
+        return;
+    }
+    struct box seen = box_fit(&search->surface, sample.cells, sample.count);
+    unsigned modalities = search_modalities(search, model);
+    verdict->evidence[EVIDENCE_ROOT] = candidate->root_cost;
+    verdict->evidence[EVIDENCE_GROUP] = candidate->group_cost;
+    weigh_depth(&tally, view, &sample, verdict);
+    weigh_size(search, model, &sample, &seen, verdict);
+    if (modalities != MODALITY_DEPTH)
+        weigh_colour(search, model, &tally, &sample, verdict->evidence);
+    verdict->odds = score_odds(verdict->evidence, model->from_mesh, modalities);
+    /* Where the object shows a side that was never taught, the view's box says little. */
+    if (!model->from_mesh && verdict->evidence[EVIDENCE_COVERED] < TRUSTED_COVER)
+        verdict->box = box_complete(seen, model->ranked_size_m);
+}
+
+void verdicts_reach(struct search *search)
+{
+    workers_run(search->workers, search->verdict_count, verify, search);
+}

@@ -1,0 +1,19 @@
+/* Turns one masked image of an object into its view and its root templates. */
+#pragma once
+
+#include "vision/objects/model.h"
+
+struct view_study {
+    struct view view;   /* its box is in the camera's frame, and bounds only what was seen */
+    int template_count; /* 0 if the image shows too little */
+    struct anchored_template *templates;
+};
+
+struct study_plan {
+    float spacing_m; /* between templates */
+    int most_templates;
+    const struct plane *support; /* may be NULL */
+};
+
+void view_study(const struct rgbd_image *image, const uint8_t *mask, const struct study_plan *plan,
+                struct view_study *study);
