@@ -60,6 +60,7 @@ struct kinectd_message {
     int stage_count;
     struct kinectd_stage stages[KINECTD_MAX_STAGES];
     double total_ms, latency_ms;
+    int64_t sent_ns; /* since the Unix epoch; 0 in a message that no daemon sent */
 
     int count;
     struct kinectd_detection detections[KINECTD_MAX_DETECTIONS]; /* best first */

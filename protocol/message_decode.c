@@ -49,16 +49,16 @@ static bool get_camera(const cJSON *root, struct kinectd_camera *camera, struct 
            get_real(object, "cx", &camera->cx, error) || get_real(object, "cy", &camera->cy, error);
 }
 
-static bool get_stamp(const cJSON *root, int64_t *stamp_ns, struct error *error)
+static bool get_time(const cJSON *root, const char *key, int64_t *time_ns, struct error *error)
 {
     const int64_t most_s = INT64_MAX / NANOSECONDS - 1;
-    const cJSON *stamp;
+    const cJSON *time;
     int64_t sec, nanosec;
-    if (json_get_object(root, "stamp", &stamp, error) ||
-        json_get_int64(stamp, "sec", -most_s, most_s, &sec, error) ||
-        json_get_int64(stamp, "nanosec", 0, NANOSECONDS - 1, &nanosec, error))
+    if (json_get_object(root, key, &time, error) ||
+        json_get_int64(time, "sec", -most_s, most_s, &sec, error) ||
+        json_get_int64(time, "nanosec", 0, NANOSECONDS - 1, &nanosec, error))
         return true;
-    *stamp_ns = sec * NANOSECONDS + nanosec;
+    *time_ns = sec * NANOSECONDS + nanosec;
     return false;
 }
 
@@ -71,7 +71,7 @@ int message_get_capture(const cJSON *root, struct kinectd_capture *capture, stru
         json_get_text(root, "sensor", capture->sensor, sizeof capture->sensor, error) ||
         json_get_word(root, "source", message_sources, KINECTD_SOURCE_COUNT, &source, error) ||
         json_get_int64(root, "frame", INT64_MIN, INT64_MAX, &capture->frame, error) ||
-        get_stamp(root, &capture->stamp_ns, error) ||
+        get_time(root, "stamp", &capture->stamp_ns, error) ||
         json_get_int64(root, "stretch", 0, UINT32_MAX, &stretch, error) ||
         json_get_text(root, "frame_id", capture->frame_id, sizeof capture->frame_id, error) ||
         get_camera(root, &capture->camera, error) ||
@@ -156,7 +156,8 @@ static bool get_timing(const cJSON *root, struct kinectd_message *message, struc
             stage->ms = item->valuedouble;
         }
     return get_real(timing, "total", &message->total_ms, error) ||
-           get_real(root, "latency_ms", &message->latency_ms, error);
+           get_real(root, "latency_ms", &message->latency_ms, error) ||
+           (json_member(root, "sent") && get_time(root, "sent", &message->sent_ns, error));
 }
 
 static bool get_surroundings(const cJSON *root, struct kinectd_message *message, struct error *error)

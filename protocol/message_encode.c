@@ -42,16 +42,21 @@ void message_add_camera(cJSON *root, const struct kinectd_camera *camera)
     json_add_number(object, "cy", camera->cy, INTRINSIC_DECIMALS);
 }
 
+static void add_time(cJSON *root, const char *key, int64_t time_ns)
+{
+    cJSON *time = cJSON_AddObjectToObject(root, key);
+    int64_t borrow = time_ns % NANOSECONDS < 0;
+    json_add_integer(time, "sec", time_ns / NANOSECONDS - borrow);
+    json_add_integer(time, "nanosec", time_ns % NANOSECONDS + borrow * NANOSECONDS);
+}
+
 void message_add_capture(cJSON *root, const struct kinectd_capture *capture)
 {
     json_add_text(root, "run", capture->run);
     json_add_text(root, "sensor", capture->sensor);
     json_add_text(root, "source", message_sources[capture->source]);
     json_add_integer(root, "frame", capture->frame);
-    cJSON *stamp = cJSON_AddObjectToObject(root, "stamp");
-    int64_t borrow = capture->stamp_ns % NANOSECONDS < 0;
-    json_add_integer(stamp, "sec", capture->stamp_ns / NANOSECONDS - borrow);
-    json_add_integer(stamp, "nanosec", capture->stamp_ns % NANOSECONDS + borrow * NANOSECONDS);
+    add_time(root, "stamp", capture->stamp_ns);
     json_add_integer(root, "stretch", capture->stretch);
     json_add_text(root, "frame_id", capture->frame_id);
     message_add_camera(root, &capture->camera);
@@ -128,6 +133,8 @@ char *message_encode(const struct kinectd_message *message)
         json_add_number(timing, message->stages[i].name, message->stages[i].ms, TIME_DECIMALS);
     json_add_number(timing, "total", message->total_ms, TIME_DECIMALS);
     json_add_number(root, "latency_ms", message->latency_ms, TIME_DECIMALS);
+    if (message->sent_ns != 0)
+        add_time(root, "sent", message->sent_ns);
     cJSON *detections = cJSON_AddArrayToObject(root, "detections");
     for (int i = 0; detections && i < message->count; i++)
         add_detection(detections, &message->detections[i], message->has_base);

@@ -1,0 +1,279 @@
+#include <errno.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "clients/library/daemon.h"
+#include "clients/library/seconds.h"
+#include "protocol/message_codec.h"
+#include "protocol/places.h"
+
+enum { TOPIC_COUNT = KINECTD_DETECTOR_COUNT + 1, PREFIX_BYTES = 32 };
+enum { MAX_SOCKETS = KINECTD_MAX_DAEMONS * TOPIC_COUNT };
+
+#define DEFAULT_STALE_AFTER_S 1.0
+
+struct history {
+    char run[KINECTD_NAME_BYTES];
+    bool heard[KINECTD_DETECTOR_COUNT];
+    uint64_t seq[KINECTD_DETECTOR_COUNT];
+};
+
+struct kinectd_subscriber {
+    struct kinectd_filter filter; /* its labels are copied below */
+    char **labels;
+    void *context;
+    int daemon_count, socket_count;
+    int turn; /* the socket to try first, so that a busy one starves no other */
+    struct history histories[KINECTD_MAX_DAEMONS];
+    zmq_pollitem_t sockets[MAX_SOCKETS];
+    int daemon_of_socket[MAX_SOCKETS];
+    /* ZeroMQ's descriptors signal only changes. `readable` gathers them, and `backlog`, which we raise
+     * while messages wait. */
+    int readable, backlog;
+    char *json;
+    struct kinectd_update update;
+};
+
+static char **copy_labels(const char *const *labels)
+{
+    size_t count = 0;
+    while (labels[count])
+        count++;
+    char **copies = calloc(count + 1, sizeof *copies);
+    for (size_t i = 0; copies && i < count; i++)
+        copies[i] = strdup(labels[i]);
+    return copies;
+}
+
+static int watch(const struct kinectd_subscriber *subscriber, int descriptor)
+{
+    return epoll_ctl(subscriber->readable, EPOLL_CTL_ADD, descriptor,
+                     &(struct epoll_event){.events = EPOLLIN});
+}
+
+static void signal_backlog(struct kinectd_subscriber *subscriber)
+{
+    eventfd_read(subscriber->backlog, &(eventfd_t){0});
+    if (zmq_poll(subscriber->sockets, subscriber->socket_count, 0) != 0)
+        eventfd_write(subscriber->backlog, 1);
+}
+
+static int add_socket(struct kinectd_subscriber *subscriber, const struct daemon_route *route,
+                      const char *prefix, struct error *error)
+{
+    void *socket;
+    struct link link = {.type = ZMQ_SUB, .prefix = prefix, .newest_only = subscriber->filter.newest_only};
+    int result = daemon_connect(subscriber->context, route, link, &socket, error), descriptor;
+    if (result < 0)
+        return result;
+    zmq_getsockopt(socket, ZMQ_FD, &descriptor, &(size_t){sizeof descriptor});
+    watch(subscriber, descriptor);
+    subscriber->daemon_of_socket[subscriber->socket_count] = subscriber->daemon_count;
+    subscriber->sockets[subscriber->socket_count++] =
+        (zmq_pollitem_t){.socket = socket, .events = ZMQ_POLLIN};
+    return 0;
+}
+
+/* The newest message is kept for each socket, so then each topic needs its own. Otherwise one socket keeps
+ * the topics in order. */
+static int add_topics(struct kinectd_subscriber *subscriber, const struct daemon_route *route,
+                      struct error *error)
+{
+    const struct kinectd_filter *filter = &subscriber->filter;
+    if (!filter->detectors && !filter->newest_only)
+        return add_socket(subscriber, route, filter->with_status ? "" : "detections.", error);
+    int result = 0, first = subscriber->socket_count;
+    for (int topic = 0; topic < TOPIC_COUNT && result == 0; topic++) {
+        bool is_status = topic == KINECTD_DETECTOR_COUNT;
+        if (is_status ? !filter->with_status : filter->detectors && !(filter->detectors >> topic & 1))
+            continue;
+        char prefix[PREFIX_BYTES];
+        int length = snprintf(prefix, sizeof prefix, "%s ", is_status ? STATUS_TOPIC : message_topics[topic]);
+        if (filter->newest_only || subscriber->socket_count == first)
+            result = add_socket(subscriber, route, prefix, error);
+        else
+            zmq_setsockopt(subscriber->sockets[first].socket, ZMQ_SUBSCRIBE, prefix, (size_t)length);
+    }
+    return result;
+}
+
+int kinectd_subscribe_also(struct kinectd_subscriber *subscriber, const struct kinectd_address *address)
+{
+    struct error *error = daemon_last_error();
+    if (subscriber->daemon_count == KINECTD_MAX_DAEMONS)
+        return FAIL(error, EINVAL, "one subscriber merges at most %d daemons", KINECTD_MAX_DAEMONS);
+    struct daemon_route route;
+    int result = daemon_find(address, DAEMON_PUBLISH, &route, error);
+    bool named =
+        address && (address->instance || address->runtime_dir || address->control || address->key_file);
+    if (!named && (result == -ECONNREFUSED || result == -EACCES)) {
+        route = (struct daemon_route){.endpoint = DEFAULT_PUBLISH_ENDPOINT};
+        result = 0;
+    }
+    int first = subscriber->socket_count;
+    if (result == 0)
+        result = add_topics(subscriber, &route, error);
+    while (result < 0 && subscriber->socket_count > first)
+        zmq_close(subscriber->sockets[--subscriber->socket_count].socket);
+    subscriber->daemon_count += result == 0;
+    signal_backlog(subscriber);
+    return result;
+}
+
+static int prepare(struct kinectd_subscriber *subscriber, const struct kinectd_filter *filter,
+                   struct error *error)
+{
+    subscriber->filter = *filter;
+    subscriber->labels = filter->labels ? copy_labels(filter->labels) : NULL;
+    subscriber->context = zmq_ctx_new();
+    subscriber->readable = epoll_create1(EPOLL_CLOEXEC);
+    subscriber->backlog = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (filter->stale_after_s == 0)
+        subscriber->filter.stale_after_s = DEFAULT_STALE_AFTER_S;
+    if (filter->detectors >> KINECTD_DETECTOR_COUNT)
+        return FAIL(error, EINVAL, "the filter names a detector that does not exist");
+    if ((filter->labels && !subscriber->labels) || watch(subscriber, subscriber->backlog) < 0)
+        return FAIL(error, ENOMEM, "out of memory or descriptors");
+    return 0;
+}
+
+int kinectd_subscribe(const struct kinectd_address *address, const struct kinectd_filter *filter,
+                      struct kinectd_subscriber **subscriber)
+{
+    *subscriber = calloc(1, sizeof **subscriber);
+    if (!*subscriber)
+        return FAIL(daemon_last_error(), ENOMEM, "out of memory");
+    int result = prepare(*subscriber, filter ? filter : &(struct kinectd_filter){0}, daemon_last_error());
+    if (result == 0)
+        result = kinectd_subscribe_also(*subscriber, address);
+    if (result < 0) {
+        kinectd_unsubscribe(*subscriber);
+        *subscriber = NULL;
+    }
+    return result;
+}
+
+static bool is_wanted(const struct kinectd_subscriber *subscriber, const struct kinectd_detection *detection)
+{
+    bool listed = !subscriber->labels;
+    for (char **label = subscriber->labels; !listed && *label; label++)
+        listed = strcmp(*label, detection->label) == 0;
+    return listed && detection->score >= subscriber->filter.min_score;
+}
+
+static void judge(struct kinectd_subscriber *subscriber)
+{
+    struct kinectd_update *update = &subscriber->update;
+    struct kinectd_message *message = &update->message;
+    struct history *history = &subscriber->histories[update->daemon];
+    if (strcmp(history->run, message->capture.run) != 0) {
+        update->restarted = history->run[0] != '\0';
+        *history = (struct history){0};
+        memcpy(history->run, message->capture.run, sizeof history->run);
+    }
+    if (history->heard[message->detector] && message->seq > history->seq[message->detector])
+        update->missed = message->seq - history->seq[message->detector] - 1;
+    history->heard[message->detector] = true;
+    history->seq[message->detector] = message->seq;
+
+    bool live = message->capture.source == KINECTD_LIVE;
+    double born_s =
+        live ? 1e-9 * message->capture.stamp_ns : 1e-9 * message->sent_ns - 1e-3 * message->latency_ms;
+    update->age_s = seconds_on(CLOCK_REALTIME) - born_s;
+    update->stale = fabs(update->age_s) > subscriber->filter.stale_after_s;
+
+    int kept = 0;
+    for (int i = 0; i < message->count; i++)
+        if (is_wanted(subscriber, &message->detections[i]))
+            message->detections[kept++] = message->detections[i];
+    message->count = kept;
+}
+
+/* -EAGAIN for a topic that a later release added. */
+static int digest(struct kinectd_subscriber *subscriber, int daemon, const char *bytes, size_t length,
+                  struct error *error)
+{
+    const char *status = message_unwrap(STATUS_TOPIC, bytes, length), *json = status;
+    for (int detector = 0; !json && detector < KINECTD_DETECTOR_COUNT; detector++)
+        json = message_unwrap(message_topics[detector], bytes, length);
+    if (!json)
+        return -EAGAIN;
+    length -= (size_t)(json - bytes);
+    free(subscriber->json);
+    subscriber->json = strndup(json, length);
+    if (!subscriber->json)
+        return FAIL(error, ENOMEM, "out of memory");
+    struct kinectd_update *update = &subscriber->update;
+    memset(update, 0, offsetof(struct kinectd_update, message.detections));
+    update->daemon = daemon;
+    update->json = subscriber->json;
+    update->is_status = status;
+    int result = status ? 0 : message_decode(json, length, &update->message, error);
+    if (result == 0 && !status)
+        judge(subscriber);
+    return result;
+}
+
+static int take_one(struct kinectd_subscriber *subscriber, struct error *error)
+{
+    zmq_msg_t received;
+    zmq_msg_init(&received);
+    int result = -EAGAIN;
+    for (int tried = 0; tried < subscriber->socket_count && result == -EAGAIN; tried++) {
+        int socket = subscriber->turn;
+        subscriber->turn = (socket + 1) % subscriber->socket_count;
+        if (zmq_msg_recv(&received, subscriber->sockets[socket].socket, ZMQ_DONTWAIT) >= 0)
+            result = digest(subscriber, subscriber->daemon_of_socket[socket], zmq_msg_data(&received),
+                            zmq_msg_size(&received), error);
+    }
+    zmq_msg_close(&received);
+    return result;
+}
+
+int kinectd_receive(struct kinectd_subscriber *subscriber, int timeout_ms,
+                    const struct kinectd_update **update)
+{
+    struct error *error = daemon_last_error();
+    double began_s = seconds_on(CLOCK_MONOTONIC);
+    int result;
+    while ((result = take_one(subscriber, error)) == -EAGAIN) {
+        double left_ms = timeout_ms - 1e3 * (seconds_on(CLOCK_MONOTONIC) - began_s);
+        long wait_ms = timeout_ms < 0 ? -1 : lround(fmax(left_ms, 0));
+        int ready = zmq_poll(subscriber->sockets, subscriber->socket_count, wait_ms);
+        if (ready <= 0) {
+            result = ready < 0 ? FAIL(error, EINTR, "interrupted")
+                               : FAIL(error, ETIMEDOUT, "no message came within %d ms", timeout_ms);
+            break;
+        }
+    }
+    signal_backlog(subscriber);
+    *update = result == 0 ? &subscriber->update : NULL;
+    return result;
+}
+
+int kinectd_descriptor(const struct kinectd_subscriber *subscriber)
+{
+    return subscriber->readable;
+}
+
+void kinectd_unsubscribe(struct kinectd_subscriber *subscriber)
+{
+    if (!subscriber)
+        return;
+    for (int i = 0; i < subscriber->socket_count; i++)
+        zmq_close(subscriber->sockets[i].socket);
+    link_end_context(subscriber->context);
+    close(subscriber->readable);
+    close(subscriber->backlog);
+    for (char **label = subscriber->labels; label && *label; label++)
+        free(*label);
+    free(subscriber->labels);
+    free(subscriber->json);
+    free(subscriber);
+}
