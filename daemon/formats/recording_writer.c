@@ -21,7 +21,7 @@ static int open_part(struct recording_writer *writer, const char *path, struct e
     writer->options.file.overwrite = false;
     writer->part_number++;
     writer->before_part = writer->totals;
-    if (status == 0 && writer->origin.size > 0)
+    if (status == 0)
         status = mcap_writer_add_record(writer->part, buffer_span(&writer->origin), error);
     return status;
 }
@@ -43,18 +43,17 @@ static int finish_part(struct recording_writer *writer, const char *reason, stru
     return status;
 }
 
-int recording_writer_create(const char *path, const struct recording_options *options,
+int recording_writer_create(const char *path, const struct recording_options *options, struct span origin,
                             struct recording_writer **writer, struct error *error)
 {
     struct recording_writer *made = NEW(struct recording_writer, 1);
     made->options = *options;
     for (int channel = 0; channel < RECORDED_CHANNEL_COUNT; channel++)
         made->channels[channel] = recording_channel(channel);
+    buffer_put(&made->origin, origin.bytes, origin.size);
     int status = open_part(made, path, error);
-    if (status < 0) {
-        free(made);
-        return status;
-    }
+    if (status < 0)
+        return recording_writer_finish(made, status, error);
     size_t suffix = path_has_suffix(path, MCAP_SUFFIX) ? strlen(MCAP_SUFFIX) : 0;
     made->stem = memory_format("%.*s", (int)(strlen(path) - suffix), path);
     *writer = made;
@@ -73,8 +72,7 @@ void recording_put_origin(struct byte_buffer *buffer, const char *sensor, const 
 
 int recording_writer_set_origin(struct recording_writer *writer, struct span origin, struct error *error)
 {
-    if (origin.size == writer->origin.size &&
-        (origin.size == 0 || memcmp(origin.bytes, writer->origin.bytes, origin.size) == 0))
+    if (origin.size == writer->origin.size && memcmp(origin.bytes, writer->origin.bytes, origin.size) == 0)
         return 0;
     writer->origin.size = 0;
     buffer_put(&writer->origin, origin.bytes, origin.size);
@@ -127,9 +125,12 @@ struct recording_totals recording_writer_totals(const struct recording_writer *w
     return writer->totals;
 }
 
-int recording_writer_finish(struct recording_writer *writer, const char *reason, struct error *error)
+int recording_writer_finish(struct recording_writer *writer, int status, struct error *error)
 {
-    int status = finish_part(writer, reason, error);
+    if (status < 0)
+        finish_part(writer, error->text, &(struct error){""});
+    else
+        status = finish_part(writer, "", error);
     free(writer->origin.bytes);
     free(writer->stem);
     free(writer);

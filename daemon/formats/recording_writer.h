@@ -17,12 +17,12 @@ struct recording_totals {
 
 struct recording_writer;
 
-int recording_writer_create(const char *path, const struct recording_options *options,
-                            struct recording_writer **writer, struct error *error);
-
 /* Appends the metadata record that says where a recording comes from. The last two are JSON texts. */
 void recording_put_origin(struct byte_buffer *buffer, const char *sensor, const char *settings,
                           const char *models);
+
+int recording_writer_create(const char *path, const struct recording_options *options, struct span origin,
+                            struct recording_writer **writer, struct error *error);
 
 /* When one of the next two fails, the recording can still be finished. Each part begins with the newest
  * origin.
@@ -38,5 +38,6 @@ void recording_writer_add_dropped(struct recording_writer *writer, uint64_t drop
 
 struct recording_totals recording_writer_totals(const struct recording_writer *writer);
 
-/* Frees the writer. `reason` is empty unless the recording is being cut short. */
-int recording_writer_finish(struct recording_writer *writer, const char *reason, struct error *error);
+/* Frees the writer. If the recording is being cut short, `status` and `error` say why: the reason goes into
+ * the file, and both are passed on. */
+int recording_writer_finish(struct recording_writer *writer, int status, struct error *error);

@@ -37,12 +37,10 @@ struct conversion {
 
 static int open_recording(struct conversion *job, struct error *error)
 {
-    int status = recording_writer_create(job->out, &(struct recording_options){0}, &job->recording, error);
-    if (status < 0)
-        return status;
     struct byte_buffer origin = {0};
     recording_put_origin(&origin, job->facts.sensor, job->inpaints ? "{\"inpainted\":true}" : "{}", "[]");
-    status = recording_writer_set_origin(job->recording, buffer_span(&origin), error);
+    int status = recording_writer_create(job->out, &(struct recording_options){0}, buffer_span(&origin),
+                                         &job->recording, error);
     free(origin.bytes);
     return status;
 }
@@ -117,20 +115,18 @@ static int copy_frames(struct conversion *job, double end_s, struct error *error
 /* What was written stays valid after a failure, whose message then comes first. */
 static int finish_output(struct conversion *job, int status, struct error *error)
 {
-    struct error later;
-    int finished = 0;
     if (job->recording) {
         struct recording_chunk last = recording_encode_waiting(job->encoder);
         if (status == 0 && last.bytes.size > 0)
             status = recording_writer_add(job->recording, &last, error);
-        finished = recording_writer_finish(job->recording, status < 0 ? error->text : "", &later);
+        status = recording_writer_finish(job->recording, status, error);
     } else if (job->scene) {
-        finished = scene_writer_finish(job->scene, &later);
+        struct error *later = status < 0 ? &(struct error){""} : error;
+        int finished = scene_writer_finish(job->scene, later);
         if (finished == 0)
-            finished = truth_export_finish(job->truth, &later);
+            finished = truth_export_finish(job->truth, later);
+        status = status < 0 ? status : finished;
     }
-    if (status == 0 && finished < 0)
-        return FAIL(error, -finished, "%s", later.text);
     if (status < 0 && job->frames_done > 0)
         error_prefix(error, "%s is incomplete", job->out);
     return status;

@@ -2,7 +2,7 @@
  * a recording ended. Every function is safe from any thread. */
 #pragma once
 
-#include <cJSON.h>
+#include <cjson/cJSON.h>
 
 #include "base/frame.h"
 
@@ -45,9 +45,7 @@ int recorder_start(struct recorder *recorder, const char *name, struct error *er
 int recorder_stop(struct recorder *recorder, struct error *error);
 int recorder_save(struct recorder *recorder, const char *name, struct error *error);
 
-/* For the caller to delete: {"state": "idle" | "recording" | "finishing", "file", "frames", "dropped",
- * "bytes", "seconds", "reason", "ring_s", "saving"}. When idle, the figures are the last recording's, and
- * "reason" is empty unless that ended by itself. "saving" is true while a save is being written. No I/O. */
+/* The "recording" member of the status, for the caller to delete. No I/O. */
 cJSON *recorder_describe(struct recorder *recorder);
 
 /* For the caller to delete: [{"name", "file", "bytes", "modified" (Unix seconds)}], by name. */
