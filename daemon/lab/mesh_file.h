@@ -1,12 +1,18 @@
-/* Meshes from PLY, OBJ, STL and glTF files, through assimp. Any thread may read one. */
+/* Meshes from PLY, OBJ, STL and glTF files, through assimp. */
 #pragma once
 
 #include "protocol/error.h"
 #include "vision/render/mesh.h"
 
-enum { MESH_FILE_MAX_MB = 512, MESH_FILE_MAX_TRIANGLES = 10 * 1000 * 1000 };
+enum {
+    MESH_FILE_MAX_MB = 512,
+    MESH_FILE_MAX_TRIANGLES = 10 * 1000 * 1000,
+    MESH_FILE_MAX_MEMORY_MB = 6144, /* to read one */
+    MESH_FILE_MAX_SECONDS = 120,    /* of CPU time */
+};
 
 /* Every triangle in the file, with node transforms applied, in the file's own units and about its own
  * origin. Vertex, material and texture colours become vertex colours; `colours` is NULL if it has none.
- * The mesh has at least one triangle, and finite coordinates. Release it with mesh_clear. */
+ * The mesh has at least one triangle, and finite coordinates. Release it with mesh_clear.
+ * It forks, so call it while no other thread is at work. */
 int mesh_file_read(const char *path, struct mesh *mesh, struct error *error);

@@ -181,6 +181,7 @@ static struct simulator_thing describe_thing(enum prop prop, const struct placed
     struct simulator_thing thing = {
         .id = (int)prop + 1,
         .is_furniture = (int)prop >= PROP_OBJECT_COUNT,
+        .is_symmetric = prop_is_symmetric(prop),
         .mesh = placed->mesh,
         .detection = {.score = 1,
                       .box2d = {extent.left, extent.top, extent.right - extent.left + 1,

@@ -12,6 +12,7 @@ struct mesh;
 struct simulator_thing {
     int id; /* from 1; one for each label, the same in every frame and variant */
     bool is_furniture;
+    bool is_symmetric;                  /* some turn leaves its shape as it was */
     const struct mesh *mesh;            /* in its own frame: z up, x to the front, origin under its middle */
     struct kinectd_detection detection; /* label, box2d, box3d and pose */
 };

@@ -202,16 +202,22 @@ static void build_room(struct mesh *mesh)
 static const struct {
     const char *label;
     void (*build)(struct mesh *mesh);
+    bool is_symmetric;
 } props[PROP_COUNT] = {
-    [PROP_MUG] = {"mug", build_mug},          [PROP_CARTON] = {"carton", build_carton},
-    [PROP_BOTTLE] = {"bottle", build_bottle}, [PROP_TEAPOT] = {"teapot", build_teapot},
-    [PROP_CHAIR] = {"chair", build_chair},    [PROP_TABLE] = {"table", build_table},
-    [PROP_ROOM] = {NULL, build_room},
+    [PROP_MUG] = {"mug", build_mug, false},         [PROP_CARTON] = {"carton", build_carton, true},
+    [PROP_BOTTLE] = {"bottle", build_bottle, true}, [PROP_TEAPOT] = {"teapot", build_teapot, false},
+    [PROP_CHAIR] = {"chair", build_chair, false},   [PROP_TABLE] = {"table", build_table, true},
+    [PROP_ROOM] = {NULL, build_room, false},
 };
 
 const char *prop_label(enum prop prop)
 {
     return props[prop].label;
+}
+
+bool prop_is_symmetric(enum prop prop)
+{
+    return props[prop].is_symmetric;
 }
 
 struct mesh prop_build(enum prop prop)

@@ -14,4 +14,6 @@ enum { PROP_OBJECT_COUNT = PROP_CHAIR };
 /* NULL for the room, which is only background. */
 const char *prop_label(enum prop prop);
 
+bool prop_is_symmetric(enum prop prop);
+
 struct mesh prop_build(enum prop prop);
