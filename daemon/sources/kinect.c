@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "sources/kinect/capture.h"
 
-#define CLOSE_WAIT_NS (1500 * NS_PER_MS)
+#define CLOSE_WAIT_NS NS_PER_S
 
 enum { EXAMINED_FRAMES = 60 };
 
@@ -42,6 +42,7 @@ static void describe(struct source *source, struct source_status *status)
     struct kinect_capture *capture = &((struct kinect *)source)->capture;
     pthread_mutex_lock(&capture->lock);
     *status = capture->status;
+    status->lost_frames += capture->unread_frames;
     pthread_mutex_unlock(&capture->lock);
 }
 
@@ -172,14 +173,14 @@ void kinect_examine(const char *serial, struct kinect_examination *examination)
         int result = next_frame(&kinect->source, &frame, &error);
         examination->whole_frames += result == 0;
         frame_release(&frame);
-        describe(&kinect->source, status);
+        pthread_mutex_lock(&kinect->capture.lock);
+        *status = kinect->capture.status;
+        examination->motor_problem = kinect->capture.motor_problem;
+        pthread_mutex_unlock(&kinect->capture.lock);
         if (result == -ETIMEDOUT) {
             status->state = kinect_state_name(KINECT_FAILED);
             snprintf(status->reason, sizeof status->reason, "%s", error.text);
         }
     } while (is_hopeful(status->state) && examination->whole_frames + status->lost_frames < EXAMINED_FRAMES);
-    pthread_mutex_lock(&kinect->capture.lock);
-    examination->motor_problem = kinect->capture.motor_problem;
-    pthread_mutex_unlock(&kinect->capture.lock);
     close_kinect(&kinect->source);
 }

@@ -2,7 +2,7 @@
  *
  * A thread of its own makes every USB call. `next` keeps returning only while that thread makes progress:
  * libfreenect waits for ever on a camera that stops answering, and then `next` fails with -ETIMEDOUT, for
- * only ending the process frees the device. `close` takes 1.5 s at most, even then. */
+ * only ending the process frees the device. `close` takes a second at most, even then. */
 #pragma once
 
 #include "sources/source.h"

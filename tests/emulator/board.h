@@ -14,10 +14,11 @@ struct unit {
     char serial[32];
     char film_path[256]; /* frames as they go over the wire, played in a loop */
     _Atomic int32_t model;
-    _Atomic int32_t plugging;                 /* changes at each unplug, which ends every handle */
-    _Atomic int32_t missing, forbidden, busy; /* a bit for each part */
-    _Atomic int32_t firmware;                 /* the audio device has left its bootloader */
-    _Atomic int32_t mute;                     /* the camera answers no command */
+    _Atomic int32_t plugging;                       /* changes at each unplug, which ends every handle */
+    _Atomic int32_t missing, forbidden, busy, mute; /* a bit for each part; a mute one answers no command */
+    _Atomic int32_t webcam_driver;                  /* the kernel's gspca_kinect holds the camera */
+    _Atomic int32_t reset_unplugs_audio;            /* a reset makes the audio device go missing */
+    _Atomic int32_t firmware;                       /* the audio device has left its bootloader */
     _Atomic int32_t calibration;
     _Atomic int32_t silent, lossy;                       /* a bit for each stream */
     _Atomic int32_t loss_every, loss_first, loss_length; /* of every so many frames, these packets are lost */

@@ -80,7 +80,7 @@ int camera_take_command(libusb_device_handle *camera, const uint8_t *command, in
     memcpy(words, command, (size_t)bytes);
     if (words[0] != COMMAND_MAGIC)
         return LIBUSB_ERROR_PIPE;
-    if (camera->unit->mute)
+    if (handle_is_mute(camera))
         return bytes;
     memset(camera->reply, 0, sizeof camera->reply);
     int payload_bytes = obey(camera, words[2], words + HEADER_WORDS, camera->reply + HEADER_BYTES);

@@ -46,6 +46,11 @@ bool handle_is_gone(const libusb_device_handle *handle)
     return !is_present(handle->device) || handle->plugging != handle->unit->plugging;
 }
 
+bool handle_is_mute(const libusb_device_handle *handle)
+{
+    return handle->unit->mute & 1 << handle->device->part;
+}
+
 int handle_give_reply(libusb_device_handle *handle, uint8_t *reply)
 {
     int bytes = handle->reply_bytes;
@@ -198,10 +203,17 @@ static int lock_device(libusb_device_handle *handle, short type)
     return fcntl(handle->descriptor, F_OFD_SETLK, &lock) < 0 ? LIBUSB_ERROR_BUSY : presence(handle);
 }
 
+/* A program that claims the camera has had to detach the driver. */
+static bool has_kernel_driver(const libusb_device_handle *handle)
+{
+    const struct unit *unit = handle->unit;
+    return handle->device->part == PART_CAMERA && unit->webcam_driver && !(unit->busy & 1 << PART_CAMERA);
+}
+
 int libusb_claim_interface(libusb_device_handle *dev_handle, int interface_number)
 {
     (void)interface_number;
-    if (dev_handle->unit->busy & 1 << dev_handle->device->part)
+    if (dev_handle->unit->busy & 1 << dev_handle->device->part || has_kernel_driver(dev_handle))
         return LIBUSB_ERROR_BUSY;
     return lock_device(dev_handle, F_WRLCK);
 }
@@ -221,18 +233,33 @@ int libusb_set_interface_alt_setting(libusb_device_handle *dev_handle, int inter
 
 int libusb_reset_device(libusb_device_handle *dev_handle)
 {
+    if (dev_handle->device->part == PART_AUDIO && dev_handle->unit->reset_unplugs_audio)
+        dev_handle->unit->missing |= 1 << PART_AUDIO;
     return presence(dev_handle);
 }
 
-/* No kernel driver is bound. */
 int libusb_kernel_driver_active(libusb_device_handle *dev_handle, int interface_number)
 {
     (void)interface_number;
-    return presence(dev_handle);
+    return handle_is_gone(dev_handle) ? LIBUSB_ERROR_NO_DEVICE : has_kernel_driver(dev_handle);
+}
+
+static int bind_kernel_driver(libusb_device_handle *handle, bool bound)
+{
+    if (handle->device->part != PART_CAMERA || has_kernel_driver(handle) == bound)
+        return LIBUSB_ERROR_NOT_FOUND;
+    handle->unit->webcam_driver = bound;
+    return presence(handle);
+}
+
+int libusb_detach_kernel_driver(libusb_device_handle *dev_handle, int interface_number)
+{
+    (void)interface_number;
+    return bind_kernel_driver(dev_handle, false);
 }
 
 int libusb_attach_kernel_driver(libusb_device_handle *dev_handle, int interface_number)
 {
-    (void)dev_handle, (void)interface_number;
-    return LIBUSB_ERROR_NOT_FOUND;
+    (void)interface_number;
+    return bind_kernel_driver(dev_handle, true);
 }

@@ -49,6 +49,7 @@ struct libusb_device_handle {
 };
 
 bool handle_is_gone(const libusb_device_handle *handle);
+bool handle_is_mute(const libusb_device_handle *handle);
 
 /* These give a count of bytes or a libusb error. */
 int handle_give_reply(libusb_device_handle *handle, uint8_t *reply);

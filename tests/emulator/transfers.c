@@ -138,11 +138,18 @@ int libusb_handle_events(libusb_context *ctx)
     return handle_events(ctx, LONGEST_WAIT_S * NS_PER_S);
 }
 
-/* As with the real library, frames can arrive inside a synchronous transfer. */
-static int begin_synchronous(libusb_device_handle *handle)
+/* As with the real library, frames can arrive inside a synchronous transfer. A mute camera still ends its
+ * transfers, and says "not yet" for ever; other mute parts let the time run out. */
+static int begin_synchronous(libusb_device_handle *handle, unsigned timeout_ms)
 {
-    bool stalls = handle->device->part == PART_CAMERA && handle->unit->mute;
-    handle_events(handle->device->context, stalls ? TRANSFER_NS : 0);
+    libusb_context *context = handle->device->context;
+    int64_t deadline_ns = timeout_ms ? clock_steady_ns() + timeout_ms * NS_PER_MS : INT64_MAX;
+    handle_events(context, handle_is_mute(handle) ? TRANSFER_NS : 0);
+    while (handle_is_mute(handle) && handle->device->part != PART_CAMERA && !handle_is_gone(handle)) {
+        if (clock_steady_ns() >= deadline_ns)
+            return LIBUSB_ERROR_TIMEOUT;
+        handle_events(context, TRANSFER_NS);
+    }
     return handle_is_gone(handle) ? LIBUSB_ERROR_NO_DEVICE : 0;
 }
 
@@ -150,8 +157,8 @@ int libusb_control_transfer(libusb_device_handle *dev_handle, uint8_t request_ty
                             uint16_t wValue, uint16_t wIndex, unsigned char *data, uint16_t wLength,
                             unsigned int timeout)
 {
-    (void)wIndex, (void)timeout;
-    int result = begin_synchronous(dev_handle);
+    (void)wIndex;
+    int result = begin_synchronous(dev_handle, timeout);
     if (result)
         return result;
     if (dev_handle->device->part == PART_MOTOR)
@@ -165,8 +172,8 @@ int libusb_control_transfer(libusb_device_handle *dev_handle, uint8_t request_ty
 int libusb_bulk_transfer(libusb_device_handle *dev_handle, unsigned char endpoint, unsigned char *data,
                          int length, int *actual_length, unsigned int timeout)
 {
-    (void)timeout;
-    int result = dev_handle->device->part == PART_AUDIO ? begin_synchronous(dev_handle) : LIBUSB_ERROR_PIPE;
+    int result =
+        dev_handle->device->part == PART_AUDIO ? begin_synchronous(dev_handle, timeout) : LIBUSB_ERROR_PIPE;
     if (result == 0)
         result = endpoint & LIBUSB_ENDPOINT_IN ? audio_give(dev_handle, data)
                                                : audio_take(dev_handle, data, length);

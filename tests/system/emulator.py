@@ -30,15 +30,15 @@ TICKS_PER_S, TICKS_PER_FRAME = 60_000_000, 2_002_155
 COUNTS_PER_G = 819
 NO_RAW_DEPTH, FARTHEST_RAW_DEPTH = 2047, 1050
 
-# Bits for `missing`, `forbidden` and `busy`, and for `silent` and `lossy`; values for `calibration`.
+# Bits for `missing`, `forbidden`, `busy` and `mute`, and for `silent` and `lossy`; values for `calibration`.
 HUB, CAMERA, AUDIO, MOTOR = 1, 2, 4, 8
 ALL_PARTS = HUB | CAMERA | AUDIO | MOTOR
 DEPTH, COLOUR = 1, 2
 NO_CONSTANTS, NO_REGISTRATION = 1, 2
 KINECT_V2, KINECT_FOR_WINDOWS = 2, 1517
 
-# The depth camera's narrower view (f = 575.8) lies in the middle of the colour camera's (f = 525). Starts are in
-# 1/256 pixel, and the slope in 1/32768.
+# The depth camera's narrower view (f = 575.8) lies in the middle of the colour camera's (f = 525). Starts
+# are in 1/256 pixel, and the slope in 1/32768.
 REGISTRATION_START, REGISTRATION_SLOPE = (7086, 5303), -2890
 
 
@@ -50,13 +50,13 @@ class Unit(ctypes.Structure):
     """One Kinect's switches, as tests/emulator/board.h describes them."""
 
     _fields_ = [("serial", ctypes.c_char * 32), ("film_path", ctypes.c_char * 256),
-                *_integers("model", "plugging", "missing", "forbidden", "busy", "firmware", "mute", "calibration",
-                           "silent", "lossy", "loss_every", "loss_first", "loss_length", "first_ticks",
-                           "colour_skew_ticks"),
+                *_integers("model", "plugging", "missing", "forbidden", "busy", "mute", "webcam_driver",
+                           "reset_unplugs_audio", "firmware", "calibration", "silent", "lossy", "loss_every",
+                           "loss_first", "loss_length", "first_ticks", "colour_skew_ticks"),
                 ("registration_start", ctypes.c_int32 * 2), *_integers("registration_slope"),
                 ("acceleration", ctypes.c_int32 * 3),
-                *_integers("stream_starts", "unanswered_polls", "ticks", "tilt_commands", "tilt_half_deg", "led",
-                           "uploaded_bytes")]
+                *_integers("stream_starts", "unanswered_polls", "ticks", "tilt_commands", "tilt_half_deg",
+                           "led", "uploaded_bytes")]
 
     def set(self, **switches):
         for name, value in switches.items():
@@ -71,7 +71,7 @@ class Unit(ctypes.Structure):
         self.missing = 0
 
     def point(self, up):
-        """Sets the accelerometer, whose axes are left, up and forward, from a direction in the optical frame."""
+        """Sets the accelerometer, whose axes are left, up and forward, from `up` in the optical frame."""
         self.acceleration[:] = [round(COUNTS_PER_G * value) for value in (-up[0], -up[1], up[2])]
 
 
@@ -95,7 +95,7 @@ class Emulator:
         """Plugs in a Kinect that plays the film in a loop. Keywords set its switches first."""
         index = sum(unit.model != 0 for unit in self.board.units)
         unit = self.board.units[index]
-        unit.set(serial=f"A0036690123{index}".encode(), film_path=os.fsencode(film),
+        unit.set(serial=f"A0036690123{index}".encode(), film_path=os.fsencode(film), webcam_driver=True,
                  registration_start=REGISTRATION_START, registration_slope=REGISTRATION_SLOPE,
                  colour_skew_ticks=-11 * TICKS_PER_S // 1000)
         unit.set(**switches)
@@ -105,8 +105,8 @@ class Emulator:
 
 
 def _seen_by_depth_camera(depth_mm):
-    """Undoes libfreenect's registration. The shift to the colour camera depends on the depth that is sought, so
-    this follows it to a fixed point; where there is none, only the depth camera sees the surface."""
+    """Undoes libfreenect's registration. The shift to the colour camera depends on the depth that is sought,
+    so this follows it to a fixed point; where there is none, only the depth camera sees the surface."""
     scale = 1 + REGISTRATION_SLOPE / 32768
     columns = np.arange(WIDTH) * scale + 1 + REGISTRATION_START[0] / 256
     rows = (np.arange(1, HEIGHT + 1) * scale + REGISTRATION_START[1] / 256).astype(int)
@@ -151,9 +151,14 @@ def film_of_scene(scene, path, count=None):
     return film_of_frames(map(read, sorted((Path(scene) / "depth").glob("*.png"))[:count]), path)
 
 
+def film_of_walls(walls, path):
+    """A frame for each pair of distance (mm) and shade of grey."""
+    return film_of_frames([(np.full((HEIGHT, WIDTH), mm), np.full((HEIGHT, WIDTH, 3), grey, np.uint8))
+                           for mm, grey in walls], path)
+
+
 def film_of_wall(path):
-    """A grey wall 1.5 m away."""
-    return film_of_frames([(np.full((HEIGHT, WIDTH), 1500), np.full((HEIGHT, WIDTH, 3), 128, np.uint8))], path)
+    return film_of_walls([(1500, 128)], path)
 
 
 def main():

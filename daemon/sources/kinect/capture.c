@@ -40,6 +40,7 @@ struct watch {
     struct kinect_capture *shared;
     struct frame_pool *pool;
     char last_serial[SOURCE_NAME_BYTES];
+    bool loyal; /* that Kinect stood beside others, which look elsewhere and are no substitute */
     enum kinect_state state;
     int64_t state_since_ns, next_loss_log_ns;
     char last_logged[ERROR_TEXT_BYTES], last_logged_motor[ERROR_TEXT_BYTES];
@@ -117,7 +118,8 @@ static void receive_frame(void *context, struct frame *frame, uint32_t ticks)
     pthread_mutex_lock(&shared->lock);
     struct frame *unread = shared->queued == KINECT_QUEUE_FRAMES ? kinect_capture_pop(shared) : NULL;
     shared->queue[shared->queued++] = frame;
-    shared->status.lost_frames += (uint64_t)moment.periods - 1 + (unread != NULL);
+    shared->status.lost_frames += (uint64_t)moment.periods - 1;
+    shared->unread_frames += unread != NULL;
     shared->status.reconnects += first && watch->has_streamed;
     pthread_cond_broadcast(&shared->changed);
     pthread_mutex_unlock(&shared->lock);
@@ -178,7 +180,7 @@ static void serve_motor(struct connection *connection)
     }
     kinect_motor_detach(motor);
     connection->up = vec3(0, 0, 0);
-    show_motor_problem(connection, &(struct error){"its motor does not answer; check its 12 V supply"});
+    show_motor_problem(connection, &(struct error){KINECT_MOTOR_MUTE});
 }
 
 static void show_loss(struct connection *connection, enum kinect_state state)
@@ -335,9 +337,11 @@ static bool try_to_stream(struct watch *watch)
 {
     struct kinect_diagnosis diagnosis = {0};
     struct kinect_bus *bus = kinect_bus_survey(&diagnosis);
+    const char *wanted = watch->loyal ? watch->last_serial : watch->shared->wanted_serial;
     const struct kinect_unit *unit =
-        bus ? kinect_bus_choose(bus, watch->shared->wanted_serial, watch->last_serial, &diagnosis) : NULL;
+        bus ? kinect_bus_choose(bus, wanted, watch->last_serial, &diagnosis) : NULL;
     bool streamed = unit && use_unit(watch, unit, &diagnosis);
+    watch->loyal |= streamed && bus->unit_count > 1 && unit->serial[0];
     kinect_bus_close(bus);
     if (!watch->shared->stopping) {
         show(watch, &diagnosis);

@@ -22,7 +22,8 @@ struct kinect_capture {
     pthread_cond_t changed;
     struct frame *queue[KINECT_QUEUE_FRAMES]; /* oldest first */
     int queued;
-    struct source_status status;
+    uint64_t unread_frames;      /* pushed out of the queue */
+    struct source_status status; /* its lost frames are those of the USB alone */
     bool connected;
     enum kinect_model model;
     struct error motor_problem;   /* empty while the motor, LED and accelerometer work */

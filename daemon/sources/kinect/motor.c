@@ -53,6 +53,17 @@ static bool runs_firmware(libusb_device_handle *audio)
     return runs;
 }
 
+static int explain_usb_error(int usb_error, const char *part, struct error *error)
+{
+    const char *cause = usb_error == LIBUSB_ERROR_NOT_FOUND ? "is off the bus for now"
+                        : usb_error == LIBUSB_ERROR_ACCESS  ? "may not be opened"
+                        : usb_error == LIBUSB_ERROR_BUSY    ? "is in use"
+                                                            : "does not open";
+    struct kinect_diagnosis diagnosis;
+    kinect_diagnose(&diagnosis, kinect_state_of_usb_error(usb_error), "its %s device %s", part, cause);
+    return FAIL(error, EIO, "%s", diagnosis.reason);
+}
+
 int kinect_motor_attach(struct kinect_motor *motor, const struct kinect_unit *unit, struct error *error)
 {
     *motor = (struct kinect_motor){.model = unit->model};
@@ -67,13 +78,13 @@ int kinect_motor_attach(struct kinect_motor *motor, const struct kinect_unit *un
     }
     if (result >= 0)
         result = libusb_claim_interface(motor->handle, 0);
-    if (result >= 0)
+    struct vec3 acceleration_g;
+    if (result >= 0 && kinect_motor_read_acceleration(motor, &acceleration_g))
         return 0;
     kinect_motor_detach(motor);
-    struct kinect_diagnosis diagnosis;
-    kinect_diagnose(&diagnosis, kinect_state_of_usb_error(result), "its %s device gives %s",
-                    through_audio ? "audio" : "motor", libusb_error_name(result));
-    return FAIL(error, EIO, "%s", diagnosis.reason);
+    if (result >= 0)
+        return FAIL(error, ETIMEDOUT, KINECT_MOTOR_MUTE);
+    return explain_usb_error(result, through_audio ? "audio" : "motor", error);
 }
 
 void kinect_motor_detach(struct kinect_motor *motor)
@@ -101,11 +112,12 @@ bool kinect_motor_awaits_upload(const struct kinect_unit *unit)
         !holds_firmware(getenv("HOME"), "/.libfreenect") &&
         !holds_firmware("/usr/local/share/libfreenect", "") && !holds_firmware("/usr/share/libfreenect", ""))
         return false;
-    struct kinect_motor motor;
-    struct error ignored;
-    int result = kinect_motor_attach(&motor, unit, &ignored);
-    kinect_motor_detach(&motor);
-    return result == -ENOTSUP;
+    libusb_device_handle *audio;
+    if (unit->model == KINECT_1414 || kinect_unit_find_part(unit, KINECT_AUDIO, &audio) < 0)
+        return false;
+    bool awaits = !runs_firmware(audio);
+    libusb_close(audio);
+    return awaits;
 }
 
 static bool control(struct kinect_motor *motor, uint8_t request, uint16_t value, void *reply, uint16_t bytes)

@@ -9,6 +9,8 @@
 
 enum { KINECT_MAX_TILT_DEG = 31 };
 
+#define KINECT_MOTOR_MUTE "its motor does not answer; check its 12 V supply"
+
 struct kinect_motor {
     libusb_device_handle *handle; /* NULL unless attached */
     enum kinect_model model;

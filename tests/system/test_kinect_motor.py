@@ -1,0 +1,77 @@
+"""Tilt, the LED and gravity, on each model of emulated Kinect."""
+
+import struct
+
+import pytest
+
+from emulator import AUDIO, KINECT_FOR_WINDOWS, MOTOR
+from harness import wait_until
+from kinect_rig import Rig, wait_frames, wait_state
+
+UP = 0.1, -0.9, -0.424
+
+
+def start(sandbox, model, env=None, **switches):
+    rig = Rig(sandbox)
+    unit = rig.kinect(model, up=UP, **switches)
+    daemon = rig.daemon(env=env)
+    wait_state(daemon, "streaming")
+    return unit, daemon, sandbox.subscribe(daemon.frames, "frames.raw", conflate=1)
+
+
+def refusal(daemon, *arguments):
+    done = daemon.ctl(*arguments, check=False)
+    assert done.returncode > 0 and len(done.stderr.splitlines()) == 1, done
+    return done.stderr
+
+
+@pytest.mark.parametrize("model, red", [(1414, 2), (1473, 4), (KINECT_FOR_WINDOWS, 4)])
+def test_tilt_led_and_gravity(sandbox, model, red):
+    unit, daemon, frames = start(sandbox, model, firmware=True)
+    assert frames.receive()["up"] == pytest.approx(UP, abs=0.005)
+    assert "-31 to 31" in refusal(daemon, "tilt", 45)
+    assert "blink-green" in refusal(daemon, "led", "purple")
+    assert unit.tilt_commands == 0
+    daemon.ctl("tilt", -12)
+    daemon.ctl("led", "red")
+    wait_until(lambda: (unit.tilt_half_deg, unit.led) == (-24, red))
+    unit.point((0, -1, 0))
+    frames.receive(where=lambda frame: frame["up"] == pytest.approx((0, -1, 0), abs=0.02))
+
+    unit.unplug()
+    unit.led = 0
+    unit.plug()
+    wait_until(lambda: unit.led == red, "the LED to be set again")
+    assert unit.tilt_commands == 1
+
+
+@pytest.mark.parametrize("model, switches, words", [
+    (1473, {}, "audios.bin"),
+    (1414, {"forbidden": MOTOR}, "plugdev"),
+    (1414, {"mute": MOTOR}, "does not answer"),
+])
+def test_without_a_motor_frames_come_and_commands_say_why_not(sandbox, model, switches, words):
+    unit, daemon, frames = start(sandbox, model, **switches)
+    assert "up" not in frames.receive()
+    wait_until(lambda: words in daemon.request("tilt", degrees=5).get("reason", ""), "a refusal")
+    assert words in refusal(daemon, "led", "red")
+    assert wait_frames(daemon, 5)["state"] == "streaming" and unit.tilt_commands == 0
+
+
+def test_the_motor_is_taken_up_when_the_audio_device_returns_from_its_reset(sandbox):
+    unit, daemon, frames = start(sandbox, 1473, firmware=True, reset_unplugs_audio=True)
+    assert unit.missing == AUDIO and "off the bus" in refusal(daemon, "tilt", 5)
+    unit.plug()
+    frames.receive(where=lambda frame: "up" in frame)
+    assert unit.stream_starts == 1
+
+
+@pytest.mark.parametrize("model", [1473, KINECT_FOR_WINDOWS])
+def test_firmware_is_uploaded_where_the_user_has_it(sandbox, model):
+    size = 4096
+    # Magic, four parts of a version, base address, size and entry point.
+    header = struct.pack("<I4H3I", 0xca77f00d, 0, 1, 0, 0, 0x80000, size, 0x80030)
+    (sandbox.folder / "audios.bin").write_bytes(header.ljust(size, b"\0"))
+    unit, daemon, frames = start(sandbox, model, env={"LIBFREENECT_FIRMWARE_PATH": str(sandbox.folder)})
+    assert unit.uploaded_bytes == size
+    frames.receive(where=lambda frame: "up" in frame)
