@@ -122,7 +122,7 @@ static int ask_for_endpoint(const struct kinectd_address *address, enum daemon_s
 {
     cJSON *status;
     const char *bound;
-    int result = daemon_ask(address, "{\"command\":\"status\"}", DAEMON_TIMEOUT_MS, &status, error);
+    int result = daemon_ask(address, DAEMON_STATUS_REQUEST, DAEMON_TIMEOUT_MS, &status, error);
     const cJSON *endpoints = json_member(status, "endpoints");
     if (result == 0)
         result = json_get_string(endpoints, socket == DAEMON_PUBLISH ? "publish" : "frames", &bound, error);

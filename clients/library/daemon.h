@@ -5,7 +5,9 @@
 #include "protocol/json.h"
 #include "protocol/link.h"
 
-enum { DAEMON_ENDPOINT_BYTES = 512, DAEMON_TIMEOUT_MS = 3000 };
+enum { DAEMON_ENDPOINT_BYTES = 512, DAEMON_TIMEOUT_MS = 5000 };
+
+#define DAEMON_STATUS_REQUEST "{\"command\":\"status\"}"
 
 enum daemon_socket { DAEMON_PUBLISH, DAEMON_FRAMES, DAEMON_CONTROL };
 

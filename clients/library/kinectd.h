@@ -67,11 +67,17 @@ KINECTD_API int kinectd_subscribe(const struct kinectd_address *address, const s
 KINECTD_API int kinectd_subscribe_also(struct kinectd_subscriber *subscriber,
                                        const struct kinectd_address *address);
 
-enum { KINECTD_MAX_DAEMONS = 16 };
+enum { KINECTD_MAX_DAEMONS = 16, KINECTD_MAX_PRESENT = KINECTD_MAX_DAEMONS * KINECTD_DETECTOR_COUNT };
 
 /* *update lasts until the next call. */
 KINECTD_API int kinectd_receive(struct kinectd_subscriber *subscriber, int timeout_ms,
                                 const struct kinectd_update **update);
+
+/* What each sensor sees now: of the updates received so far, the last of each daemon and detector unless it
+ * has gone stale, sorted by sensor. Returns their number. They have no `json`, and last until the next call.
+ */
+KINECTD_API int kinectd_present(struct kinectd_subscriber *subscriber,
+                                const struct kinectd_update *updates[KINECTD_MAX_PRESENT]);
 
 /* For poll() and its kin: readable while kinectd_receive may have something. Do not read or close it. */
 KINECTD_API int kinectd_descriptor(const struct kinectd_subscriber *subscriber);

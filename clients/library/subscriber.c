@@ -17,11 +17,12 @@ enum { TOPIC_COUNT = KINECTD_DETECTOR_COUNT + 1, PREFIX_BYTES = 32 };
 enum { MAX_SOCKETS = KINECTD_MAX_DAEMONS * TOPIC_COUNT };
 
 #define DEFAULT_STALE_AFTER_S 1.0
+#define UPDATE_HEAD_BYTES offsetof(struct kinectd_update, message.detections)
 
+/* What one daemon said last. An update of another run than `run` is void. */
 struct history {
     char run[KINECTD_NAME_BYTES];
-    bool heard[KINECTD_DETECTOR_COUNT];
-    uint64_t seq[KINECTD_DETECTOR_COUNT];
+    struct kinectd_update last[KINECTD_DETECTOR_COUNT];
 };
 
 struct kinectd_subscriber {
@@ -167,32 +168,40 @@ static bool is_wanted(const struct kinectd_subscriber *subscriber, const struct 
     return listed && detection->score >= subscriber->filter.min_score;
 }
 
-static void judge(struct kinectd_subscriber *subscriber)
+static void apply_filter(const struct kinectd_subscriber *subscriber, struct kinectd_message *message)
 {
-    struct kinectd_update *update = &subscriber->update;
-    struct kinectd_message *message = &update->message;
-    struct history *history = &subscriber->histories[update->daemon];
-    if (strcmp(history->run, message->capture.run) != 0) {
-        update->restarted = history->run[0] != '\0';
-        *history = (struct history){0};
-        memcpy(history->run, message->capture.run, sizeof history->run);
-    }
-    if (history->heard[message->detector] && message->seq > history->seq[message->detector])
-        update->missed = message->seq - history->seq[message->detector] - 1;
-    history->heard[message->detector] = true;
-    history->seq[message->detector] = message->seq;
-
-    bool live = message->capture.source == KINECTD_LIVE;
-    double born_s =
-        live ? 1e-9 * message->capture.stamp_ns : 1e-9 * message->sent_ns - 1e-3 * message->latency_ms;
-    update->age_s = seconds_on(CLOCK_REALTIME) - born_s;
-    update->stale = fabs(update->age_s) > subscriber->filter.stale_after_s;
-
     int kept = 0;
     for (int i = 0; i < message->count; i++)
         if (is_wanted(subscriber, &message->detections[i]))
             message->detections[kept++] = message->detections[i];
     message->count = kept;
+}
+
+static void judge_age(const struct kinectd_subscriber *subscriber, struct kinectd_update *update)
+{
+    const struct kinectd_message *message = &update->message;
+    double born_s = message->capture.source == KINECTD_LIVE
+                        ? 1e-9 * message->capture.stamp_ns
+                        : 1e-9 * message->sent_ns - 1e-3 * message->latency_ms;
+    update->age_s = seconds_on(CLOCK_REALTIME) - born_s;
+    update->stale = fabs(update->age_s) > subscriber->filter.stale_after_s;
+}
+
+static bool is_of_run(const struct kinectd_update *update, const char *run)
+{
+    return run[0] && strcmp(update->message.capture.run, run) == 0;
+}
+
+static void follow_history(struct history *history, struct kinectd_update *update)
+{
+    const struct kinectd_message *message = &update->message;
+    struct kinectd_update *last = &history->last[message->detector];
+    update->restarted = history->run[0] && !is_of_run(update, history->run);
+    memcpy(history->run, message->capture.run, sizeof history->run);
+    if (is_of_run(last, history->run) && message->seq > last->message.seq)
+        update->missed = message->seq - last->message.seq - 1;
+    memcpy(last, update, UPDATE_HEAD_BYTES + (size_t)message->count * sizeof message->detections[0]);
+    last->json = NULL;
 }
 
 /* -EAGAIN for a topic that a later release added. */
@@ -210,14 +219,17 @@ static int digest(struct kinectd_subscriber *subscriber, int daemon, const char 
     if (!subscriber->json)
         return FAIL(error, ENOMEM, "out of memory");
     struct kinectd_update *update = &subscriber->update;
-    memset(update, 0, offsetof(struct kinectd_update, message.detections));
+    memset(update, 0, UPDATE_HEAD_BYTES);
     update->daemon = daemon;
     update->json = subscriber->json;
     update->is_status = status;
     int result = status ? 0 : message_decode(json, length, &update->message, error);
-    if (result == 0 && !status)
-        judge(subscriber);
-    return result;
+    if (result < 0 || status)
+        return result;
+    apply_filter(subscriber, &update->message);
+    judge_age(subscriber, update);
+    follow_history(&subscriber->histories[daemon], update);
+    return 0;
 }
 
 static int take_one(struct kinectd_subscriber *subscriber, struct error *error)
@@ -255,6 +267,30 @@ int kinectd_receive(struct kinectd_subscriber *subscriber, int timeout_ms,
     signal_backlog(subscriber);
     *update = result == 0 ? &subscriber->update : NULL;
     return result;
+}
+
+static int compare_sensors(const void *first, const void *second)
+{
+    const struct kinectd_update *a = *(const struct kinectd_update *const *)first;
+    const struct kinectd_update *b = *(const struct kinectd_update *const *)second;
+    int order = strcmp(a->message.capture.sensor, b->message.capture.sensor);
+    return order ? order : (a > b) - (a < b);
+}
+
+int kinectd_present(struct kinectd_subscriber *subscriber,
+                    const struct kinectd_update *updates[KINECTD_MAX_PRESENT])
+{
+    int count = 0;
+    for (int daemon = 0; daemon < subscriber->daemon_count; daemon++)
+        for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++) {
+            struct history *history = &subscriber->histories[daemon];
+            struct kinectd_update *last = &history->last[detector];
+            judge_age(subscriber, last);
+            if (is_of_run(last, history->run) && !last->stale)
+                updates[count++] = last;
+        }
+    qsort(updates, (size_t)count, sizeof(void *), compare_sensors);
+    return count;
 }
 
 int kinectd_descriptor(const struct kinectd_subscriber *subscriber)
