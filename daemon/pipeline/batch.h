@@ -3,16 +3,21 @@
 
 #include "pipeline/settings.h"
 
-struct kinectd_message;
+struct model_set;
+struct object_detector;
 
 struct batch_result {
     const struct kinectd_message *message; /* one for each frame and active detector */
-    const struct frame *frame;             /* with filled_mm written */
-    int64_t frames_done, frame_count;      /* the count is 0 if the source has no end */
+    const struct frame *frame;
+    const struct model_set *models;
+    const struct object_detector *search; /* what objects or parts just did; NULL for furniture */
+    bool last_of_frame;
+    int64_t frames_done, frame_count; /* the count is 0 if the source has no end */
 };
 
 /* The result lasts for the call. A negative return ends the run with that error. */
 typedef int batch_callback(void *context, const struct batch_result *result, struct error *error);
 
-/* Loads the models, opens settings->source and plays it to its end. Having no model is an error. */
+/* Loads the models, opens settings->source and plays it to its end. It is an error to have no model, a
+ * damaged one, or a label without one. */
 int batch_run(const struct settings *settings, batch_callback *callback, void *context, struct error *error);

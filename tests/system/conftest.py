@@ -5,7 +5,8 @@ from harness import SHARED, Sandbox
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "threads: also run under the thread sanitizer")
-    config.addinivalue_line("markers", "heavy: not run under sanitizers")
+    config.addinivalue_line("markers", "heavy: left out of the address sanitizer's run")
+    config.addinivalue_line("markers", "long: left out of CI")
 
 
 @pytest.fixture

@@ -117,10 +117,10 @@ class Daemon:
         return self.send(json.dumps({"version": 1, "command": command, **fields}).encode())
 
     def ask(self, command, **fields):
-        """The result of a request that must succeed."""
+        """The reply to a request that must succeed."""
         reply = self.request(command, **fields)
         assert reply["ok"], reply
-        return reply["result"]
+        return reply
 
     def status(self):
         return self.ask("status")

@@ -1,0 +1,136 @@
+/* kinectlab detect: the daemon's messages for a source, as JSON Lines. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "lab/commands.h"
+#include "lab/pictures.h"
+#include "lab/progress.h"
+#include "pipeline/batch.h"
+#include "pipeline/model_set.h"
+#include "protocol/message_codec.h"
+
+struct detection_run {
+    const char *folder, *explained_label;
+    double min_score;
+    struct progress progress;
+    struct picture picture;
+    int64_t pictured_frames;
+};
+
+static int print_message(const struct kinectd_message *message, struct error *error)
+{
+    char *json = message_encode(message);
+    bool written = puts(json) >= 0 && fflush(stdout) == 0;
+    int status = written ? 0 : FAIL(error, EIO, "cannot write the output: %s", strerror(errno));
+    free(json);
+    return status;
+}
+
+/* The detectors of a frame share one picture, on which the best detections lie uppermost. */
+static int draw_message(struct detection_run *run, const struct batch_result *result, struct error *error)
+{
+    if (run->pictured_frames < result->frames_done)
+        picture_begin(&run->picture, result->frame);
+    run->pictured_frames = result->frames_done;
+    for (int i = result->message->count - 1; i >= 0; i--)
+        picture_draw_detection(&run->picture, &result->message->detections[i]);
+    if (!result->last_of_frame)
+        return 0;
+    return picture_save(&run->picture, run->folder, result->frame->number, "detections", error);
+}
+
+static void print_explanation(const struct kinectd_message *message, const char *label,
+                              const struct explanation *explanation)
+{
+    int found = 0;
+    for (int i = 0; i < message->count; i++)
+        found += strcmp(message->detections[i].label, label) == 0;
+    const struct kinectd_detection *candidate = &explanation->candidate;
+    char *where = explanation->has_candidate
+                      ? memory_format(" (score %.2f, box %d,%d,%d,%d)", candidate->score, candidate->box2d.x,
+                                      candidate->box2d.y, candidate->box2d.width, candidate->box2d.height)
+                      : memory_format("%s", "");
+    log_line(LOG_INFO, "frame %" PRId64 ", %s: %d of %s found; rejected at stage %s: %s%s",
+             message->capture.frame, message_detectors[message->detector], found, label, explanation->stage,
+             explanation->reason, where);
+    free(where);
+}
+
+static int save_stages(const struct detection_run *run, const struct batch_result *result,
+                       const struct explanation *explanation, struct error *error)
+{
+    struct picture picture = {0};
+    int status = 0;
+    for (enum object_picture stage = 0; status == 0 && stage < OBJECT_PICTURE_COUNT; stage++) {
+        picture_begin(&picture, result->frame);
+        const char *name = object_detector_paint(result->search, stage, run->explained_label, picture.rgb);
+        status = picture_save(&picture, run->folder, result->frame->number, name, error);
+    }
+    if (status == 0 && explanation->has_candidate) {
+        picture_begin(&picture, result->frame);
+        picture_draw_detection(&picture, &explanation->candidate);
+        status = picture_save(&picture, run->folder, result->frame->number, "rejected", error);
+    }
+    free(picture.rgb);
+    return status;
+}
+
+static int explain(const struct detection_run *run, const struct batch_result *result, struct error *error)
+{
+    const struct model_entry *entry = model_set_find(result->models, run->explained_label);
+    if (!entry || entry->kind != MODEL_OBJECT || !entry->active)
+        return FAIL(error, ENOENT, "--explain: '%.80s' is not among the taught objects that are searched for",
+                    run->explained_label);
+    if (!result->search)
+        return 0;
+    struct explanation explanation;
+    object_detector_explain(result->search, run->explained_label, run->min_score, &explanation);
+    print_explanation(result->message, run->explained_label, &explanation);
+    return run->folder ? save_stages(run, result, &explanation, error) : 0;
+}
+
+static int on_result(void *context, const struct batch_result *result, struct error *error)
+{
+    struct detection_run *run = context;
+    progress_clear(&run->progress);
+    int status = run->explained_label ? explain(run, result, error) : 0;
+    if (status == 0 && run->folder)
+        status = draw_message(run, result, error);
+    if (status == 0)
+        status = print_message(result->message, error);
+    run->progress.total = result->frame_count;
+    progress_update(&run->progress, result->frames_done);
+    return status;
+}
+
+int lab_detect(int argc, char **argv, struct error *error)
+{
+    struct detection_run run = {0};
+    const char *source = NULL;
+    const struct command_option options[] = {
+        {"pictures", "DIR", "draw each frame's detections into this folder", .text = &run.folder},
+        {"explain", "LABEL", "say why this object is missed; with --pictures, draw each stage",
+         .text = &run.explained_label},
+        {0},
+    };
+    struct command_line line = {"kinectlab detect SOURCE [OPTIONS]",
+                                "Prints the daemon's messages for every frame of a source, as JSON Lines.",
+                                options,
+                                {&source}};
+    struct settings *settings;
+    int status = settings_from_command_line(&line, SETTINGS_DETECTION | SETTINGS_SOURCE, &source, argc, argv,
+                                            &settings, error);
+    if (status < 0)
+        return status;
+    run.min_score = settings->tuning.min_score;
+    run.progress = progress_start("detecting", 0);
+    status = batch_run(settings, on_result, &run, error);
+    progress_clear(&run.progress);
+    free(run.picture.rgb);
+    free(settings);
+    return status;
+}
