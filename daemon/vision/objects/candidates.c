@@ -118,6 +118,19 @@ static bool is_listed(const struct search *search, const struct candidate *candi
     return false;
 }
 
+struct candidate candidate_from_match(const struct search *search, const struct seed *seed,
+                                      const struct root_match *match)
+{
+    const struct anchored_template *template = search->set->entries[match->entry].template;
+    return (struct candidate){
+        .model = match->model,
+        .view = template->view,
+        .segment = seed->segment,
+        .pose = pose_compose(patch_rolled_frame(&seed->frame, match->roll), template->from_view),
+        .root_cost = match->cost,
+        .group_cost = match->cost};
+}
+
 void candidates_propose(struct search *search)
 {
     struct offers offers;
@@ -126,16 +139,9 @@ void candidates_propose(struct search *search)
     search->candidate_count = 0;
     for (int i = 0; i < offers.count && search->candidate_count < (int)CANDIDATE_BUDGET; i++) {
         const struct offer *offer = &offers.list[i];
-        const struct anchored_template *template = search->set->entries[offer->match->entry].template;
-        struct candidate candidate = {
-            .model = offer->match->model,
-            .view = template->view,
-            .segment = offer->seed->segment,
-            .group = offer->group,
-            .pose = pose_compose(patch_rolled_frame(&offer->seed->frame, offer->match->roll),
-                                 template->from_view),
-            .root_cost = offer->match->cost,
-            .group_cost = offer->group_cost};
+        struct candidate candidate = candidate_from_match(search, offer->seed, offer->match);
+        candidate.group = offer->group;
+        candidate.group_cost = offer->group_cost;
         if (!is_listed(search, &candidate))
             search->candidates[search->candidate_count++] = candidate;
     }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "vision/objects/seeds.h"
 #include "vision/objects/symmetry.h"
+#include "vision/parts/parts.h"
 
 struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers)
 {
@@ -87,9 +89,22 @@ void object_detector_match(struct object_detector *detector, const struct object
     struct search *search = &detector->search;
     int64_t mark_ns = clock_steady_ns();
     search->set = set;
-    seeds_place(search);
-    root_filter(search);
+    seeds_place(search, seeds_scatter);
+    root_filter(search, KEY_OF_RINGS);
     candidates_propose(search);
     findings_end_stage(findings, "match", &mark_ns);
+    judge_candidates(search, findings, &mark_ns);
+}
+
+void object_detector_vote(struct object_detector *detector, const struct object_set *set,
+                          struct findings *findings)
+{
+    struct search *search = &detector->search;
+    int64_t mark_ns = clock_steady_ns();
+    search->set = set;
+    seeds_place(search, corners_seed_segment);
+    root_filter(search, KEY_OF_PART);
+    votes_propose(search);
+    findings_end_stage(findings, "vote", &mark_ns);
     judge_candidates(search, findings, &mark_ns);
 }

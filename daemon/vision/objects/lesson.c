@@ -10,6 +10,7 @@ static const float MARGIN_RAD = 0.1F; /* round the object: a root template's rea
 static const float MOST_MASK_SHARE = 0.9F;
 static const float LEAST_MASK_RAD2 = 0.0011F; /* 300 pixels of a Kinect */
 static const float SUPPORT_SLACK_M = 0.03F;
+enum { MOST_SYMMETRY_ORDER = 12 };
 
 struct mask_facts {
     struct kinectd_box2d box;
@@ -159,6 +160,18 @@ int lesson_check_size(struct vec3 size_m, struct error *error)
         return 0;
     return FAIL(error, ERANGE, "the mesh is %.3g m long, and an object must be from %g to %g m", longest_m,
                 LESSON_LEAST_SIZE_M, LESSON_MOST_SIZE_M);
+}
+
+int lesson_declare_symmetry(struct symmetry *symmetry, const double orders[3], struct error *error)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (orders[axis] < 0 || orders[axis] > MOST_SYMMETRY_ORDER || orders[axis] != floor(orders[axis]))
+            return FAIL(error, EINVAL, "an axis has 1 to %d equal turns, or 0 if round; not %g",
+                        MOST_SYMMETRY_ORDER, orders[axis]);
+        symmetry->order[axis] = (int)orders[axis];
+    }
+    symmetry->declared = true;
+    return 0;
 }
 
 void lesson_clear(struct lesson *lesson)

@@ -47,4 +47,7 @@ int lesson_extend(struct lesson *lesson, struct lesson *more, struct error *erro
 /* Refuses a mesh whose bounds are too small or too large to be found. */
 int lesson_check_size(struct vec3 size_m, struct error *error);
 
+/* Checks the three orders, as `struct symmetry` has them. */
+int lesson_declare_symmetry(struct symmetry *symmetry, const double orders[3], struct error *error);
+
 void lesson_clear(struct lesson *lesson);

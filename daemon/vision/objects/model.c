@@ -135,7 +135,9 @@ static struct object_model *gather_studies(struct builder *builder)
     }
     if (view_count == 0)
         return NULL;
-    struct object_model *model = memory_allocate(1, object_model_bytes(view_count, template_count));
+    struct object_model *model =
+        memory_allocate(1, object_model_bytes(&(struct object_model){.view_count = view_count,
+                                                                     .template_count = template_count}));
     struct anchored_template *templates = (struct anchored_template *)(model->views + view_count);
     for (struct view_study *study = builder->studies; study < builder->studies + builder->view_count;
          study++) {

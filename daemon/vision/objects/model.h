@@ -20,9 +20,13 @@ struct view {
     float area_m2, radius_m;
 };
 
+/* The root filter finds templates by the statistics of their rings, and the parts detector by a dictionary.
+ */
+enum key_kind { KEY_OF_RINGS, KEY_OF_PART, KEY_KIND_COUNT };
+
 struct anchored_template {
     struct root_template root;
-    struct patch_key key;
+    struct patch_key keys[KEY_KIND_COUNT];
     struct pose from_view; /* to the template's own frame */
     int view;
 };
@@ -40,10 +44,11 @@ struct object_model {
     struct view views[]; /* and after them, the templates */
 };
 
-static inline size_t object_model_bytes(int view_count, int template_count)
+/* Reads only the counts. */
+static inline size_t object_model_bytes(const struct object_model *model)
 {
-    return sizeof(struct object_model) + view_count * sizeof(struct view) +
-           template_count * sizeof(struct anchored_template);
+    return sizeof *model + model->view_count * sizeof(struct view) +
+           model->template_count * sizeof(struct anchored_template);
 }
 
 static inline const struct anchored_template *object_model_templates(const struct object_model *model)

@@ -26,7 +26,7 @@ static const float KEY_HEIGHT = 1.0F;
 static const float KEY_MEAN = 1.3F;
 static const float KEY_SPREAD = 1.6F;
 
-enum { MIDDLE = 128, KEY_MIDDLE = 64 };
+enum { KEY_MIDDLE = 64 };
 
 static float sine(int roll)
 {
@@ -68,7 +68,7 @@ void patch_locate(const struct surface *surface, const int32_t *segment_ids, int
 
 static uint8_t to_value(float cost)
 {
-    return (uint8_t)clamp_float(cost + MIDDLE + 0.5F, 0, UINT8_MAX);
+    return (uint8_t)clamp_float(cost + PATCH_MIDDLE + 0.5F, 0, UINT8_MAX);
 }
 
 static void read_values(const struct surface *surface, const struct patch_site *site,
@@ -83,9 +83,9 @@ static void read_values(const struct surface *surface, const struct patch_site *
         values[VALUE_HEIGHT][i] = to_value(HEIGHT_COST_PER_M * site->height_m[i]);
         values[VALUE_TILT_OUT][i] = to_value(TILT_COST * (x * COSINES[roll] + y * sine(roll)));
         values[VALUE_TILT_ROUND][i] = to_value(TILT_COST * (y * COSINES[roll] - x * sine(roll)));
-        values[VALUE_SHADE][i] = to_value(SHADE_COST * (float)(tint.shade - MIDDLE));
-        values[VALUE_RED_GREEN][i] = to_value(CHROMA_COST * (float)(tint.red_green - MIDDLE));
-        values[VALUE_YELLOW_BLUE][i] = to_value(CHROMA_COST * (float)(tint.yellow_blue - MIDDLE));
+        values[VALUE_SHADE][i] = to_value(SHADE_COST * (float)(tint.shade - PATCH_MIDDLE));
+        values[VALUE_RED_GREEN][i] = to_value(CHROMA_COST * (float)(tint.red_green - PATCH_MIDDLE));
+        values[VALUE_YELLOW_BLUE][i] = to_value(CHROMA_COST * (float)(tint.yellow_blue - PATCH_MIDDLE));
     }
 }
 
@@ -149,7 +149,7 @@ static struct ring_sums sum_ring(const bool *own, const uint8_t *values)
 {
     struct ring_sums sums = {0};
     for (int roll = 0; roll < PATCH_ROLLS; roll++) {
-        int value = own[roll] * (values[roll] - MIDDLE);
+        int value = own[roll] * (values[roll] - PATCH_MIDDLE);
         sums.count += own[roll];
         sums.sum += value;
         sums.squares += value * value;
@@ -167,7 +167,7 @@ static void key_shape(const bool *own, const uint8_t *heights, const uint8_t *ti
     float outline[PATCH_ROLLS], bends[PATCH_ROLLS];
     for (int roll = 0; roll < PATCH_ROLLS; roll++) {
         outline[roll] = own[roll];
-        bends[roll] = (float)(own[roll] * (tilts[roll] - MIDDLE));
+        bends[roll] = (float)(own[roll] * (tilts[roll] - PATCH_MIDDLE));
     }
     struct ring_sums height = sum_ring(own, heights), tilt = sum_ring(own, tilts);
     key[0] = to_key(KEY_OWN * (float)height.count / PATCH_ROLLS);

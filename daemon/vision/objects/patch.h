@@ -11,6 +11,8 @@ enum { PATCH_RINGS = 4, PATCH_ROLLS = 16, PATCH_SAMPLES = PATCH_RINGS * PATCH_RO
 
 #define PATCH_RADIUS_M 0.075F
 
+enum { PATCH_MIDDLE = 128 }; /* the value that stands for zero */
+
 /* Values, scaled so that a difference is its own cost. */
 enum patch_value {
     VALUE_HEIGHT,     /* over the tangent plane */

@@ -89,13 +89,17 @@ static void filter_seed(void *context, int index, int worker)
             try_template(&trial, entry);
         return;
     }
-    struct patch_key key = patch_key(&site, patch.values);
+    struct patch_key key = search->key_kind == KEY_OF_RINGS
+                               ? patch_key(&site, patch.values)
+                               : dictionary_key(&search->set->dictionary, search->kernels, &site, &patch);
+    struct key_index *const *indexes = search->set->indexes[search->key_kind];
     bool by_colour = search->surface.image.rgb && search->options.modalities & MODALITY_HUE;
-    try_nearest(&trial, search->set->indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key);
-    try_nearest(&trial, search->set->indexes[INDEX_PLAIN], &key);
+    try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key);
+    try_nearest(&trial, indexes[INDEX_PLAIN], &key);
 }
 
-void root_filter(struct search *search)
+void root_filter(struct search *search, enum key_kind kind)
 {
+    search->key_kind = kind;
     workers_run(search->workers, search->seed_count, filter_seed, search);
 }

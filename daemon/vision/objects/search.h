@@ -5,6 +5,7 @@
  * Every list has a fixed greatest length, so that a frame's time is bounded whatever it shows. */
 #pragma once
 
+#include "vision/objects/evidence.h"
 #include "vision/objects/set.h"
 
 enum {
@@ -38,28 +39,6 @@ struct candidate {
     float fit;        /* after coarse alignment; greater is better */
 };
 
-enum evidence {
-    EVIDENCE_ROOT,
-    EVIDENCE_GROUP,
-    EVIDENCE_VISIBLE,
-    EVIDENCE_FLOATING,
-    EVIDENCE_RESIDUAL,
-    EVIDENCE_NORMALS,
-    EVIDENCE_COVERED,
-    EVIDENCE_CONTAINED,
-    EVIDENCE_OVERSIZE,
-    EVIDENCE_UNDERSIZE,
-    EVIDENCE_AREA,
-    EVIDENCE_CELLS,
-    EVIDENCE_CROPPED,
-    EVIDENCE_TINT,
-    EVIDENCE_SHADE,
-    EVIDENCE_TEXTURE,
-    EVIDENCE_PALETTE,
-    EVIDENCE_EXPLAINED,
-    EVIDENCE_COUNT,
-};
-
 /* The part of the frame that a candidate accounts for. */
 struct support {
     int segment_count;
@@ -84,6 +63,7 @@ struct search {
     const struct match_kernels *kernels;
     struct workers *workers;
     struct object_options options;
+    enum key_kind key_kind;
     struct surface surface;
     struct segments segments;
     const struct object_set *set;
@@ -100,9 +80,12 @@ static inline unsigned search_modalities(const struct search *search, const stru
     return search->surface.image.rgb && model->has_colour ? search->options.modalities : MODALITY_DEPTH;
 }
 
-/* The stages, a file each. */
-void seeds_place(struct search *search);
-void root_filter(struct search *search);
+/* The pose that one match implies. */
+struct candidate candidate_from_match(const struct search *search, const struct seed *seed,
+                                      const struct root_match *match);
+
+/* The stages after the seeds, a file each. */
+void root_filter(struct search *search, enum key_kind kind);
 void candidates_propose(struct search *search);
 void candidates_align(struct search *search);
 void verdicts_reach(struct search *search);

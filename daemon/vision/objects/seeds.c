@@ -1,7 +1,4 @@
-/* Spreads a fixed budget of seeds over the segments that could be an object, or part of one. */
 #include "vision/objects/seeds.h"
-
-#include "vision/objects/search.h"
 
 static const float SEED_AREA_M2 = 0.0007F;
 static const float LEAST_SEEDS = 4;
@@ -28,22 +25,30 @@ static float wanted_seeds(const struct search *search, const struct segment *seg
 }
 
 /* On a table or a wall, only what stands out from its plane can be an object that has merged with it. */
-static void seed_segment(struct search *search, int id, int quota)
+bool seeds_allow(const struct search *search, int id, int cell)
 {
     const struct segment *segment = &search->segments.list[id];
-    bool backdrop = is_backdrop(search, segment);
-    int end = min_int(search->seed_count + quota, MOST_SEEDS);
-    for (int i = 0; i < quota * (backdrop ? 1 : TRIES_A_SEED) && search->seed_count < end; i++) {
-        int cell = segment_sample(&search->segments, segment, i);
+    if (is_backdrop(search, segment)) {
         struct vec3 point = surface_point(&search->surface, cell);
-        if (backdrop && plane_height_m(&segment->plane, point) < OFF_PLANE_PER_M * point.z)
-            continue;
-        if (can_seed(&search->surface, search->segments.ids, cell))
+        if (plane_height_m(&segment->plane, point) < OFF_PLANE_PER_M * point.z)
+            return false;
+    }
+    return can_seed(&search->surface, search->segments.ids, cell);
+}
+
+void seeds_scatter(struct search *search, int id, int quota)
+{
+    const struct segment *segment = &search->segments.list[id];
+    int end = min_int(search->seed_count + quota, MOST_SEEDS);
+    int tries = quota * (is_backdrop(search, segment) ? 1 : TRIES_A_SEED);
+    for (int i = 0; i < tries && search->seed_count < end; i++) {
+        int cell = segment_sample(&search->segments, segment, i);
+        if (seeds_allow(search, id, cell))
             search->seeds[search->seed_count++] = (struct seed){.cell = cell, .segment = id};
     }
 }
 
-void seeds_place(struct search *search)
+void seeds_place(struct search *search, segment_seeder *seeder)
 {
     const struct segments *segments = &search->segments;
     float wanted = 0, owed = 0;
@@ -55,6 +60,7 @@ void seeds_place(struct search *search)
         owed += share * wanted_seeds(search, &segments->list[id]);
         int quota = (int)owed;
         owed -= (float)quota;
-        seed_segment(search, id, quota);
+        if (quota > 0)
+            seeder(search, id, quota);
     }
 }

@@ -2,13 +2,14 @@
 
 #include "base/memory.h"
 
-static struct key_index *make_index(const struct object_set *set, bool coloured, int key_bytes)
+static struct key_index *make_index(const struct object_set *set, enum key_kind kind, bool coloured,
+                                    int key_bytes)
 {
     struct patch_key *keys = NEW(struct patch_key, set->entry_count);
     int *names = NEW(int, set->entry_count), count = 0;
     for (int name = 0; name < set->entry_count; name++) {
         if (set->models[set->entries[name].model]->has_colour == coloured) {
-            keys[count] = set->entries[name].template->key;
+            keys[count] = set->entries[name].template->keys[kind];
             names[count++] = name;
         }
     }
@@ -34,9 +35,12 @@ struct object_set *object_set_create(const struct object_model *const *models, i
     for (int i = 0; i < count; i++)
         for (int k = 0; k < models[i]->template_count; k++)
             set->entries[set->entry_count++] = (struct set_entry){object_model_templates(models[i]) + k, i};
-    set->indexes[INDEX_COLOURED] = make_index(set, true, KEY_BYTES);
-    set->indexes[INDEX_COLOURED_SHAPE] = make_index(set, true, KEY_SHAPE_BYTES);
-    set->indexes[INDEX_PLAIN] = make_index(set, false, KEY_SHAPE_BYTES);
+    for (int kind = 0; kind < KEY_KIND_COUNT; kind++) {
+        set->indexes[kind][INDEX_COLOURED] = make_index(set, kind, true, KEY_BYTES);
+        set->indexes[kind][INDEX_COLOURED_SHAPE] = make_index(set, kind, true, KEY_SHAPE_BYTES);
+        set->indexes[kind][INDEX_PLAIN] = make_index(set, kind, false, KEY_SHAPE_BYTES);
+    }
+    dictionary_fill(&set->dictionary);
     return set;
 }
 
@@ -44,8 +48,9 @@ void object_set_destroy(struct object_set *set)
 {
     if (!set)
         return;
-    for (int kind = 0; kind < INDEX_KIND_COUNT; kind++)
-        key_index_destroy(set->indexes[kind]);
+    for (int kind = 0; kind < KEY_KIND_COUNT; kind++)
+        for (int i = 0; i < INDEX_KIND_COUNT; i++)
+            key_index_destroy(set->indexes[kind][i]);
     free(set->entries);
     free(set->models);
     free(set);

@@ -3,6 +3,7 @@
 
 #include "vision/objects/key_index.h"
 #include "vision/objects/model.h"
+#include "vision/parts/dictionary.h"
 
 enum index_kind {
     INDEX_COLOURED,       /* the models that have colour, by shape and colour */
@@ -20,6 +21,7 @@ struct object_set {
     int model_count, entry_count;
     const struct object_model **models;
     struct set_entry *entries;
-    struct key_index *indexes[INDEX_KIND_COUNT]; /* name entries */
+    struct key_index *indexes[KEY_KIND_COUNT][INDEX_KIND_COUNT]; /* name entries */
+    struct dictionary dictionary;
     float most_diameter_m, least_area_m2;
 };

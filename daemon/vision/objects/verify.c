@@ -41,12 +41,13 @@ static void weigh_depth(const struct tally *tally, const struct view *view,
     }
     verdict->visible = on / facing;
     verdict->residual_mm = tally->residual_m * MM_PER_M;
-    verdict->evidence[EVIDENCE_VISIBLE] = verdict->visible;
+    verdict->evidence[EVIDENCE_HIDDEN] = 1 - verdict->visible;
     verdict->evidence[EVIDENCE_FLOATING] = wrong / facing;
     verdict->evidence[EVIDENCE_RESIDUAL] =
-        verdict->residual_mm / noise_factor(verdict->candidate.pose.position.z);
+        verdict->residual_mm / noise_factor(verdict->candidate.pose.position.z) / 4;
     verdict->evidence[EVIDENCE_NORMALS] = sqrtf(max_float(1 - tally->normals, 0));
-    verdict->evidence[EVIDENCE_COVERED] = min_float(on / VIEW_POINTS * view->area_m2 / sample->area_m2, 1);
+    verdict->evidence[EVIDENCE_UNCOVERED] =
+        1 - min_float(on / VIEW_POINTS * view->area_m2 / sample->area_m2, 1);
 }
 
 static void weigh_size(const struct search *search, const struct object_model *model,
@@ -64,11 +65,11 @@ static void weigh_size(const struct search *search, const struct object_model *m
         over += max_float(ratio - 1, 0);
         under += rank < 2 ? max_float(1 - ratio, 0) : 0;
     }
-    verdict->evidence[EVIDENCE_CONTAINED] = (float)contained / (float)sample->count;
+    verdict->evidence[EVIDENCE_OUTSIDE] = 1 - (float)contained / (float)sample->count;
     verdict->evidence[EVIDENCE_OVERSIZE] = min_float(over, 1);
     verdict->evidence[EVIDENCE_UNDERSIZE] = under;
-    verdict->evidence[EVIDENCE_AREA] = min_float(sample->area_m2 / model->most_area_m2, 0.6F);
-    verdict->evidence[EVIDENCE_CELLS] = 10 / sqrtf((float)sample->cell_count + 1);
+    verdict->evidence[EVIDENCE_SMALL] = max_float(1 - sample->area_m2 / (0.6F * model->most_area_m2), 0);
+    verdict->evidence[EVIDENCE_FAR] = 10 / sqrtf((float)sample->cell_count + 1);
     verdict->evidence[EVIDENCE_CROPPED] = 1 - sample->kept;
 }
 
@@ -79,11 +80,11 @@ static void weigh_colour(const struct search *search, const struct object_model 
     float likeness = 0;
     for (int i = 0; i < model->view_count; i++)
         likeness = max_float(likeness, palette_likeness(&palette, &model->views[i].palette));
-    evidence[EVIDENCE_TINT] = tally->tint;
-    evidence[EVIDENCE_SHADE] = tally->shade;
-    evidence[EVIDENCE_TEXTURE] = tally->texture;
+    evidence[EVIDENCE_TINT] = tally->tint / 60;
+    evidence[EVIDENCE_SHADE] = tally->shade / 60;
+    evidence[EVIDENCE_TEXTURE] = 1 - tally->texture;
     evidence[EVIDENCE_PALETTE] = sqrtf(max_float(1 - likeness, 0));
-    evidence[EVIDENCE_EXPLAINED] = palette_explained(&palette, &model->colours);
+    evidence[EVIDENCE_STRANGE] = 1 - palette_explained(&palette, &model->colours);
 }
 
 static void verify(void *context, int index, int worker)
@@ -110,15 +111,13 @@ static void verify(void *context, int index, int worker)
     }
     struct box seen = box_fit(&search->surface, sample.cells, sample.count);
     unsigned modalities = search_modalities(search, model);
-    verdict->evidence[EVIDENCE_ROOT] = candidate->root_cost;
-    verdict->evidence[EVIDENCE_GROUP] = candidate->group_cost;
     weigh_depth(&tally, view, &sample, verdict);
     weigh_size(search, model, &sample, &seen, verdict);
     if (modalities != MODALITY_DEPTH)
         weigh_colour(search, model, &tally, &sample, verdict->evidence);
-    verdict->odds = score_odds(verdict->evidence, model->from_mesh, modalities);
+    verdict->odds = score_odds(verdict->evidence, score_kind(model, modalities));
     /* Where the object shows a side that was never taught, the view's box says little. */
-    if (!model->from_mesh && verdict->evidence[EVIDENCE_COVERED] < TRUSTED_COVER)
+    if (!model->from_mesh && verdict->evidence[EVIDENCE_UNCOVERED] > 1 - TRUSTED_COVER)
         verdict->box = box_complete(seen, model->ranked_size_m);
 }
 

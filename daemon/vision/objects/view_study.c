@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "vision/objects/seeds.h"
+#include "vision/parts/dictionary.h"
 
 enum { LEAST_OBJECT_CELLS = 12, LEAST_TEMPLATES = 12 };
 static const float STANDING_GAP_M = 0.025F;  /* the lowest part of a standing object is hard to see */
@@ -135,12 +136,18 @@ static void make_templates(const struct surface *surface, const struct segments 
     float spacing_m = min_float(plan->spacing_m, sqrtf(object->area_m2 / (2 * LEAST_TEMPLATES)));
     study->template_count = spread_out(surface, object->list, count, plan->most_templates, spacing_m);
     study->templates = NEW(struct anchored_template, study->template_count);
+    struct dictionary dictionary;
+    dictionary_fill(&dictionary);
     for (int i = 0; i < study->template_count; i++) {
         struct anchored_template *made = &study->templates[i];
         struct patch_site site;
+        struct patch patch;
         patch_locate(surface, segments->ids, object->list[i], &site);
         patch_learn(surface, object->on_object, &site, &made->root);
-        made->key = patch_key(&site, made->root.values);
+        patch_read(surface, &site, &patch);
+        made->keys[KEY_OF_RINGS] = patch_key(&site, patch.values);
+        made->keys[KEY_OF_PART] =
+            dictionary_key(&dictionary, match_kernels_for(cpu_best_level()), &site, &patch);
         site.frame.position = vec3_add(site.frame.position, study->view.eye);
         made->from_view = pose_invert(site.frame);
     }
