@@ -1,0 +1,185 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "sources/simulator/props.h"
+#include "vision/objects/showing.h"
+#include "vision/render/sensor_noise.h"
+#include "vision/render/shapes.h"
+
+enum thing { NOTHING, TABLE, WALL, MUG, CARTON, DIE, ARM, PLATTER, THING_COUNT };
+enum { MOST_PLACED = 4 };
+
+#define PLATTER_HEIGHT_M 0.04F
+
+/* On a table whose top is z = 0, seen from -y. */
+struct placing {
+    enum thing thing;
+    struct vec3 position;
+    float yaw_deg;
+};
+
+static const struct camera camera = {320, 240, 262.5F, 262.5F, 159.5F, 119.5F};
+static struct mesh meshes[THING_COUNT];
+static struct renderer *renderer;
+static struct frame_pool *pool;
+static struct showing *showing;
+static struct lesson lesson;
+static struct error error;
+static uint64_t frame_count;
+
+static int start(void **state __attribute__((unused)))
+{
+    shape_add_box(&meshes[TABLE], pose_upright(vec3(0, 0, -0.01F), 0), vec3(3, 2, 0.02F), 0xc0a070);
+    shape_add_panel(&meshes[WALL], vec3(-2, 0.5F, -2), vec3(4, 0, 0), vec3(0, 0, 4), 0xe0e0e0);
+    meshes[MUG] = prop_build(PROP_MUG);
+    meshes[CARTON] = prop_build(PROP_CARTON);
+    shape_add_box(&meshes[DIE], pose_upright(vec3(0, 0, 0.012F), 0), vec3(0.02F, 0.02F, 0.024F), 0xffffff);
+    shape_add_cylinder(&meshes[ARM], vec3(0, 0, 0), vec3(0.8F, -0.2F, 0.2F), 0.035F, 12, 0xd0a080);
+    shape_add_cylinder(&meshes[PLATTER], vec3(0, 0, 0), vec3(0, 0, PLATTER_HEIGHT_M), 0.16F, 32, 0x404040);
+    renderer = renderer_create();
+    pool = frame_pool_create();
+    showing = showing_create(NULL);
+    frame_count = 0;
+    return 0;
+}
+
+static int finish(void **state __attribute__((unused)))
+{
+    for (int i = 0; i < THING_COUNT; i++)
+        mesh_clear(&meshes[i]);
+    renderer_destroy(renderer);
+    frame_pool_destroy(pool);
+    showing_destroy(showing);
+    lesson_clear(&lesson);
+    return 0;
+}
+
+static void use_box(struct kinectd_box2d box)
+{
+    showing_destroy(showing);
+    showing = showing_create(&box);
+}
+
+/* The newest view's mask must be the first thing that was placed, and nearly all of it. */
+static void assert_view_shows_first(const struct rendering *rendering, const struct frame *frame)
+{
+    const struct taught_view *view = &lesson.views[lesson.view_count - 1];
+    int left = round_int(camera.cx - view->camera.cx), top = round_int(camera.cy - view->camera.cy);
+    int both = 0, either = 0;
+    for (int y = 0; y < view->camera.height; y++)
+        for (int x = 0; x < view->camera.width; x++) {
+            int pixel = (top + y) * camera.width + left + x;
+            bool is_first = rendering->ids[pixel] == 1 && frame->depth_mm[pixel] != NO_DEPTH;
+            both += is_first && view->mask[y * view->camera.width + x];
+            either += is_first || view->mask[y * view->camera.width + x];
+        }
+    assert_true(both > 0.8 * either);
+}
+
+static int show(const struct placing placings[MOST_PLACED])
+{
+    struct pose to_camera = camera_looking_at(vec3(0, -0.65F, 0.5F), vec3(0, 0, 0.05F), vec3(0, 0, 1));
+    struct placed_mesh placed[MOST_PLACED];
+    for (int i = 0; i < MOST_PLACED; i++)
+        placed[i] = (struct placed_mesh){
+            &meshes[placings[i].thing],
+            pose_compose(to_camera, pose_upright(placings[i].position, placings[i].yaw_deg * RAD_PER_DEG))};
+    const struct rendering *rendering = render(renderer, &camera, placed, MOST_PLACED, &LIGHTING_FROM_CAMERA);
+    struct frame *frame = frame_pool_take(pool, &camera);
+    frame->has_colour = true;
+    sensor_measure_depth(rendering, ++frame_count, frame->depth_mm);
+    sensor_measure_colour(rendering, frame_count, frame->rgb);
+    int views_before = lesson.view_count, status = showing_offer(showing, frame, &lesson, &error);
+    if (lesson.view_count > views_before)
+        assert_view_shows_first(rendering, frame);
+    frame_release(&frame);
+    return status;
+}
+
+#define SHOW(...) show((struct placing[MOST_PLACED]){__VA_ARGS__, {.thing = TABLE}})
+
+static void assert_refused(int status, const char *reason)
+{
+    assert_true(status < 0);
+    if (!strstr(error.text, reason))
+        fail_msg("%s", error.text);
+}
+
+static void test_a_still_object_gives_one_view(void **state __attribute__((unused)))
+{
+    for (int i = 0; i < 20; i++)
+        assert_int_equal(SHOW({CARTON, .yaw_deg = -60}), 0);
+    assert_int_equal(lesson.view_count, 1);
+}
+
+static void test_a_second_turn_adds_nothing(void **state __attribute__((unused)))
+{
+    for (int step = 0; step < 24; step++)
+        assert_int_equal(SHOW({CARTON, .yaw_deg = 15 * step}), 0);
+    int views = lesson.view_count;
+    assert_in_range(views, 12, 24);
+    for (int step = 0; step < 24; step++)
+        assert_int_equal(SHOW({CARTON, .yaw_deg = 15 * step}), 0);
+    assert_int_equal(lesson.view_count, views);
+}
+
+static void test_a_boxed_object_is_followed_and_its_neighbour_never_taken(void **state
+                                                                          __attribute__((unused)))
+{
+    const struct placing neighbour = {CARTON, {0, 0.2F, 0}, -90};
+    use_box((struct kinectd_box2d){65, 105, 60, 70});
+    for (int step = 0; step < 12; step++)
+        assert_int_equal(SHOW({MUG, {-0.19F + 0.03F * step, -0.08F, 0}, 30 * step}, neighbour), 0);
+    assert_true(lesson.view_count >= 4);
+    assert_refused(SHOW({.thing = NOTHING}, neighbour), "out of sight");
+    assert_int_equal(SHOW({MUG, {-0.05F, -0.05F, 0}, 0}, neighbour), 0);
+}
+
+static void test_frames_with_a_hand_in_them_are_skipped(void **state __attribute__((unused)))
+{
+    assert_int_equal(SHOW({CARTON, .yaw_deg = -90}), 0);
+    assert_true(SHOW({CARTON, .yaw_deg = -60}, {ARM, {0.04F, 0, 0.15F}, 0}) < 0);
+    assert_true(SHOW({CARTON, .yaw_deg = -60}, {ARM, {-0.1F, -0.17F, 0.2F}, 0}) < 0);
+    assert_int_equal(lesson.view_count, 1);
+    assert_int_equal(SHOW({CARTON, .yaw_deg = -30}), 0);
+    assert_int_equal(lesson.view_count, 2);
+}
+
+static void test_a_turntable_is_not_part_of_the_object(void **state __attribute__((unused)))
+{
+    assert_int_equal(SHOW({MUG, {0, 0, PLATTER_HEIGHT_M}, 0}, {.thing = PLATTER}), 0);
+    assert_int_equal(lesson.view_count, 1);
+}
+
+static void test_each_failure_names_its_cause(void **state __attribute__((unused)))
+{
+    assert_refused(SHOW({CARTON, {0, -0.4F, 0.22F}, -90}), "too near");
+    assert_refused(SHOW({DIE, {0, -0.1F, 0}, 0}), "too small");
+    assert_refused(SHOW({.thing = NOTHING}), "no object");
+    assert_refused(SHOW({MUG, {-0.1F, 0, 0}, 0}, {CARTON, {0.1F, 0, 0}, 0}), "several objects");
+    assert_refused(show((struct placing[MOST_PLACED]){{CARTON, {0, -0.12F, 0.03F}, -90}, {.thing = WALL}}),
+                   "no surface");
+    use_box((struct kinectd_box2d){300, 100, 50, 50});
+    assert_refused(SHOW({.thing = MUG}), "does not lie within");
+    assert_int_equal(lesson.view_count, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(test_a_still_object_gives_one_view, start, finish),
+        cmocka_unit_test_setup_teardown(test_a_second_turn_adds_nothing, start, finish),
+        cmocka_unit_test_setup_teardown(test_a_boxed_object_is_followed_and_its_neighbour_never_taken, start,
+                                        finish),
+        cmocka_unit_test_setup_teardown(test_frames_with_a_hand_in_them_are_skipped, start, finish),
+        cmocka_unit_test_setup_teardown(test_a_turntable_is_not_part_of_the_object, start, finish),
+        cmocka_unit_test_setup_teardown(test_each_failure_names_its_cause, start, finish),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
