@@ -8,7 +8,16 @@ install_headers('../protocol/detection.h', '../protocol/message.h', subdir: 'kin
 import('pkgconfig').generate(name: 'kinectd', description: 'Detections, frames and control from kinectd',
                              libraries: ['-L${libdir}', '-lkinectd'], subdirs: 'kinectd')
 
+page = []
+foreach name : ['controls.js', 'daemon.js', 'dom.js', 'geometry.js', 'icon.svg', 'index.html', 'main.js',
+                'overlay.js', 'plan.js', 'stage.js', 'status.js', 'style.css', 'teach.js']
+  page += files('kinectctl/viewer/page' / name)
+endforeach
+assets = custom_target('assets', input: page, output: 'assets.c', capture: true,
+                       command: [find_program('kinectctl/viewer/embed.py'), '@INPUT@'])
+
 executable('kinectctl', 'kinectctl/invocation.c', 'kinectctl/keygen.c', 'kinectctl/main.c', 'kinectctl/replies.c',
            'kinectctl/request.c', 'kinectctl/snapshot.c', 'kinectctl/table.c', 'kinectctl/terminal.c',
-           'kinectctl/watch.c',
-           link_with: client_core, dependencies: protocol, install: true)
+           'kinectctl/watch.c', 'kinectctl/viewer/feed.c', 'kinectctl/viewer/guard.c', 'kinectctl/viewer/picture.c',
+           'kinectctl/viewer/routes.c', 'kinectctl/viewer/scenes.c', 'kinectctl/viewer/view.c', assets,
+           link_with: client_core, dependencies: [protocol, dependency('libmicrohttpd')], install: true)

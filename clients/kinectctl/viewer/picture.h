@@ -1,0 +1,25 @@
+/* A scene as the page takes it: JSON, a NUL, a coarse grid of measured depth for the plan, then a JPEG. */
+#pragma once
+
+#include <pthread.h>
+
+#include "clients/kinectctl/viewer/scenes.h"
+#include "clients/library/frame_buffer.h"
+
+enum picture_view { PICTURE_COLOUR, PICTURE_DEPTH, PICTURE_FILLED };
+
+enum { PICTURE_FARTHEST_MM = 8000 };
+
+/* Memory that pictures reuse, one at a time. */
+struct painter {
+    pthread_mutex_t lock;
+    struct frame_buffer buffer;
+    uint8_t palette[PICTURE_FARTHEST_MM + 1][3];
+};
+
+void painter_init(struct painter *painter);
+void painter_clear(struct painter *painter);
+
+/* From any thread. Without colour, the colour view shows depth. Release *bytes with free(). */
+int painter_paint(struct painter *painter, struct scene *scene, enum picture_view view, char **bytes,
+                  size_t *length, struct error *error);

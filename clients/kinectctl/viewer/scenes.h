@@ -1,0 +1,45 @@
+/* Recent frames and detections, which arrive on different sockets, and which of them belong together. */
+#pragma once
+
+#include <zmq.h>
+
+#include "protocol/frame_codec.h"
+
+enum { SCENES_KEPT = 32 };
+
+/* A frame, and the JSON of each detector's message for it or else for the nearest frame before it. */
+struct scene {
+    uint64_t tag; /* rises with the frame, and as more detectors report on it */
+    zmq_msg_t frame;
+    char *messages[KINECTD_DETECTOR_COUNT]; /* NULL where there is none */
+};
+
+struct scene_wish {
+    uint64_t after_tag;
+    bool filled; /* with inpainted depth */
+    bool exact;  /* only frames that every detector saw; otherwise those that the quickest did */
+};
+
+/* Begin with zeros. */
+struct scenes {
+    struct scene_ring {
+        uint64_t added;
+        int count;
+        struct scene_part {
+            zmq_msg_t bytes;
+            struct kinectd_capture capture;
+            double arrival_s;
+        } parts[SCENES_KEPT];
+    } frames, messages[KINECTD_DETECTOR_COUNT];
+};
+
+/* Keeps a reference to a frame or detection message, and ignores anything else. */
+void scenes_add(struct scenes *scenes, zmq_msg_t *received, double now_s);
+
+void scenes_drop_frames(struct scenes *scenes);
+void scenes_clear(struct scenes *scenes);
+
+/* False if there is nothing new for this wish. Otherwise the scene is for the caller to release. */
+bool scenes_choose(struct scenes *scenes, const struct scene_wish *wish, double now_s, struct scene *scene);
+
+void scene_release(struct scene *scene);
