@@ -119,10 +119,14 @@ def _seen_by_depth_camera(depth_mm):
     return np.where(abs(found_mm - guess_mm) < 0.05 * guess_mm, found_mm, 0)
 
 
-def _packed_disparities(depth_mm):
+def _disparities(depth_mm):
     raw = np.rint(800 + 4 * ((7.5 - 9000 / np.maximum(depth_mm, 1)) / 0.1042 + 0.375))
-    raw = np.where((raw >= 0) & (raw <= FARTHEST_RAW_DEPTH), raw, NO_RAW_DEPTH).astype(">u2")
-    return np.packbits(np.unpackbits(raw.view(np.uint8)).reshape(-1, 16)[:, 5:])
+    return np.where((raw >= 0) & (raw <= FARTHEST_RAW_DEPTH), raw, NO_RAW_DEPTH)
+
+
+def packed(disparities):
+    """Eleven bits each, high bits first."""
+    return np.packbits(np.unpackbits(disparities.astype(">u2").view(np.uint8)).reshape(-1, 16)[:, 5:])
 
 
 def _bayer(rgb):
@@ -136,7 +140,7 @@ def film_of_frames(frames, path):
     """Writes pairs of registered depth (mm) and RGB, at 640x480, as a Kinect would send them."""
     with open(path, "wb") as film:
         for depth_mm, rgb in frames:
-            film.write(_packed_disparities(_seen_by_depth_camera(depth_mm)).tobytes())
+            film.write(packed(_disparities(_seen_by_depth_camera(depth_mm))).tobytes())
             film.write(_bayer(rgb).tobytes())
     return path
 

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "sources/kinect/streams.h"
-#include "sources/kinect/timing.h"
 
 enum { UPLOAD_PATIENCE_MS = 20000 };
 
@@ -96,17 +95,16 @@ static void show(struct watch *watch, const struct kinect_diagnosis *diagnosis)
     pthread_mutex_unlock(&shared->lock);
 }
 
-static void receive_frame(void *context, struct frame *frame, uint32_t ticks)
+static void receive_frame(void *context, struct frame *frame, uint32_t ticks, struct host_time arrival)
 {
     struct connection *connection = context;
     struct watch *watch = connection->watch;
-    struct host_time now = host_time_now();
     bool first = connection->timing.count == 0;
-    struct kinect_moment moment = kinect_timing_place(&connection->timing, ticks, now);
+    struct kinect_moment moment = kinect_timing_place(&connection->timing, ticks, arrival);
     frame->number = watch->frame_number += moment.periods;
     frame->stretch = watch->stretch += first || moment.wall_stepped;
     frame->stamp_ns = moment.stamp_ns;
-    frame->arrival_ns = now.after_ns;
+    frame->arrival_ns = clock_steady_ns();
     frame->up = vec3_unit(connection->up);
     frame->has_up = vec3_length(connection->up) > 0;
     connection->last_frame_turn = connection->turn;

@@ -5,77 +5,117 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "sources/kinect/timing.h"
+#include "sources/kinect/decode.h"
 
 enum { PUMP_WAIT_US = 50000, BROKEN = -1 };
 
 /* The streams are not in step: the nearest image of the other one is up to half a period away. */
 enum { PAIRING_TICKS = KINECT_TICKS_PER_FRAME / 2 + KINECT_TICKS_PER_S / 1000 };
 
+/* Callbacks also run inside calls to the motor, and their pairs wait here for the next pump. */
+enum { MOST_WAITING_PAIRS = 4 };
+
 static const struct {
     int packet_bytes, image_bytes;
 } wire[KINECT_STREAM_COUNT] = {
-    [KINECT_DEPTH] = {1748, 640 * 480 * 11 / 8}, [KINECT_COLOUR] = {1908, 640 * 480}};
+    [KINECT_DEPTH] = {1748, KINECT_PACKED_DEPTH_BYTES}, [KINECT_COLOUR] = {1908, KINECT_PIXELS}};
 
 struct stream {
     struct kinect_stream_counts counts;
-    int received_bytes; /* of the image on the wire, with no gap from its start; or BROKEN */
-    bool in_frame;      /* the frame holds a whole image of this stream, taken at `ticks` */
+    uint8_t *arriving;
+    int received_bytes; /* of `arriving`, with no gap from its start; or BROKEN */
+    uint8_t *whole;     /* the newest such image, taken at `ticks` */
     uint32_t ticks;
+    bool wants_partner;
+};
+
+struct pair {
+    uint8_t *images[KINECT_STREAM_COUNT];
+    uint32_t ticks;
+    struct host_time arrival;
 };
 
 struct kinect_streams {
     freenect_context *library;
     freenect_device *device;
+    struct registration *registration;
     struct kinect_receiver receiver;
     struct stream streams[KINECT_STREAM_COUNT];
-    struct frame *frame; /* libfreenect converts each image straight into it, just before the callback */
+    struct pair pairs[MOST_WAITING_PAIRS];
+    int pair_count;
+    uint8_t *images; /* one block, of which all the images above are parts */
 };
 
-static void begin_frame(struct kinect_streams *self)
+static void allocate_images(struct kinect_streams *self)
 {
-    self->frame = frame_pool_take(self->receiver.pool, &self->receiver.camera);
-    self->streams[KINECT_DEPTH].in_frame = self->streams[KINECT_COLOUR].in_frame = false;
-    freenect_set_depth_buffer(self->device, self->frame->depth_mm);
-    freenect_set_video_buffer(self->device, self->frame->rgb);
+    const size_t each_bytes = KINECT_PACKED_DEPTH_BYTES;
+    uint8_t *next = self->images = NEW(uint8_t, (2 + MOST_WAITING_PAIRS) * KINECT_STREAM_COUNT * each_bytes);
+    for (int kind = 0; kind < KINECT_STREAM_COUNT; kind++) {
+        self->streams[kind].arriving = next;
+        self->streams[kind].whole = next + each_bytes;
+        next += 2 * each_bytes;
+        for (int i = 0; i < MOST_WAITING_PAIRS; i++, next += each_bytes)
+            self->pairs[i].images[kind] = next;
+    }
+}
+
+static void swap_images(uint8_t **a, uint8_t **b)
+{
+    uint8_t *kept = *a;
+    *a = *b;
+    *b = kept;
 }
 
 /* libfreenect passes off an image with a few packets missing as whole. Only counting them shows it. */
-static void take_packet(struct kinect_streams *self, enum kinect_stream kind, uint8_t *image,
-                        const void *payload, int number, int bytes)
+static void take_packet(struct kinect_streams *self, enum kinect_stream kind, const void *payload, int number,
+                        int bytes)
 {
     struct stream *stream = &self->streams[kind];
     int offset = number * wire[kind].packet_bytes;
     stream->counts.packets++;
     stream->received_bytes = number == 0 || stream->received_bytes == offset ? offset + bytes : BROKEN;
-    memcpy(image + offset, payload, (size_t)bytes);
+    memcpy(stream->arriving + offset, payload, (size_t)bytes);
 }
 
-/* An image that finds no partner is overwritten by the next of its stream. */
+static void pair_images(struct kinect_streams *self)
+{
+    const struct stream *depth = &self->streams[KINECT_DEPTH], *colour = &self->streams[KINECT_COLOUR];
+    if (!depth->wants_partner || !colour->wants_partner || self->pair_count == MOST_WAITING_PAIRS ||
+        llabs(kinect_ticks_between(depth->ticks, colour->ticks)) > PAIRING_TICKS)
+        return;
+    struct pair *pair = &self->pairs[self->pair_count++];
+    pair->ticks = depth->ticks;
+    pair->arrival = host_time_now();
+    for (int kind = 0; kind < KINECT_STREAM_COUNT; kind++) {
+        swap_images(&pair->images[kind], &self->streams[kind].whole);
+        self->streams[kind].wants_partner = false;
+    }
+}
+
+/* An image that finds no partner gives way to the next of its stream. */
 static void take_image(struct kinect_streams *self, enum kinect_stream kind, uint32_t ticks)
 {
     struct stream *stream = &self->streams[kind];
-    stream->in_frame = stream->received_bytes == wire[kind].image_bytes;
-    stream->counts.whole_images += stream->in_frame;
-    stream->ticks = ticks;
-
-    const struct stream *depth = &self->streams[KINECT_DEPTH], *colour = &self->streams[KINECT_COLOUR];
-    if (!depth->in_frame || !colour->in_frame ||
-        llabs(kinect_ticks_between(depth->ticks, colour->ticks)) > PAIRING_TICKS)
+    if (stream->received_bytes != wire[kind].image_bytes)
         return;
-    self->frame->has_colour = true;
-    self->receiver.receive(self->receiver.context, self->frame, depth->ticks);
-    begin_frame(self);
+    swap_images(&stream->whole, &stream->arriving);
+    stream->received_bytes = BROKEN;
+    stream->ticks = ticks;
+    stream->wants_partner = true;
+    stream->counts.whole_images++;
+    pair_images(self);
 }
 
 static void on_depth_packet(void *image, void *payload, int number, int bytes, void *self)
 {
-    take_packet(self, KINECT_DEPTH, image, payload, number, bytes);
+    (void)image;
+    take_packet(self, KINECT_DEPTH, payload, number, bytes);
 }
 
 static void on_colour_packet(void *image, void *payload, int number, int bytes, void *self)
 {
-    take_packet(self, KINECT_COLOUR, image, payload, number, bytes);
+    (void)image;
+    take_packet(self, KINECT_COLOUR, payload, number, bytes);
 }
 
 static void on_depth(freenect_device *device, void *pixels, uint32_t ticks)
@@ -101,13 +141,16 @@ static freenect_context *start_library(const struct kinect_unit *unit, freenect_
     return library;
 }
 
-/* libfreenect ignores a failure to read this block, and would then misalign depth and colour. */
-static bool has_registration(freenect_device *device)
+/* NULL if the camera did not give its calibration, which libfreenect ignores. */
+static struct registration *read_registration(freenect_device *device)
 {
-    freenect_registration registration = freenect_copy_registration(device);
-    bool has = memcmp(&registration.reg_info, &(freenect_reg_info){0}, sizeof registration.reg_info) != 0;
-    freenect_destroy_registration(&registration);
-    return has;
+    freenect_registration given = freenect_copy_registration(device);
+    struct registration *registration = NULL;
+    if (memcmp(&given.reg_info, &(freenect_reg_info){0}, sizeof given.reg_info) != 0)
+        registration = registration_create(&(struct registration_tables){
+            given.raw_to_mm_shift, given.depth_to_rgb_shift, given.registration_table});
+    freenect_destroy_registration(&given);
+    return registration;
 }
 
 static bool open_camera(struct kinect_streams *self, const struct kinect_unit *unit,
@@ -119,7 +162,8 @@ static bool open_camera(struct kinect_streams *self, const struct kinect_unit *u
         kinect_diagnose(diagnosis, KINECT_FAILED, "libfreenect cannot open the Kinect at %s", unit->place);
         return false;
     }
-    if (result < 0 || !has_registration(self->device)) {
+    self->registration = result < 0 ? NULL : read_registration(self->device);
+    if (!self->registration) {
         kinect_diagnose(diagnosis, KINECT_UNCALIBRATED, "the Kinect at %s does not give its calibration",
                         unit->place);
         return false;
@@ -139,15 +183,16 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
         return NULL;
     }
     freenect_device *device = self->device;
-    freenect_set_video_mode(device, freenect_find_video_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_VIDEO_RGB));
-    freenect_set_depth_mode(device,
-                            freenect_find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_REGISTERED));
+    freenect_set_video_mode(device,
+                            freenect_find_video_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_VIDEO_BAYER));
+    freenect_set_depth_mode(
+        device, freenect_find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_11BIT_PACKED));
     freenect_set_user(device, self);
     freenect_set_depth_chunk_callback(device, on_depth_packet);
     freenect_set_video_chunk_callback(device, on_colour_packet);
     freenect_set_depth_callback(device, on_depth);
     freenect_set_video_callback(device, on_colour);
-    begin_frame(self);
+    allocate_images(self);
     freenect_start_depth(device);
     freenect_start_video(device);
     return self;
@@ -156,6 +201,14 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
 bool kinect_streams_pump(struct kinect_streams *self)
 {
     int result = freenect_process_events_timeout(self->library, &(struct timeval){.tv_usec = PUMP_WAIT_US});
+    for (const struct pair *pair = self->pairs; pair < self->pairs + self->pair_count; pair++) {
+        struct frame *frame = frame_pool_take(self->receiver.pool, &self->receiver.camera);
+        kinect_decode_depth(self->registration, pair->images[KINECT_DEPTH], frame->depth_mm);
+        kinect_decode_colour(pair->images[KINECT_COLOUR], frame->rgb);
+        frame->has_colour = true;
+        self->receiver.receive(self->receiver.context, frame, pair->ticks, pair->arrival);
+    }
+    self->pair_count = 0;
     return result >= 0 || result == LIBUSB_ERROR_INTERRUPTED;
 }
 
@@ -172,7 +225,8 @@ void kinect_streams_stop(struct kinect_streams *self)
         freenect_stop_video(self->device);
     }
     freenect_shutdown(self->library);
-    frame_release(&self->frame);
+    free(self->registration);
+    free(self->images);
     free(self);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sources/kinect/bus.h"
+#include "sources/kinect/timing.h"
 
 enum kinect_stream { KINECT_DEPTH, KINECT_COLOUR, KINECT_STREAM_COUNT };
 
@@ -13,9 +14,8 @@ struct kinect_stream_counts {
 struct kinect_receiver {
     struct frame_pool *pool;
     struct camera camera;
-    /* Takes the frame, whose pixels alone are set. It runs inside any libusb call on the unit's context, and
-     * packets are lost if it lingers. */
-    void (*receive)(void *context, struct frame *frame, uint32_t ticks);
+    /* Takes the frame, whose pixels alone are set. Packets are lost if it lingers. */
+    void (*receive)(void *context, struct frame *frame, uint32_t ticks, struct host_time arrival);
     void *context;
 };
 
@@ -26,7 +26,8 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
                                             const struct kinect_receiver *receiver,
                                             struct kinect_diagnosis *diagnosis);
 
-/* Waits a few hundredths of a second at most for packets. False once the camera is gone. */
+/* Waits a few hundredths of a second at most for packets, and hands on the frames that they complete.
+ * False once the camera is gone. */
 bool kinect_streams_pump(struct kinect_streams *streams);
 
 struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *streams,
