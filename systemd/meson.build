@@ -1,12 +1,16 @@
-# These folders are the same on every architecture, and systemd looks for them under /usr and /usr/local.
+folders = {'BINDIR': get_option('prefix') / get_option('bindir'),
+           'SYSCONFDIR': get_option('prefix') / get_option('sysconfdir')}
 units = {
-  'kinectd.service': {'DESCRIPTION': 'Kinect object sensor', 'FOLDER': 'kinectd', 'INSTANCE_OPTION': ''},
+  'kinectd.service': {'DESCRIPTION': 'Kinect object sensor', 'FOLDER': 'kinectd', 'INSTANCE_OPTIONS': ''},
+  # An instance without its own file would take any Kinect, so the file is named, and must exist.
   'kinectd@.service': {'DESCRIPTION': 'Kinect object sensor %i', 'FOLDER': 'kinectd-%i',
-                       'INSTANCE_OPTION': ' --instance %i'},
+                       'INSTANCE_OPTIONS': ' --instance %i --config ' + folders['SYSCONFDIR'] / 'kinectd/%i.conf'},
 }
+
+# These folders are the same on every architecture, and systemd looks for them under /usr and /usr/local.
 foreach unit, values : units
-  configure_file(input: 'kinectd.service.in', output: unit, install_dir: 'lib/systemd/system',
-                 configuration: values + {'BINDIR': get_option('prefix') / get_option('bindir')})
+  configure_file(input: 'kinectd.service.in', output: unit, configuration: values + folders,
+                 install_dir: 'lib/systemd/system')
 endforeach
 install_data('61-kinectd.rules', install_dir: 'lib/udev/rules.d')
 install_data('kinectd.sysusers', install_dir: 'lib/sysusers.d', rename: 'kinectd.conf')

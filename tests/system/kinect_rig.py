@@ -1,10 +1,12 @@
 """What the tests, the soak and the benchmark of the Kinect source share."""
 
+import math
 import os
 import time
 from pathlib import Path
 
 from emulator import Emulator, film_of_scene, film_of_wall
+from harness import json_lines
 
 FRAME_PERIOD_S = 0.03336925
 
@@ -33,14 +35,24 @@ class Table:
 
     LABELS = {1: "mug", 2: "carton", 3: "bottle", 4: "teapot"}
 
-    def __init__(self, sandbox, labels=LABELS.values()):
+    def __init__(self, sandbox):
         scene, self.models = sandbox.new_path("scene"), sandbox.new_path("models")
         sandbox.run("kinectlab", "convert", "simulator:still", scene, "--end", 0.1)
         self.film = film_of_scene(scene, sandbox.new_path("film"))
+        things = json_lines((scene / "truth.jsonl").read_text())[0]["detections"]
+        self.truth = {thing["label"]: thing for thing in things if thing["label"] in self.LABELS.values()}
         for number, label in self.LABELS.items():
-            if label in labels:
-                sandbox.run("kinectlab", "learn", label, "--models", self.models, "--from", scene,
-                            "--object", number)
+            sandbox.run("kinectlab", "learn", label, "--models", self.models, "--from", scene,
+                        "--object", number)
+
+    def worst_error_m(self, messages):
+        """How far from its place any object's best detection lies. Every message must hold every object."""
+        errors_m = []
+        for message in messages:
+            best = {found["label"]: found for found in reversed(message["detections"])}
+            errors_m += [math.dist(best[label]["box3d"]["center"], thing["box3d"]["center"])
+                         for label, thing in self.truth.items()]
+        return max(errors_m)
 
 
 def wait_state(daemon, state):

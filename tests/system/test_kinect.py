@@ -1,6 +1,5 @@
 """The real kinectd and the real libfreenect over emulated Kinects: capture, and recovery from each fault."""
 
-import math
 import signal
 import statistics
 import time
@@ -9,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from emulator import (ALL_PARTS, AUDIO, CAMERA, COLOUR, DEPTH, HEIGHT, KINECT_FOR_WINDOWS, KINECT_V2, MOTOR,
+from emulator import (ALL_PARTS, AUDIO, CAMERA, COLOUR, DEPTH, HEIGHT, KINECT_FOR_WINDOWS, KINECT_V2,
                       NO_CONSTANTS, NO_REGISTRATION, TICKS_PER_FRAME, TICKS_PER_S, WIDTH, film_of_walls)
 from harness import DEADLINE_S, Sandbox, wait_until
 from kinect_rig import FRAME_PERIOD_S, Rig, Stopwatch, Table, resources, stamp_s, wait_frames, wait_state
@@ -47,10 +46,10 @@ def watch_walls(frames, count):
         _, message, pixels = frames.poll(DEADLINE_S)
         depth_mm = np.frombuffer(pixels, "<u2", WIDTH * HEIGHT)
         rgb = np.frombuffer(pixels, np.uint8, offset=depth_mm.nbytes)
-        assert rgb.min() == rgb.max(), "damaged colour"
+        assert np.ptp(rgb) == 0, "damaged colour"
         wall = [grey for _, grey in WALLS].index(rgb[0])
         measured_mm = depth_mm[depth_mm > 0]
-        assert measured_mm.size > 0.8 * depth_mm.size and measured_mm.min() == measured_mm.max(), "damaged depth"
+        assert measured_mm.size > 0.8 * depth_mm.size and np.ptp(measured_mm) == 0, "damaged depth"
         assert abs(int(measured_mm[0]) - WALLS[wall][0]) < 10, "depth and colour of different moments"
         phases.add((message["frame"] - wall) % len(WALLS))
         messages.append(message)
@@ -59,10 +58,10 @@ def watch_walls(frames, count):
 
 
 def assert_full_rate(messages):
-    """The frames that the source numbered are a period apart. Some may have been skipped on a busy machine."""
+    """Frames come in order, a period apart. On a busy machine the subscriber may miss some."""
     steps = [(b["frame"] - a["frame"], stamp_s(b) - stamp_s(a)) for a, b in pairwise(messages)]
     assert all(frames > 0 and seconds > 0 for frames, seconds in steps)
-    assert any(frames == 1 and seconds == pytest.approx(FRAME_PERIOD_S, abs=1e-5) for frames, seconds in steps)
+    assert any(frames == 1 and abs(seconds - FRAME_PERIOD_S) < 1e-5 for frames, seconds in steps)
 
 
 def start_on_walls(rig, **switches):
@@ -77,11 +76,8 @@ def test_objects_are_found_where_they_stand(rig, table, model):
     daemon = rig.daemon("--models", table.models, detectors="objects")
     subscriber = daemon.subscribe("detections.objects")
     messages = [subscriber.receive() for _ in range(15)]
-    for message in messages:
-        assert (message["source"], message["sensor"]) == ("live", unit.serial.decode())
-        found = {each["label"]: each["box3d"]["center"] for each in reversed(message["detections"])}
-        for label, truth in table.truth.items():
-            assert math.dist(found[label], truth["box3d"]["center"]) < 0.02, label
+    assert {(got["source"], got["sensor"]) for got in messages} == {("live", unit.serial.decode())}
+    assert table.worst_error_m(messages) < 0.02
     assert_stops_in_time(daemon)
     assert unit.tilt_commands == 0 and unit.stream_starts == 1 and unit.webcam_driver
 
@@ -94,7 +90,6 @@ def test_frames_are_paired_at_30_hz_while_the_device_clock_wraps(rig, model, ske
     assert unit.ticks > 0, "the clock has not wrapped"
     assert_full_rate(messages)
     assert len({message["stretch"] for message in messages}) == 1
-    assert messages[0]["camera"] == {"width": 640, "height": 480, "fx": 525, "fy": 525, "cx": 319.5, "cy": 239.5}
 
 
 @pytest.mark.parametrize("step_s", [3600, -3600])
@@ -113,10 +108,14 @@ def test_a_step_of_the_wall_clock_loses_no_frame(rig, step_s):
     assert after[0]["frame"] > before[-1]["frame"] and unit.stream_starts == 1
 
 
-def test_intrinsics_can_be_configured(rig):
+@pytest.mark.parametrize("options, intrinsics", [
+    ([], [525, 525, 319.5, 239.5]),
+    (["--intrinsics", "517.25,516.5,318.5,255.25"], [517.25, 516.5, 318.5, 255.25]),
+])
+def test_intrinsics_are_the_colour_cameras(rig, options, intrinsics):
     rig.kinect()
-    camera = wait_frames(rig.daemon("--intrinsics", "517.25,516.5,318.5,255.25"), 1)["camera"]
-    assert [camera[key] for key in ("fx", "fy", "cx", "cy")] == [517.25, 516.5, 318.5, 255.25]
+    camera = wait_frames(rig.daemon(*options), 1)["camera"]
+    assert [camera[key] for key in ("fx", "fy", "cx", "cy")] == intrinsics
 
 
 def test_with_no_kinect_the_daemon_publishes_status_alone_and_waits(rig, table):
@@ -148,8 +147,9 @@ def test_fifty_replugs(rig, table):
         time.sleep(1.6 if replug % 25 == 0 else 0.02)
         stopwatch = Stopwatch(daemon)
         unit.plug()
-        stretch = subscriber.receive(where=lambda got: got["stretch"] > stretch and got["detections"])["stretch"]
+        resumed = subscriber.receive(where=lambda got: got["stretch"] > stretch and got["detections"])
         assert stopwatch.read_s() < 3
+        stretch = resumed["stretch"]
         samples.append(resources(daemon.pid))
     assert daemon.status()["capture"]["reconnects"] == 50
     for count in "threads", "descriptors":
@@ -305,4 +305,5 @@ def test_a_lone_kinect_can_be_swapped_for_another(rig):
     wait_state(daemon, "streaming")
     old.unplug()
     new.plug()
-    daemon.wait_status(lambda status: (status["state"], status["sensor"]) == ("streaming", new.serial.decode()))
+    daemon.wait_status(lambda status: status["sensor"] == new.serial.decode())
+    assert wait_frames(daemon, 3)["state"] == "streaming"
