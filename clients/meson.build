@@ -21,3 +21,6 @@ executable('kinectctl', 'kinectctl/invocation.c', 'kinectctl/keygen.c', 'kinectc
            'kinectctl/watch.c', 'kinectctl/viewer/feed.c', 'kinectctl/viewer/guard.c', 'kinectctl/viewer/picture.c',
            'kinectctl/viewer/routes.c', 'kinectctl/viewer/scenes.c', 'kinectctl/viewer/view.c', assets,
            link_with: client_core, dependencies: [protocol, dependency('libmicrohttpd')], install: true)
+
+executable('print_detections', 'examples/print_detections.c', link_with: client_library,
+           include_directories: include_directories('library', '..'))

@@ -1,0 +1,95 @@
+"""Requests to a daemon."""
+
+import time
+from typing import Literal
+
+from . import link
+from .link import Address, Refused
+from .messages import Box2D, Json
+
+JOB_POLL_S = 0.05
+
+
+class Control:
+    """Safe from any thread. Methods raise Refused, NoDaemon, PermissionError or TimeoutError.
+
+    Each returns when its work is done. To leave a job running, use request().
+    """
+
+    def __init__(self, address: Address | str = Address(), *, timeout_s: float = link.TIMEOUT_S) -> None:
+        self._address = Address(control=address) if isinstance(address, str) else address
+        self._timeout_s = timeout_s
+
+    def request(self, command: str, **fields: object) -> Json:
+        """The reply to any command of the protocol."""
+        return link.request(self._address, {"command": command, **fields}, self._timeout_s)
+
+    def wait(self, reply: Json) -> Json:
+        """Returns the reply, once the job that it names, if any, is done."""
+        while "job" in reply:
+            job = next((job for job in self.status()["jobs"] if job["id"] == reply["job"]), None)
+            if job is None or job["state"] == "failed":
+                raise Refused("failed", job["message"] if job else "the daemon no longer knows the job")
+            if job["state"] == "done":
+                break
+            time.sleep(JOB_POLL_S)
+        return reply
+
+    def status(self) -> Json:
+        return self.request("status")
+
+    def get(self, key: str) -> str:
+        return str(self.request("get", key=key)["settings"][0]["value"])
+
+    def set(self, key: str, value: str | float | bool) -> None:
+        self.request("set", key=key, value=value)
+
+    def reload(self) -> None:
+        self.wait(self.request("reload"))
+
+    def labels(self) -> list[str]:
+        return [model["label"] for model in self.request("models")["models"]]
+
+    def learn(self, name: str, box: tuple[int, int, int, int] | None = None,
+              mode: Literal["new", "add", "replace"] = "new") -> None:
+        """Teaches the object ahead, or the one in the box of x, y, width and height."""
+        where = {"box": Box2D(*box)._asdict()} if box else {}
+        self.wait(self.request("learn", name=name, mode=mode, **where))
+
+    def forget(self, name: str, purge: bool = False) -> None:
+        self.wait(self.request("forget", name=name, purge=purge))
+
+    def restore(self, name: str) -> None:
+        self.wait(self.request("restore", name=name))
+
+    def record_start(self, name: str) -> str:
+        """Returns the file's path on the daemon's machine."""
+        return str(self.request("record_start", name=name)["file"])
+
+    def record_stop(self) -> Json:
+        return dict(self.request("record_stop")["recording"])
+
+    def record_save(self, name: str) -> str:
+        """Keeps the last seconds from the ring buffer, and returns the file's path."""
+        return str(self.wait(self.request("record_save", name=name))["file"])
+
+    def record_list(self) -> list[Json]:
+        return list(self.request("record_list")["recordings"])
+
+    def pause(self) -> None:
+        self.request("pause")
+
+    def resume(self) -> None:
+        self.request("resume")
+
+    def step(self) -> None:
+        self.request("step")
+
+    def seek(self, seconds: float) -> None:
+        self.request("seek", seconds=seconds)
+
+    def tilt(self, degrees: float) -> None:
+        self.request("tilt", degrees=degrees)
+
+    def led(self, colour: str) -> None:
+        self.request("led", colour=colour)

@@ -1,0 +1,152 @@
+"""Detections from one daemon or several."""
+
+import dataclasses
+import select
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from socket import socketpair
+
+import zmq
+
+from . import link
+from .link import Address
+from .messages import Update, read_detection, read_update
+
+DETECTORS = ("objects", "parts", "furniture")
+DEFAULT_PUBLISH = "tcp://127.0.0.1:5570"
+
+
+def _names(given: str | Iterable[str]) -> set[str]:
+    return {given} if isinstance(given, str) else set(given)
+
+
+def _publisher_of(address: Address) -> tuple[str, Address]:
+    """The endpoint, and the address with only such keys as it takes."""
+    if address.publish:
+        return address.publish, address
+    try:
+        endpoint, secure = link.reported_endpoint(address, "publish")
+    except (link.NoDaemon, PermissionError):
+        if address != Address():
+            raise
+        return DEFAULT_PUBLISH, address
+    if secure and not address.key_file and not endpoint.startswith(link.IPC):
+        raise PermissionError(f"{endpoint} needs server_key and key_file")
+    return endpoint, address if secure else dataclasses.replace(address, server_key=None, key_file=None)
+
+
+class Subscriber:
+    """Iterate over it, or call receive().
+
+    Each address is an Address or a publish endpoint. With none, or with an endpoint, the daemon may start
+    later. `labels` and `min_score` leave detections out; the update still comes. `newest_only` keeps the
+    newest update of each detector and daemon, however long since the last read.
+    """
+
+    def __init__(self, *addresses: Address | str, detectors: str | Iterable[str] = DETECTORS,
+                 labels: str | Iterable[str] | None = None, min_score: float = 0.0,
+                 newest_only: bool = False, stale_after_s: float = 1.0) -> None:
+        chosen = _names(detectors)
+        if not chosen or not chosen <= set(DETECTORS):
+            raise ValueError(f"detectors must be among {', '.join(DETECTORS)}")
+        self._labels = None if labels is None else _names(labels)
+        self._min_score, self._stale_after_s = min_score, stale_after_s
+        self._last: dict[int, dict[str, Update]] = {}
+        self._sockets: deque[tuple[int, link.Socket]] = deque()
+        # ZeroMQ's descriptors signal only changes. `_readable` gathers them, and `_backlog`, which we raise
+        # while messages wait.
+        self._readable = select.epoll()
+        self._backlog, self._backlog_writer = socketpair()
+        self._backlog_raised = False
+        self._readable.register(self._backlog, select.EPOLLIN)
+        topics = [f"detections.{detector} ".encode() for detector in sorted(chosen)]
+        # The newest message is kept for each socket, so then each topic needs its own.
+        groups = [[topic] for topic in topics] if newest_only else [topics]
+        for daemon, address in enumerate(addresses or [Address()]):
+            endpoint, keys = _publisher_of(Address(publish=address) if isinstance(address, str) else address)
+            for first, *others in groups:
+                socket = link.connect(zmq.SUB, endpoint, keys,
+                                      {zmq.CONFLATE: int(newest_only), zmq.SUBSCRIBE: first})
+                for topic in others:
+                    socket.subscribe(topic)
+                self._readable.register(socket.fileno(), select.EPOLLIN)
+                self._sockets.append((daemon, socket))
+        self._signal_backlog()
+
+    def receive(self, timeout_s: float | None = None) -> Update:
+        """The next update. Raises TimeoutError after that long a silence."""
+        end_s = None if timeout_s is None else time.monotonic() + timeout_s
+        while (update := self._take()) is None:
+            self._signal_backlog()
+            if not self._readable.poll(None if end_s is None else max(end_s - time.monotonic(), 0)):
+                raise TimeoutError(f"no message came within {timeout_s} s")
+        self._signal_backlog()
+        return update
+
+    def present(self) -> dict[str, list[Update]]:
+        """By sensor: the last update received from each daemon and detector, unless it has gone stale."""
+        sensors: dict[str, list[Update]] = {}
+        for updates in self._last.values():
+            for update in updates.values():
+                if not update.stale:
+                    sensors.setdefault(update.capture.sensor, []).append(update)
+        return sensors
+
+    def fileno(self) -> int:
+        """For select and asyncio: readable while receive(0) may have something."""
+        return self._readable.fileno()
+
+    def close(self) -> None:
+        for _, socket in self._sockets:
+            socket.close()
+        self._readable.close()
+        self._backlog.close()
+        self._backlog_writer.close()
+
+    def __iter__(self) -> Iterator[Update]:
+        while True:
+            yield self.receive()
+
+    def __enter__(self) -> "Subscriber":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _signal_backlog(self) -> None:
+        waiting = any(socket.get(zmq.EVENTS) for _, socket in self._sockets)
+        if waiting and not self._backlog_raised:
+            self._backlog_writer.send(b"!")
+        elif self._backlog_raised and not waiting:
+            self._backlog.recv(1)
+        self._backlog_raised = waiting
+
+    def _take(self) -> Update | None:
+        """Sockets take turns, so that a busy one starves no other."""
+        for _ in range(len(self._sockets)):
+            self._sockets.rotate()
+            daemon, socket = self._sockets[0]
+            if socket.get(zmq.EVENTS):
+                return self._follow_history(self._read(socket.recv(), daemon))
+        return None
+
+    def _read(self, received: bytes, daemon: int) -> Update:
+        json = link.parse(received.partition(b" ")[2])
+        try:
+            detections = [read_detection(found) for found in json["detections"]
+                          if found["score"] >= self._min_score
+                          and (self._labels is None or found["label"] in self._labels)]
+            return read_update(json, detections, daemon, self._stale_after_s)
+        except (KeyError, TypeError) as cause:
+            raise link.ProtocolError(f"the message is damaged: {cause!r}") from cause
+
+    def _follow_history(self, update: Update) -> Update:
+        history = self._last.setdefault(update.daemon, {})
+        update.restarted = any(last.capture.run != update.capture.run for last in history.values())
+        if update.restarted:
+            history.clear()
+        if last := history.get(update.detector):
+            update.missed = max(update.seq - last.seq - 1, 0)
+        history[update.detector] = update
+        return update
