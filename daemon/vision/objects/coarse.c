@@ -5,6 +5,7 @@
 #include "vision/objects/tally.h"
 
 static const float COARSE_STEPS = 4;
+static const float COARSE_RIM_STRIDE = 4;
 static const float COARSE_FIRST_M = 0.022F;
 static const float COARSE_LAST_M = 0.012F;
 static const float VERDICT_BUDGET = 40;
@@ -26,7 +27,8 @@ static void align_candidate(void *context, int index, int worker)
     const struct view *view = &model->views[candidate->view];
     struct tally tally;
     align_view(search, view,
-               &(struct align_plan){COARSE_POINTS, (int)COARSE_STEPS, COARSE_FIRST_M, COARSE_LAST_M},
+               &(struct align_plan){COARSE_POINTS, (int)COARSE_STEPS, (int)COARSE_RIM_STRIDE, COARSE_FIRST_M,
+                                    COARSE_LAST_M},
                &candidate->pose);
     tally_view(search, view, &candidate->pose, COARSE_POINTS, &tally);
 

@@ -5,6 +5,7 @@
 #include "vision/objects/match_kernels.h"
 #include "vision/objects/objects.h"
 #include "vision/objects/palette.h"
+#include "vision/objects/rim.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
 enum { OBJECT_FEATURE_VERSION = 1 };
@@ -14,6 +15,7 @@ enum { OBJECT_FEATURE_VERSION = 1 };
 struct view {
     struct view_cloud cloud;
     struct tint tints[VIEW_POINTS];
+    struct rim rim;
     struct palette palette;
     struct box box;  /* the whole object */
     struct vec3 eye; /* where the camera was */

@@ -4,66 +4,29 @@
 
 #include "base/algebra.h"
 #include "base/memory.h"
+#include "vision/objects/peel.h"
 
 enum {
-    LEAST_CELLS = 10,
+    PEEL_ROUNDS = 2,   /* a table may be joined to a wall, and an object to the table */
     GROWTH_ROUNDS = 2, /* creases are up to four cells wide */
     SHAPE_SAMPLES = 48,
 };
 
-static int find_root(int32_t *parents, int run)
+static void label(struct segments *segments, const struct surface *surface)
 {
-    while (parents[run] != run)
-        run = parents[run] = parents[parents[run]];
-    return run;
-}
-
-/* The lower number becomes the root, so that a parent always comes before its children. */
-static void join(int32_t *parents, int a, int b)
-{
-    a = find_root(parents, a);
-    b = find_root(parents, b);
-    parents[max_int(a, b)] = min_int(a, b);
-}
-
-/* Numbers each row's runs of open cells, and joins those that touch. Returns how many numbers were used. */
-static int label_runs(const struct surface *surface, int32_t *ids, int32_t *parents, int32_t *sizes)
-{
-    int width = surface->grid.width, end = (int)camera_pixels(&surface->grid), count = 1;
-    const uint8_t *open = surface->open;
-    memset(ids, 0, end * sizeof *ids);
-    for (int cell = width; cell < end; cell++) {
-        if (!open[cell])
-            continue;
-        int run = count++, start = cell;
-        parents[run] = run;
-        for (int joined = NO_SEGMENT; open[cell]; cell++) {
-            int above = ids[cell - width];
-            ids[cell] = run;
-            if (above != joined && above != NO_SEGMENT)
-                join(parents, run, above);
-            joined = above;
-        }
-        sizes[run] = cell - start;
-    }
-    return count;
-}
-
-/* Turns run numbers into segment ids, dropping specks. */
-static int number_segments(int32_t *parents, int32_t *sizes, int run_count)
-{
-    for (int run = run_count - 1; run > 0; run--)
-        if (parents[run] != run)
-            sizes[parents[run]] += sizes[run];
-    int count = 1;
-    parents[0] = NO_SEGMENT;
-    for (int run = 1; run < run_count; run++) {
-        if (parents[run] != run)
-            parents[run] = parents[parents[run]];
-        else
-            parents[run] = sizes[run] >= LEAST_CELLS ? count++ : NO_SEGMENT;
-    }
-    return count;
+    const struct camera *grid = &surface->grid;
+    struct regions *regions = &segments->regions;
+    memcpy(segments->classes, surface->open, camera_pixels(grid));
+    regions_find(regions, segments->classes, grid->width, grid->height);
+    for (int round = 0;
+         round < PEEL_ROUNDS && peel_planes(surface, regions, segments->classes) >= LEAST_REGION_CELLS;
+         round++)
+        regions_find(regions, segments->classes, grid->width, grid->height);
+    segments->count = regions->count;
+    memset(segments->ids, 0, camera_pixels(grid) * sizeof *segments->ids);
+    for (const struct run *run = regions->runs; run < regions->runs + regions->run_count; run++)
+        for (int i = 0, length = run->length, id = run->region; i < length; i++)
+            segments->ids[run->first + i] = id;
 }
 
 /* The segment of the neighbour whose normal is most like this cell's. */
@@ -160,16 +123,14 @@ void segments_find(struct segments *segments, const struct surface *surface)
     size_t cells = camera_pixels(&surface->grid);
     if (cells > segments->capacity) {
         segments->capacity = cells;
-        RESIZE(segments->list, cells / LEAST_CELLS + 1);
+        RESIZE(segments->list, cells / LEAST_REGION_CELLS + 1);
+        RESIZE(segments->classes, cells);
         RESIZE(segments->ids, cells);
         RESIZE(segments->cells, cells);
         RESIZE(segments->scratch, cells);
     }
-    int32_t *parents = segments->scratch, *sizes = segments->cells, *ids = segments->ids;
-    segments->count = number_segments(parents, sizes, label_runs(surface, ids, parents, sizes));
-    for (size_t cell = 0; cell < cells; cell++)
-        ids[cell] = parents[ids[cell]];
-    grow(surface, ids, segments->scratch, segments->cells);
+    label(segments, surface);
+    grow(surface, segments->ids, segments->scratch, segments->cells);
     list_cells(segments, (int)cells);
     for (int id = 1; id < segments->count; id++)
         measure(segments, surface, &segments->list[id]);
@@ -177,6 +138,8 @@ void segments_find(struct segments *segments, const struct surface *surface)
 
 void segments_clear(struct segments *segments)
 {
+    regions_clear(&segments->regions);
+    free(segments->classes);
     free(segments->list);
     free(segments->ids);
     free(segments->cells);

@@ -2,9 +2,10 @@
  * one thing, or one convex piece of it. */
 #pragma once
 
+#include "vision/objects/regions.h"
 #include "vision/objects/surface.h"
 
-enum { NO_SEGMENT = 0 };
+enum { NO_SEGMENT = NO_REGION };
 
 static const float STEP_PER_M = 0.035F; /* neighbours this far apart in depth lie at 78 degrees to the view */
 
@@ -27,6 +28,9 @@ struct segments {
     struct segment *list; /* by id */
     int32_t *ids;         /* by cell */
     int32_t *cells;       /* segment after segment, each in raster order */
+
+    struct regions regions; /* scratch, from here on */
+    uint8_t *classes;
     int32_t *scratch;
     size_t capacity;
 };

@@ -12,6 +12,12 @@ enum {
 
 #define ANY_DEPTH ((struct search_options){0.05F, 60})
 
+/* How many times the Kinect's error at a metre to expect at this depth. */
+static inline float noise_factor(float depth_m)
+{
+    return 0.6F + 0.4F * square(depth_m);
+}
+
 /* Borrowed images on one pixel grid. */
 struct rgbd_image {
     struct camera camera;

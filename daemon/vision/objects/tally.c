@@ -62,6 +62,7 @@ void tally_view(const struct search *search, const struct view *view, const stru
     const struct view_cloud *cloud = &view->cloud;
     float tolerance_m = TOLERANCE_M * noise_factor(pose->position.z);
     struct colour_sums colours = {0};
+    struct vec3 normal_sum = {0};
     *tally = (struct tally){0};
     for (int i = 0; i < point_count; i++) {
         struct vec3 point = pose_apply(pose, vec3(cloud->x[i], cloud->y[i], cloud->z[i]));
@@ -93,6 +94,7 @@ void tally_view(const struct search *search, const struct view *view, const stru
             tally_of_segment(tally, search->segments.ids[cell])->on++;
             tally->residual_m += square(distance_m);
             tally->normals += vec3_dot(normal, surface_normal(surface, cell));
+            normal_sum = vec3_add(normal_sum, normal);
             add_colours(&colours, view->tints[i], surface->tints[cell]);
         } else if (gap_m > 0) {
             tally->floating++;
@@ -104,6 +106,7 @@ void tally_view(const struct search *search, const struct view *view, const stru
     float on = (float)max_int(tally->on, 1);
     tally->residual_m = sqrtf(tally->residual_m / on);
     tally->normals /= on;
+    tally->flatness = vec3_length(normal_sum) / on;
     tally->tint = (float)colours.tint / on;
     tally->shade = (float)colours.shade / on;
     tally->texture = correlation(&colours, on);

@@ -22,6 +22,7 @@ struct tally {
     /* Means over the points that are on the surface. */
     float residual_m;  /* root mean square */
     float normals;     /* the cosine between the normals */
+    float flatness;    /* the length of the mean normal */
     float tint, shade; /* differences */
     float texture;     /* the correlation of the colours, from -1 to 1 */
 

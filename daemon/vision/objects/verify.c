@@ -45,9 +45,38 @@ static void weigh_depth(const struct tally *tally, const struct view *view,
     verdict->evidence[EVIDENCE_FLOATING] = wrong / facing;
     verdict->evidence[EVIDENCE_RESIDUAL] =
         verdict->residual_mm / noise_factor(verdict->candidate.pose.position.z) / 4;
+    verdict->evidence[EVIDENCE_PLAIN] = square(square(tally->flatness));
     verdict->evidence[EVIDENCE_NORMALS] = sqrtf(max_float(1 - tally->normals, 0));
     verdict->evidence[EVIDENCE_UNCOVERED] =
         1 - min_float(on / VIEW_POINTS * view->area_m2 / sample->area_m2, 1);
+}
+
+static const float RIM_PROBE_CELLS = 2.2F;
+static const float RIM_STEP_M = 0.025F;
+
+/* Looks just past each point of the rim. */
+static void weigh_outline(const struct search *search, const struct rim *rim, struct verdict *verdict)
+{
+    const struct surface *surface = &search->surface;
+    const struct pose *pose = &verdict->candidate.pose;
+    float probe_m = RIM_PROBE_CELLS * pose->position.z / surface->grid.fx,
+          step_m = RIM_STEP_M * noise_factor(pose->position.z);
+    int overrun = 0, edges = 0;
+    for (int i = 0; i < rim->count; i++) {
+        struct rim_point placed = rim_place(pose, rim->points[i]);
+        int inner =
+            surface_cell_at(surface, vec3_sub(placed.point, vec3_scale(placed.outwards, probe_m / 2)));
+        int outer = surface_cell_at(surface, vec3_add(placed.point, vec3_scale(placed.outwards, probe_m)));
+        if (outer == NO_CELL || fabsf(surface->depth_m[inner] - placed.point.z) > step_m)
+            continue;
+        float gap_m = surface->depth_m[outer] > 0 ? surface->depth_m[outer] - placed.point.z : INFINITY;
+        bool goes_on = fabsf(gap_m) < step_m && search->segments.ids[outer] == search->segments.ids[inner];
+        overrun += goes_on;
+        edges += !goes_on && gap_m > -step_m;
+    }
+    float count = (float)max_int(rim->count, RIM_POINTS / 2);
+    verdict->evidence[EVIDENCE_OUTLINE] = (float)overrun / count;
+    verdict->evidence[EVIDENCE_EDGELESS] = 1 - (float)edges / count;
 }
 
 static void weigh_size(const struct search *search, const struct object_model *model,
@@ -99,7 +128,7 @@ static void verify(void *context, int index, int worker)
     const struct view *view = &model->views[candidate->view];
     struct tally tally;
     struct support_sample sample;
-    align_view(search, view, &(struct align_plan){VIEW_POINTS, (int)FINE_STEPS, FINE_FIRST_M, FINE_LAST_M},
+    align_view(search, view, &(struct align_plan){VIEW_POINTS, (int)FINE_STEPS, 1, FINE_FIRST_M, FINE_LAST_M},
                &candidate->pose);
     tally_view(search, view, &candidate->pose, VIEW_POINTS, &tally);
     verdict->box = view->box;
@@ -112,6 +141,7 @@ static void verify(void *context, int index, int worker)
     struct box seen = box_fit(&search->surface, sample.cells, sample.count);
     unsigned modalities = search_modalities(search, model);
     weigh_depth(&tally, view, &sample, verdict);
+    weigh_outline(search, &view->rim, verdict);
     weigh_size(search, model, &sample, &seen, verdict);
     if (modalities != MODALITY_DEPTH)
         weigh_colour(search, model, &tally, &sample, verdict->evidence);

@@ -97,6 +97,8 @@ static struct vec3 fill_cloud(const struct surface *surface, const int *cells, i
         view->tints[i] = surface->tints[cell];
         view->radius_m = max_float(view->radius_m, vec3_length(point));
     }
+    for (int i = 0; i < view->rim.count; i++)
+        view->rim.points[i].point = vec3_sub(view->rim.points[i].point, middle);
     return middle;
 }
 
@@ -167,6 +169,7 @@ void view_study(const struct rgbd_image *image, const uint8_t *mask, const struc
         view->area_m2 = object.area_m2;
         view->palette = palette_of(&surface, object.list, object.count);
         view->box = fit_box(&surface, object.list, object.count, plan->support);
+        rim_trace(&surface, object.on_object, object.list, object.count, &view->rim);
         int points = spread_out(&surface, object.list, object.count, VIEW_POINTS, 0);
         view->eye = vec3_scale(fill_cloud(&surface, object.list, points, view), -1);
         make_templates(&surface, &segments, &object, plan, study);

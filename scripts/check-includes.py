@@ -1,0 +1,47 @@
+#!/usr/bin/python3
+"""Checks that includes point one way, and that each library stays behind its seam."""
+import re
+import sys
+from pathlib import Path
+from typing import Iterator
+
+ROOT = Path(__file__).resolve().parents[1]
+STACK = ["protocol", "base", "vision", "formats", "sources", "pipeline"]
+SEES = {layer: STACK[:place + 1] for place, layer in enumerate(STACK)} | {
+    "service": STACK + ["service"],
+    "main.c": STACK + ["service"],
+    "lab": STACK + ["lab"],
+    "clients": ["protocol", "clients"],
+}
+# Vision takes arrays and gives detections: it knows no sockets, JSON or files.
+VISION_SEES_OF_PROTOCOL = {"protocol/detection.h", "protocol/error.h"}
+SEAMS = {
+    "assimp": ("daemon/lab/",),
+    "libfreenect": ("daemon/sources/kinect",),
+    "libusb": ("daemon/sources/kinect",),
+    "microhttpd": ("clients/",),
+    "zmq": ("protocol/", "clients/", "daemon/service/", "daemon/sources/remote"),
+}
+
+
+def faults(path: Path) -> Iterator[str]:
+    layer = path.parts[1] if path.parts[0] == "daemon" else path.parts[0]
+    for header in re.findall(r'^#include ["<](.+)[">]', (ROOT / path).read_text(), re.MULTILINE):
+        target = header.split("/")[0]
+        if target in SEES and target not in SEES[layer]:
+            yield f"{path} includes {header}, but {layer} may not see {target}"
+        if layer == "vision" and target == "protocol" and header not in VISION_SEES_OF_PROTOCOL:
+            yield f"{path} includes {header}, but vision knows only detections and errors"
+        for library, homes in SEAMS.items():
+            if header.startswith(library) and not str(path).startswith(homes):
+                yield f"{path} includes {header}, which belongs in {', '.join(homes)}"
+
+
+def main() -> None:
+    paths = [path.relative_to(ROOT) for top in ("protocol", "daemon", "clients")
+             for path in sorted((ROOT / top).rglob("*.[ch]"))]
+    sys.exit("\n".join(fault for path in paths for fault in faults(path)) or None)
+
+
+if __name__ == "__main__":
+    main()
