@@ -27,10 +27,7 @@ static int check_models(const struct model_set *models, const struct settings *s
 {
     if (models->damage_count > 0)
         return FAIL(error, EBADMSG, "%s", models->damaged[0].reason.text);
-    int status = model_set_check_labels(models, settings->labels, error);
-    if (status == 0 && !model_set_detectors(models, settings->tuning.detectors))
-        return FAIL(error, ENOENT, "no models to search for: " NO_MODELS_ADVICE);
-    return status;
+    return model_set_check(models, settings, error);
 }
 
 static int play(struct batch *batch, struct source *source, struct workers *workers,

@@ -8,7 +8,7 @@
 enum lane_kind { LANE_OBJECTS, LANE_FURNITURE, LANE_COUNT };
 
 struct lane_result {
-    const struct kinectd_message *message;
+    struct kinectd_message *message;
     const struct object_detector *search; /* what objects or parts just did; NULL for furniture */
 };
 

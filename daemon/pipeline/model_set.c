@@ -269,3 +269,13 @@ int model_set_check_labels(const struct model_set *set, const char *labels, stru
             return FAIL(error, ENOENT, "the label '%s' has no model", label);
     return 0;
 }
+
+int model_set_check(const struct model_set *set, const struct settings *settings, struct error *error)
+{
+    int status = model_set_check_labels(set, settings->labels, error);
+    if (status == 0 && !model_set_detectors(set, settings->tuning.detectors))
+        return FAIL(error, ENOENT,
+                    "no models to search for: teach an object with 'kinectctl learn NAME' or "
+                    "'kinectlab learn', or give --models DIR");
+    return status;
+}

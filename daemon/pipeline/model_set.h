@@ -8,9 +8,6 @@
 #include "vision/furniture/furniture.h"
 #include "vision/objects/objects.h"
 
-#define NO_MODELS_ADVICE                                                                                     \
-    "teach an object with 'kinectctl learn NAME' or 'kinectlab learn', or give --models DIR"
-
 /* Where two files have one label, the later origin wins. */
 enum model_origin { MODEL_SHIPPED, MODEL_TAUGHT, MODEL_GIVEN };
 
@@ -57,6 +54,9 @@ const struct model_entry *model_set_find(const struct model_set *set, const char
 
 /* A bit for each of the `wanted` detectors that has a model. */
 unsigned model_set_detectors(const struct model_set *set, unsigned wanted);
+
+/* Fails, with advice, if a label has no model or there is nothing to search for. */
+int model_set_check(const struct model_set *set, const struct settings *settings, struct error *error);
 
 /* Fails on the first of a list of labels that has no model. */
 int model_set_check_labels(const struct model_set *set, const char *labels, struct error *error);

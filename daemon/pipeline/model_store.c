@@ -167,6 +167,25 @@ int model_store_forget(const char *folder, const char *label, bool purge, struct
     return status;
 }
 
+void model_store_list_forgotten(const char *folder, struct folder_listing *labels)
+{
+    char *trash = memory_format("%s/trash", folder);
+    struct error ignored;
+    folder_list(trash, "", labels, &ignored);
+    free(trash);
+    int kept = 0;
+    for (int i = 0; i < labels->count; i++) {
+        struct shelf shelf;
+        if (open_shelf(folder, labels->names[i], &shelf, &ignored) == 0 && shelf.versions.count > 0 &&
+            !file_exists(shelf.path))
+            labels->names[kept++] = labels->names[i];
+        else
+            free(labels->names[i]);
+        close_shelf(&shelf);
+    }
+    labels->count = kept;
+}
+
 int model_store_restore(const char *folder, const char *label, struct error *error)
 {
     struct shelf shelf;

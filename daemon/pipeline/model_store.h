@@ -4,6 +4,7 @@
  * Every function checks the label, and a kill at any moment leaves the earlier model whole. */
 #pragma once
 
+#include "base/files.h"
 #include "vision/objects/objects.h"
 
 enum lesson_mode {
@@ -30,6 +31,9 @@ int model_store_install(const char *folder, const char *label, const char *draft
 
 /* With `purge`, deletes the model and its earlier versions for good. */
 int model_store_forget(const char *folder, const char *label, bool purge, struct error *error);
+
+/* The labels that have an earlier version and no present model. */
+void model_store_list_forgotten(const char *folder, struct folder_listing *labels);
 
 /* Brings back the version that was put aside last. A present model takes its place in the trash. */
 int model_store_restore(const char *folder, const char *label, struct error *error);

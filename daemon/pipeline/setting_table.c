@@ -10,7 +10,7 @@
 #define LIVE true
 #define AT_START false
 
-enum { MOST_HZ = 1000, MOST_SECONDS = 1000000000, MOST_MB = 1000000000, MOST_DEPTH_M = 65 };
+enum { MOST_HZ = 1000, MOST_MB = 1000000000, MOST_DEPTH_M = 65 };
 
 /* In the order of enum modality's bits. */
 static const char *const MODALITIES[] = {"gradient", "depth", "hue"};
@@ -57,9 +57,9 @@ const struct setting SETTING_TABLE[] = {
      .help = "the name of the robot's frame, in which the mount is given", .least = 1},
 
     {"start", "S", SETTING_NUMBER, AT(start_s), SETTINGS_SOURCE, AT_START, "0",
-     .help = "begin a replay this many seconds in", .most = MOST_SECONDS},
+     .help = "begin a replay this many seconds in", .most = SETTING_MOST_SECONDS},
     {"end", "S", SETTING_NUMBER, AT(end_s), SETTINGS_SOURCE, AT_START, "0",
-     .help = "end a replay at this time; 0 is its own end", .most = MOST_SECONDS},
+     .help = "end a replay at this time; 0 is its own end", .most = SETTING_MOST_SECONDS},
     {"intrinsics", "FX,FY,CX,CY", SETTING_NUMBERS, AT(intrinsics), SETTINGS_SOURCE, AT_START, "",
      .help = "the camera's calibration in pixels, in place of the source's own", .most = 4},
     {"depth-topic", "TOPIC", SETTING_TEXT, AT(depth_topic), SETTINGS_SOURCE, AT_START, "",
@@ -68,7 +68,7 @@ const struct setting SETTING_TABLE[] = {
      .help = "the colour images of a bag that has several, or none"},
     {"key", "FILE", SETTING_PATH, AT(key), SETTINGS_SOURCE, AT_START, "",
      .help = "this program's own .key_secret, from kinectctl keygen"},
-    {"server-key", "KEY", SETTING_TEXT, AT(server_key), SETTINGS_SOURCE, AT_START, "",
+    {"server-key", "KEY", SETTING_KEY, AT(server_key), SETTINGS_SOURCE, AT_START, "",
      .help = "the public key, or its file, of the daemon that is the source"},
 
     {"rate", "X", SETTING_NUMBER, AT(rate), SETTINGS_DAEMON, LIVE, "1",
@@ -93,9 +93,9 @@ const struct setting SETTING_TABLE[] = {
     {"publish", "ENDPOINT", SETTING_ENDPOINT, AT(publish), SETTINGS_DAEMON, AT_START, DEFAULT_PUBLISH_ENDPOINT,
      .help = "where detections and status are published", .least = 1},
     {"frames", "ENDPOINT", SETTING_ENDPOINT, AT(frames), SETTINGS_DAEMON, AT_START, "",
-     .help = "where images are offered, if not in the runtime folder"},
+     .help = "where images are offered, besides the runtime folder"},
     {"control", "ENDPOINT", SETTING_ENDPOINT, AT(control), SETTINGS_DAEMON, AT_START, "",
-     .help = "where requests are taken, if not in the runtime folder"},
+     .help = "where requests are taken, besides the runtime folder"},
     {"client-keys", "FILE", SETTING_PATH, AT(client_keys), SETTINGS_DAEMON, AT_START, "",
      .help = "the public keys that may use frames and control over TCP"},
     {"secure-publish", NULL, SETTING_SWITCH, AT(secure_publish), SETTINGS_DAEMON, AT_START, "no",

@@ -11,6 +11,7 @@ enum setting_type {
     SETTING_RANGE,   /* two rising numbers */
     SETTING_TEXT,
     SETTING_PATH,
+    SETTING_KEY,     /* its text, or its file */
     SETTING_FOLDERS, /* each value adds one */
     SETTING_SOURCE,
     SETTING_ENDPOINT,
@@ -44,6 +45,9 @@ int setting_parse(const struct setting *setting, const char *text, struct settin
 
 /* As setting_parse reads it; folders have a line each. For the caller to free. */
 char *setting_format(const struct setting *setting, const struct settings *settings);
+
+/* True if its value may be a path or an address. */
+bool setting_names_place(const struct setting *setting);
 
 /* The first setting that only a restart can change and on which the two differ, or NULL. */
 const struct setting *setting_needing_restart(const struct settings *a, const struct settings *b);

@@ -224,6 +224,13 @@ char *setting_format(const struct setting *setting, const struct settings *setti
     return text;
 }
 
+bool setting_names_place(const struct setting *setting)
+{
+    enum setting_type type = setting->type;
+    return type == SETTING_PATH || type == SETTING_FOLDERS || type == SETTING_SOURCE ||
+           type == SETTING_ENDPOINT || type == SETTING_KEY;
+}
+
 const struct setting *setting_needing_restart(const struct settings *a, const struct settings *b)
 {
     for (const struct setting *row = SETTING_TABLE; row->name; row++) {

@@ -1,11 +1,11 @@
 #include "pipeline/settings.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
 #include "base/workers.h"
 #include "pipeline/setting_table.h"
 #include "pipeline/settings_file.h"
@@ -122,8 +122,7 @@ static void fill_if_empty(char text[SETTING_TEXT_BYTES], char *usual)
 /* The daemon leaves a core to furniture, capture and the robot. */
 static int suitable_threads(bool for_daemon)
 {
-    cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    int count = thread_core_count();
     return for_daemon ? clamp_int(count - 1, 1, MOST_LANE_THREADS) : min_int(count, WORKERS_MAX);
 }
 
@@ -198,6 +197,16 @@ char *settings_taught_folder(const struct settings *settings)
 char *settings_cache_folder(const struct settings *settings)
 {
     return memory_format("%s/cache", settings->state_dir);
+}
+
+char *settings_recording_folder(const struct settings *settings)
+{
+    return memory_format("%s/recordings", settings->state_dir);
+}
+
+bool settings_run_detectors(const struct settings *settings)
+{
+    return settings->tuning.detectors && !settings->as_recorded;
 }
 
 bool settings_next_label(const char **list, char label[KINECTD_LABEL_BYTES])

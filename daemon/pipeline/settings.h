@@ -9,7 +9,7 @@
 
 #define DEFAULT_MIN_SCORE 0.5
 
-enum { SETTING_TEXT_BYTES = PATH_MAX, SETTING_MAX_FOLDERS = 16 };
+enum { SETTING_TEXT_BYTES = PATH_MAX, SETTING_MAX_FOLDERS = 16, SETTING_MOST_SECONDS = 1000000000 };
 
 /* Which settings a command takes as flags. */
 enum setting_group {
@@ -88,6 +88,10 @@ char *settings_lesson_folder(const struct settings *settings);
 /* Within the state folder. Free each. */
 char *settings_taught_folder(const struct settings *settings);
 char *settings_cache_folder(const struct settings *settings);
+char *settings_recording_folder(const struct settings *settings);
+
+/* False for a daemon that only captures, or publishes a recording's own detections. */
+bool settings_run_detectors(const struct settings *settings);
 
 /* Copies the next name of a list with commas between, and moves *list past it. False at the end. */
 bool settings_next_label(const char **list, char label[KINECTD_LABEL_BYTES]);

@@ -71,6 +71,7 @@ static int trim_value(char *value, struct error *error)
 static char *anchor_path(const struct setting *setting, const char *value, const char *file)
 {
     bool is_path = setting->type == SETTING_PATH || setting->type == SETTING_FOLDERS ||
+                   (setting->type == SETTING_KEY && path_has_suffix(value, ".key")) ||
                    (setting->type == SETTING_SOURCE && source_type_of(value) == SOURCE_TYPE_PATH);
     const char *home = getenv("HOME"), *slash = strrchr(file, '/');
     if (is_path && home && strncmp(value, "~/", 2) == 0)

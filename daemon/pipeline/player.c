@@ -1,0 +1,268 @@
+#include "pipeline/player.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/thread.h"
+
+/* Stands in where stamps say nothing: across a loop, and where they repeat or run backwards. */
+#define USUAL_INTERVAL_NS (NS_PER_S / 30)
+/* A longer gap in a recording is cut to this. */
+#define LONGEST_INTERVAL_NS (2 * NS_PER_S)
+/* A replay that falls further behind goes on from where it is, and does not race to catch up. */
+#define MOST_LATENESS_NS (100 * NS_PER_MS)
+/* Lets subscribers that started together all connect before a held replay begins. */
+#define RELEASE_GRACE_NS (250 * NS_PER_MS)
+#define PULSE_NS (SOURCE_WAIT_MS * NS_PER_MS)
+
+/* What has been read and awaits its time: a frame, or the end. */
+struct cue {
+    struct frame *frame;
+    double position_s;
+    int64_t interval_ns; /* after the frame before, at the recorded pace */
+};
+
+struct player {
+    struct source *source;
+    struct player_outputs outputs;
+    pthread_t thread;
+    bool started;
+    _Atomic uint64_t pulse;
+
+    /* The thread's own, of the frame read last. */
+    int64_t stamp_ns;
+    uint32_t stretch;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    bool stopping, paused, loop, seeking;
+    double rate, seek_s;
+    int steps;           /* frames still to give while paused */
+    int64_t release_ns;  /* NO_DEADLINE while held */
+    int64_t last_due_ns; /* of the frame given last */
+    double position_s;
+    struct camera camera;
+    struct meter meter;
+};
+
+enum verdict { GIVE, GIVE_PATIENTLY, SEEK, STOP };
+
+static struct source_status describe_source(struct player *player)
+{
+    struct source_status status = {0};
+    player->source->functions->describe(player->source, &status);
+    return status;
+}
+
+static int read_cue(struct player *player, struct cue *cue, struct error *error)
+{
+    *cue = (struct cue){0};
+    player->outputs.on_reading(player->outputs.context);
+    int status = player->source->functions->next(player->source, &cue->frame, error);
+    player->pulse++;
+    if (status < 0) {
+        cue->frame = NULL;
+        return status == -ENODATA ? 0 : status;
+    }
+    double interval_ns = (double)cue->frame->stamp_ns - (double)player->stamp_ns;
+    bool follows = cue->frame->stretch == player->stretch && interval_ns > 0;
+    cue->interval_ns = follows ? (int64_t)fmin(interval_ns, LONGEST_INTERVAL_NS) : USUAL_INTERVAL_NS;
+    cue->position_s = describe_source(player).position_s;
+    player->stamp_ns = cue->frame->stamp_ns;
+    player->stretch = cue->frame->stretch;
+    return 0;
+}
+
+static int64_t due_ns(const struct player *player, const struct cue *cue)
+{
+    const double slowest_rate = 1e-6;
+    /* A step past the last frame does not end the daemon. */
+    if (player->paused && (player->steps == 0 || (!cue->frame && !player->loop)))
+        return NO_DEADLINE;
+    if (player->paused || player->rate == 0 || player->source->paces_itself || player->last_due_ns == 0)
+        return player->release_ns;
+    return player->last_due_ns + (int64_t)((double)cue->interval_ns / fmax(player->rate, slowest_rate));
+}
+
+static void note_frame(struct player *player, const struct cue *cue, int64_t now_ns)
+{
+    int64_t cue_due_ns = due_ns(player, cue);
+    player->last_due_ns = now_ns - cue_due_ns < MOST_LATENESS_NS ? cue_due_ns : now_ns;
+    player->steps -= player->paused;
+    player->position_s = cue->position_s;
+    player->camera = cue->frame->camera;
+    meter_note(&player->meter, now_ns, 0);
+}
+
+static enum verdict await_cue(struct player *player, const struct cue *cue, double *seek_s)
+{
+    pthread_mutex_lock(&player->lock);
+    int64_t now_ns, until_ns;
+    while (now_ns = clock_steady_ns(), until_ns = due_ns(player, cue),
+           !player->stopping && !player->seeking && now_ns < until_ns) {
+        thread_wait_until(&player->changed, &player->lock,
+                          until_ns < now_ns + PULSE_NS ? until_ns : now_ns + PULSE_NS);
+        player->pulse++;
+    }
+    enum verdict verdict = player->paused || player->rate == 0 ? GIVE_PATIENTLY : GIVE;
+    *seek_s = player->seeking ? player->seek_s : 0;
+    if (player->stopping)
+        verdict = STOP;
+    else if (player->seeking || (!cue->frame && player->loop))
+        verdict = SEEK;
+    else if (cue->frame)
+        note_frame(player, cue, now_ns);
+    player->seeking = false;
+    pthread_mutex_unlock(&player->lock);
+    return verdict;
+}
+
+static bool is_stopping(struct player *player)
+{
+    pthread_mutex_lock(&player->lock);
+    bool stopping = player->stopping;
+    pthread_mutex_unlock(&player->lock);
+    return stopping;
+}
+
+/* 0 at the end of the source, and when told to stop. */
+static int play(struct player *player, struct error *error)
+{
+    struct source *source = player->source;
+    bool at_start = true;
+    while (!is_stopping(player)) {
+        struct cue cue;
+        int status = read_cue(player, &cue, error);
+        if (status == -EAGAIN)
+            continue;
+        if (status < 0)
+            return status;
+        if (!cue.frame && at_start)
+            return FAIL(error, ENODATA, "the source has no frame to play");
+        struct source_command seek = {.verb = SOURCE_SEEK};
+        enum verdict verdict = await_cue(player, &cue, &seek.amount);
+        at_start = verdict == SEEK && seek.amount == 0;
+        if (verdict == SEEK) {
+            status = source->functions->command(source, &seek, error);
+        } else if (!cue.frame) {
+            return 0;
+        } else if (verdict != STOP) {
+            /* A frame that was read ahead arrives when it is given. */
+            if (!source->paces_itself)
+                cue.frame->arrival_ns = clock_steady_ns();
+            player->outputs.on_frame(player->outputs.context, cue.frame, verdict == GIVE_PATIENTLY);
+        }
+        frame_release(&cue.frame);
+        if (status < 0)
+            return status;
+    }
+    return 0;
+}
+
+static void *run(void *context)
+{
+    struct player *player = context;
+    struct error error;
+    int status = play(player, &error);
+    if (!is_stopping(player))
+        player->outputs.on_end(player->outputs.context, status < 0 ? &error : NULL);
+    return NULL;
+}
+
+struct player *player_create(struct source *source, const struct player_outputs *outputs, bool held)
+{
+    struct player *player = NEW(struct player, 1);
+    player->source = source;
+    player->outputs = *outputs;
+    player->release_ns = held && !source->paces_itself ? NO_DEADLINE : 0;
+    player->position_s = describe_source(player).position_s;
+    pthread_mutex_init(&player->lock, NULL);
+    pthread_cond_init(&player->changed, NULL);
+    return player;
+}
+
+void player_start(struct player *player)
+{
+    player->thread = thread_start("source", run, player);
+    player->started = true;
+}
+
+static void unlock_and_wake(struct player *player)
+{
+    pthread_cond_signal(&player->changed);
+    pthread_mutex_unlock(&player->lock);
+}
+
+void player_stop(struct player *player)
+{
+    pthread_mutex_lock(&player->lock);
+    player->stopping = true;
+    unlock_and_wake(player);
+    if (player->started)
+        pthread_join(player->thread, NULL);
+}
+
+void player_destroy(struct player *player)
+{
+    pthread_cond_destroy(&player->changed);
+    pthread_mutex_destroy(&player->lock);
+    free(player);
+}
+
+void player_set_pace(struct player *player, double rate, bool loop)
+{
+    pthread_mutex_lock(&player->lock);
+    player->rate = rate;
+    player->loop = loop;
+    unlock_and_wake(player);
+}
+
+void player_release(struct player *player)
+{
+    pthread_mutex_lock(&player->lock);
+    if (player->release_ns == NO_DEADLINE)
+        player->release_ns = clock_steady_ns() + RELEASE_GRACE_NS;
+    unlock_and_wake(player);
+}
+
+static int check_command(struct player *player, enum player_verb verb, double seconds, struct error *error)
+{
+    const double rounding_s = 0.001;
+    if (player->source->paces_itself)
+        return FAIL(error, ENOTSUP, "this source is not a replay, so it cannot pause, step or seek");
+    double duration_s = describe_source(player).duration_s;
+    if (verb == PLAYER_SEEK && duration_s > 0 && seconds > duration_s + rounding_s)
+        return FAIL(error, ERANGE, "%g s is past the end of the replay, at %.3f s", seconds, duration_s);
+    return 0;
+}
+
+int player_command(struct player *player, enum player_verb verb, double seconds, struct error *error)
+{
+    int status = check_command(player, verb, seconds, error);
+    if (status < 0)
+        return status;
+    pthread_mutex_lock(&player->lock);
+    if (verb == PLAYER_SEEK) {
+        player->seeking = true;
+        player->seek_s = seconds;
+        player->steps = player->paused;
+        player->last_due_ns = 0;
+    } else {
+        player->paused = verb != PLAYER_RESUME;
+        player->steps = verb == PLAYER_STEP ? player->steps + 1 : 0;
+    }
+    unlock_and_wake(player);
+    return 0;
+}
+
+struct player_status player_describe(struct player *player)
+{
+    pthread_mutex_lock(&player->lock);
+    struct player_status status = {player->paused, player->release_ns == NO_DEADLINE, player->position_s,
+                                   player->camera, .pulse = player->pulse};
+    struct meter meter = player->meter;
+    pthread_mutex_unlock(&player->lock);
+    status.frames = meter_read(&meter, clock_steady_ns());
+    return status;
+}

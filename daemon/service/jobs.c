@@ -1,0 +1,181 @@
+#include "service/jobs.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "protocol/message.h"
+
+enum { MOST_RUNNING = 8, MOST_LISTED = 16 };
+
+enum job_state { JOB_RUNNING, JOB_DONE, JOB_FAILED };
+
+struct job {
+    struct jobs *jobs;
+    int64_t id;
+    const char *command;
+    char name[KINECTD_NAME_BYTES];
+    job_work *work;
+    void *context;
+    pthread_t thread;
+    bool joined;
+
+    enum job_state state; /* this and the rest are guarded by the lock */
+    double progress;
+    char message[ERROR_TEXT_BYTES];
+};
+
+struct jobs {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    int64_t last_id;
+    int count;
+    struct job *list[MOST_LISTED];
+};
+
+struct jobs *jobs_create(void)
+{
+    struct jobs *jobs = NEW(struct jobs, 1);
+    pthread_mutex_init(&jobs->lock, NULL);
+    pthread_cond_init(&jobs->ended, NULL);
+    return jobs;
+}
+
+static void join(struct job *job)
+{
+    if (!job->joined)
+        pthread_join(job->thread, NULL);
+    job->joined = true;
+}
+
+void jobs_destroy(struct jobs *jobs)
+{
+    if (!jobs)
+        return;
+    for (int i = 0; i < jobs->count; i++) {
+        join(jobs->list[i]);
+        free(jobs->list[i]);
+    }
+    pthread_cond_destroy(&jobs->ended);
+    pthread_mutex_destroy(&jobs->lock);
+    free(jobs);
+}
+
+static bool is_running(struct job *job)
+{
+    pthread_mutex_lock(&job->jobs->lock);
+    bool running = job->state == JOB_RUNNING;
+    pthread_mutex_unlock(&job->jobs->lock);
+    return running;
+}
+
+int jobs_check_room(struct jobs *jobs, struct error *error)
+{
+    int running = 0;
+    for (int i = 0; i < jobs->count; i++)
+        running += is_running(jobs->list[i]);
+    return running < MOST_RUNNING ? 0 : FAIL(error, EBUSY, "%d jobs are running; try again soon", running);
+}
+
+bool jobs_is_running(struct jobs *jobs, const char *command)
+{
+    for (int i = 0; i < jobs->count; i++)
+        if (strcmp(jobs->list[i]->command, command) == 0 && is_running(jobs->list[i]))
+            return true;
+    return false;
+}
+
+/* Frees the stacks of those that ended, and forgets the oldest of them if the list is full. */
+static void tidy(struct jobs *jobs)
+{
+    int kept = 0, excess = jobs->count == MOST_LISTED;
+    for (int i = 0; i < jobs->count; i++) {
+        struct job *job = jobs->list[i];
+        if (!is_running(job))
+            join(job);
+        if (job->joined && excess-- > 0)
+            free(job);
+        else
+            jobs->list[kept++] = job;
+    }
+    jobs->count = kept;
+}
+
+static void *run(void *context)
+{
+    struct job *job = context;
+    thread_lower_priority();
+    struct error error;
+    int status = job->work(job, job->context, &error);
+    if (status < 0)
+        log_line(LOG_WARNING, "%s%s%s failed: %s", job->command, *job->name ? " " : "", job->name,
+                 error.text);
+    pthread_mutex_lock(&job->jobs->lock);
+    job->state = status < 0 ? JOB_FAILED : JOB_DONE;
+    if (status < 0)
+        memcpy(job->message, error.text, sizeof job->message);
+    else
+        job->progress = 1;
+    pthread_cond_broadcast(&job->jobs->ended);
+    pthread_mutex_unlock(&job->jobs->lock);
+    return NULL;
+}
+
+int64_t jobs_start(struct jobs *jobs, const char *command, const char *name, job_work *work, void *context)
+{
+    tidy(jobs);
+    struct job *job = jobs->list[jobs->count++] = NEW(struct job, 1);
+    *job = (struct job){
+        .jobs = jobs, .id = ++jobs->last_id, .command = command, .work = work, .context = context};
+    snprintf(job->name, sizeof job->name, "%s", name);
+    job->thread = thread_start(command, run, job);
+    return job->id;
+}
+
+void jobs_wait(struct jobs *jobs, int64_t id, int most_ms)
+{
+    int64_t deadline_ns = clock_steady_ns() + most_ms * NS_PER_MS;
+    pthread_mutex_lock(&jobs->lock);
+    for (int i = 0; i < jobs->count; i++)
+        while (jobs->list[i]->id == id && jobs->list[i]->state == JOB_RUNNING &&
+               thread_wait_until(&jobs->ended, &jobs->lock, deadline_ns))
+            continue;
+    pthread_mutex_unlock(&jobs->lock);
+}
+
+cJSON *jobs_describe(struct jobs *jobs)
+{
+    static const char *const states[] = {
+        [JOB_RUNNING] = "running", [JOB_DONE] = "done", [JOB_FAILED] = "failed"};
+    cJSON *list = cJSON_CreateArray();
+    pthread_mutex_lock(&jobs->lock);
+    for (int i = 0; i < jobs->count; i++) {
+        const struct job *job = jobs->list[i];
+        cJSON *entry = cJSON_CreateObject();
+        json_add_integer(entry, "id", job->id);
+        json_add_text(entry, "command", job->command);
+        json_add_text(entry, "name", job->name);
+        json_add_text(entry, "state", states[job->state]);
+        json_add_number(entry, "progress", job->progress, 3);
+        json_add_text(entry, "message", job->message);
+        cJSON_AddItemToArray(list, entry);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return list;
+}
+
+void job_report(struct job *job, double progress, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    pthread_mutex_lock(&job->jobs->lock);
+    job->progress = progress;
+    vsnprintf(job->message, sizeof job->message, format, arguments);
+    pthread_mutex_unlock(&job->jobs->lock);
+    va_end(arguments);
+}
