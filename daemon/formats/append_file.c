@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "formats/mcap.h"
 
 enum { USER_AND_GROUP = 0660 };
 

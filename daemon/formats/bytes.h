@@ -9,6 +9,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as they lie in memory");
 
+#define BYTES_PER_MB 1e6
+
 struct span {
     const uint8_t *bytes;
     size_t size;
@@ -22,6 +24,11 @@ static inline struct span span_of_text(const char *text)
 static inline bool span_is(struct span span, const char *text)
 {
     return span.size == strlen(text) && (span.size == 0 || memcmp(span.bytes, text, span.size) == 0);
+}
+
+static inline bool span_has(struct span span, const char *text)
+{
+    return span.size > 0 && memmem(span.bytes, span.size, text, strlen(text));
 }
 
 /* A new string. Release with free(). */

@@ -1,9 +1,23 @@
 #include "formats/frame_parts.h"
 
+#include <string.h>
+
 #include "base/files.h"
 #include "base/memory.h"
 
 static const float UNIT_TOLERANCE = 1e-6F;
+
+char *folder_find(const char *folder, const char *name)
+{
+    struct folder_listing listing = {0};
+    folder_list(folder, name, &listing, &(struct error){""});
+    char *path = NULL;
+    for (int i = 0; i < listing.count && !path; i++)
+        if (name[0] == '.' || strlen(listing.names[i]) == strlen(name))
+            path = memory_format("%s/%s", folder, listing.names[i]);
+    folder_listing_clear(&listing);
+    return path;
+}
 
 struct camera camera_overridden(struct camera stored, const struct camera *override)
 {

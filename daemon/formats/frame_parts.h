@@ -4,6 +4,10 @@
 #include "base/frame.h"
 #include "protocol/image_codec.h"
 
+/* The path of the folder's file of this name, in any case, or with this ending if it begins with a dot. NULL
+ * if there is none. Release with free(). */
+char *folder_find(const char *folder, const char *name);
+
 /* The stored camera, or its size with the override's intrinsics if that is given and its fx is not 0. */
 struct camera camera_overridden(struct camera stored, const struct camera *override);
 

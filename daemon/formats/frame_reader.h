@@ -1,6 +1,8 @@
 /* One table of functions over every kind of stored frames. One thread at a time may use a reader. */
 #pragma once
 
+#include <cjson/cJSON.h>
+
 #include "base/frame.h"
 
 #define NO_COLOUR_TOPIC "none"
@@ -18,6 +20,11 @@ struct frame_reader {
     char sensor[READER_SENSOR_BYTES];
     int64_t frame_count, duration_ns; /* from the first frame to the last */
 
+    bool is_quiet; /* set by a user who reports damage itself */
+    int64_t given_frames, skipped_frames;
+    int64_t dropped_frames;   /* by the recorder, among those read so far */
+    struct error first_fault; /* of a skipped frame */
+
     bool stores_messages;
     void (*on_message)(void *context, const char *json); /* set by the user; next calls it */
     void *message_context;
@@ -25,17 +32,24 @@ struct frame_reader {
 
 /* A position is the time from the first frame. It never runs backwards, whatever the stamps do. */
 struct frame_reader_functions {
-    /* Gives a frame for the caller to release, or -ENODATA at the end or past `end_ns`. */
+    /* As frame_reader_next, but -EBADMSG reports a damaged frame, which it has moved past. */
     int (*next)(struct frame_reader *reader, struct frame_pool *pool, int64_t end_ns, struct frame **frame,
                 int64_t *position_ns, struct error *error);
     /* To the first frame at or after this position. */
     void (*seek)(struct frame_reader *reader, int64_t position_ns);
     void (*close)(struct frame_reader *reader);
+    /* Adds what is particular to the kind, for `kinectlab info`; `verify` allows slow checks. May be NULL. */
+    void (*describe)(struct frame_reader *reader, bool verify, cJSON *facts);
 };
 
 /* Tells the kind from the contents. */
 int frame_reader_open(const char *path, const struct reader_options *options, struct frame_reader **reader,
                       struct error *error);
+
+/* Gives a frame for the caller to release, or -ENODATA at the end or past `end_ns`. Damaged frames are
+ * skipped and logged, unless there are no others. */
+int frame_reader_next(struct frame_reader *reader, struct frame_pool *pool, int64_t end_ns,
+                      struct frame **frame, int64_t *position_ns, struct error *error);
 
 /* Accepts NULL. */
 void frame_reader_close(struct frame_reader *reader);
@@ -43,6 +57,6 @@ void frame_reader_close(struct frame_reader *reader);
 typedef int frame_reader_opener(const char *path, const struct reader_options *options,
                                 struct frame_reader **reader, struct error *error);
 
-frame_reader_opener scene_reader_open;
+frame_reader_opener fakenect_reader_open, mcap_reader_open, scene_reader_open, tum_reader_open;
 
 bool reader_wants_colour(const struct reader_options *options);

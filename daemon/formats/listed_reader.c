@@ -48,7 +48,7 @@ static void close_listed(struct frame_reader *base)
 
 struct frame_reader *listed_reader_create(const struct frame_list *list)
 {
-    static const struct frame_reader_functions functions = {next_listed, seek_listed, close_listed};
+    static const struct frame_reader_functions functions = {next_listed, seek_listed, close_listed, NULL};
     struct listed_reader *reader = NEW(struct listed_reader, 1);
     reader->list = *list;
     reader->places = NEW(struct listed_place, list->count);

@@ -8,6 +8,7 @@ struct frame_list {
     void *folder;
     int count; /* at least 1 */
     int64_t (*stamp_ns)(const void *folder, int index);
+    /* -EBADMSG skips the frame; any other error ends the replay. */
     int (*read)(void *folder, int index, struct frame_pool *pool, struct frame **frame, struct error *error);
     void (*close)(void *folder);
 };

@@ -140,7 +140,9 @@ static int parse_objects(struct scene_folder *scene, const cJSON *root, struct e
 static int read_index(struct scene_folder *scene, const char *name,
                       int (*parse)(struct scene_folder *, const cJSON *, struct error *), struct error *error)
 {
-    char *path = memory_format("%s/%s", scene->path, name), *text = NULL;
+    char *path = folder_find(scene->path, name), *text = NULL;
+    if (!path)
+        return FAIL(error, ENOENT, "%s has no %s", scene->path, name);
     size_t size;
     int status = file_read(path, MAX_JSON_BYTES, &text, &size, error);
     if (status == 0) {
@@ -167,9 +169,9 @@ static bool is_image_name(const char *name)
 /* Returns how many images the subfolder holds. Of two for one frame, PNG sorts last and wins. */
 static int find_images(struct scene_folder *scene, bool colour, struct error *error)
 {
-    char *folder = memory_format("%s/%s", scene->path, colour ? "rgb" : "depth");
+    char *folder = folder_find(scene->path, colour ? "rgb" : "depth");
     struct folder_listing listing = {0};
-    int status = colour && !folder_exists(folder) ? 0 : folder_list(folder, "", &listing, error), found = 0;
+    int status = folder ? folder_list(folder, "", &listing, error) : 0, found = 0;
     for (int i = 0; i < listing.count; i++) {
         int64_t number = is_image_name(listing.names[i]) ? parse_frame_number(listing.names[i], '.') : -1;
         struct scene_entry *entry = find_entry(scene, number);

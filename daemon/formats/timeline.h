@@ -9,6 +9,9 @@
 #define TIMELINE_STEP_NS (NS_PER_S / 30)
 #define TIMELINE_LEAP_NS (3600 * NS_PER_S)
 
+/* Colour that was captured within this time of a depth image belongs with it. */
+#define PAIRING_NS (50 * NS_PER_MS)
+
 /* ROS stamps hold 31 bits of seconds; 32 are accepted. Differences of such stamps cannot overflow. */
 #define LATEST_STAMP_S INT64_C(4294967295)
 

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "formats/mcap.h"
+#include "formats/mcap/records.h"
 #include "protocol/json.h"
 #include "protocol/text.h"
 #include "service/recording_ring.h"

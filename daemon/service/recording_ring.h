@@ -2,7 +2,7 @@
  * one thread at a time saves, and any may ask. */
 #pragma once
 
-#include "formats/recording_writer.h"
+#include "formats/recording/writer.h"
 
 struct recording_ring;
 

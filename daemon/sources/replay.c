@@ -18,6 +18,7 @@ struct replay {
     struct frame_reader *reader;
     struct frame_pool *pool;
     int64_t start_ns, end_ns, frame_count;
+    bool has_end;
     _Atomic int64_t position_ns, seek_ns;
     uint32_t stretch, stored_stretch;
 };
@@ -42,7 +43,8 @@ static int next_frame(struct source *source, struct frame **frame, struct error 
         reader->functions->seek(reader, seek_ns - TIME_SLACK_NS);
         replay->stretch++;
     }
-    int status = reader->functions->next(reader, replay->pool, replay->end_ns, frame, &position_ns, error);
+    int status = frame_reader_next(reader, replay->pool, replay->has_end ? replay->end_ns : INT64_MAX, frame,
+                                   &position_ns, error);
     if (status < 0)
         return status;
     replay->stretch += (*frame)->stretch != replay->stored_stretch;
@@ -97,7 +99,8 @@ static int choose_part(struct replay *replay, const struct source_options *optio
                     options->start_s);
     replay->start_ns = clamp_seconds(options->start_s, 0, duration_ns);
     replay->end_ns = duration_ns;
-    if (options->end_s > 0)
+    replay->has_end = options->end_s > 0;
+    if (replay->has_end)
         replay->end_ns =
             clamp_seconds(options->end_s - to_seconds(TIME_SLACK_NS), replay->start_ns, duration_ns);
     replay->frame_count = replay->reader->frame_count;

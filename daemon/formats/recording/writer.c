@@ -1,7 +1,7 @@
-#include "formats/recording_writer.h"
+#include "formats/recording/writer.h"
 
 #include "base/files.h"
-#include "formats/recording.h"
+#include "formats/recording/layout.h"
 
 struct recording_writer {
     struct mcap_writer *part; /* NULL if the next one could not be made */
@@ -89,7 +89,7 @@ static int split_before(struct recording_writer *writer, const struct recording_
     int status = finish_part(writer, "", error);
     if (status < 0)
         return status;
-    char *path = memory_format("%s.%03d" MCAP_SUFFIX, writer->stem, writer->part_number + 1);
+    char *path = mcap_part_path(writer->stem, writer->part_number + 1);
     status = open_part(writer, path, error);
     free(path);
     return status;

@@ -9,7 +9,6 @@
 
 #define MCAP_SUFFIX ".mcap"
 #define MCAP_MAGIC "\x89MCAP0\r\n"
-#define BYTES_PER_MB 1e6
 
 enum mcap_opcode {
     MCAP_HEADER = 1,
@@ -34,7 +33,7 @@ enum {
     MCAP_HEAD_BYTES = 9, /* a record's opcode and length */
     MCAP_FOOTER_BYTES = MCAP_HEAD_BYTES + 20,
     MCAP_DATA_END_BYTES = MCAP_HEAD_BYTES + 4,
-    MCAP_INDEX_HEAD_BYTES = MCAP_HEAD_BYTES + 6, /* a message index without its entries */
+    MCAP_MESSAGE_HEAD_BYTES = 22, /* before its data */
     MCAP_INDEX_ENTRY_BYTES = 16,
     MCAP_MAX_RECORD_BYTES = 256 << 20, /* also of a chunk once unpacked; the largest frame takes 80 MiB */
     MCAP_MAX_CHANNELS = 4096,
@@ -52,7 +51,7 @@ struct mcap_channel {
 };
 
 struct mcap_message {
-    int channel; /* an index into the writer's or the reader's channels */
+    int channel; /* its id less 1, which is its place among a writer's channels */
     uint32_t sequence;
     int64_t log_ns, publish_ns;
     struct span data;
@@ -97,6 +96,16 @@ static inline struct mcap_chunk_head mcap_take_chunk_head(struct byte_cursor *co
     return head;
 }
 
+static inline struct mcap_message mcap_take_message(struct byte_cursor *content)
+{
+    struct mcap_message message = {.channel = take_u16(content) - 1};
+    message.sequence = take_u32(content);
+    message.log_ns = mcap_take_time(content);
+    message.publish_ns = mcap_take_time(content);
+    message.data = content->left;
+    return message;
+}
+
 /* Returns what mcap_end_record needs to fill in the length. */
 static inline size_t mcap_begin_record(struct byte_buffer *buffer, enum mcap_opcode opcode)
 {
@@ -114,4 +123,11 @@ static inline void mcap_end_record(struct byte_buffer *buffer, size_t content_st
 static inline void mcap_put_text(struct byte_buffer *buffer, const char *text)
 {
     put_counted(buffer, span_of_text(text));
+}
+
+/* The parts of a recording that is split by size, counted from 1. Release with free(). */
+static inline char *mcap_part_path(const char *stem, int number)
+{
+    return number == 1 ? memory_format("%s" MCAP_SUFFIX, stem)
+                       : memory_format("%s.%03d" MCAP_SUFFIX, stem, number);
 }

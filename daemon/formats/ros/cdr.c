@@ -1,4 +1,4 @@
-#include "formats/cdr.h"
+#include "formats/ros/cdr.h"
 
 enum { CDR_BIG_ENDIAN, CDR_LITTLE_ENDIAN };
 

@@ -1,4 +1,4 @@
-#include "formats/mcap_packer.h"
+#include "formats/mcap/packer.h"
 
 #include <libdeflate.h>
 #include <zstd.h>

@@ -1,8 +1,8 @@
-#include "formats/recording_encoder.h"
+#include "formats/recording/encoder.h"
 
-#include "formats/mcap_packer.h"
-#include "formats/recording.h"
-#include "formats/ros_encode.h"
+#include "formats/mcap/packer.h"
+#include "formats/recording/layout.h"
+#include "formats/ros/encode.h"
 #include "formats/timeline.h"
 #include "protocol/message_codec.h"
 

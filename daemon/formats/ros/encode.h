@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/frame.h"
-#include "formats/mcap.h"
+#include "formats/mcap/records.h"
 #include "protocol/image_codec.h"
 #include "protocol/message.h"
 

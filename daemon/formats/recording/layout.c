@@ -1,6 +1,6 @@
-#include "formats/recording.h"
+#include "formats/recording/layout.h"
 
-#include "formats/ros_encode.h"
+#include "formats/ros/encode.h"
 
 #define EACH_DETECTOR(first, kind, type)                                                                     \
     [(first) + KINECTD_OBJECTS] = {"/kinectd/" kind "/objects", type},                                       \

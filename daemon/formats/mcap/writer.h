@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/append_file.h"
-#include "formats/mcap.h"
+#include "formats/mcap/records.h"
 
 struct mcap_layout {
     const char *profile;

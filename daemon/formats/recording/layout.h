@@ -5,7 +5,7 @@
  * times follow a timeline, so they rise even where the capture stamps in the messages do not. */
 #pragma once
 
-#include "formats/mcap_writer.h"
+#include "formats/mcap/writer.h"
 #include "protocol/message.h"
 
 #define RECORDING_METADATA "kinectd"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/append_file.h"
-#include "formats/recording_encoder.h"
+#include "formats/recording/encoder.h"
 
 struct recording_options {
     struct append_options file; /* only the first part may be overwritten */

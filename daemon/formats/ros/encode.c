@@ -1,10 +1,10 @@
-#include "formats/ros_encode.h"
+#include "formats/ros/encode.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "formats/cdr.h"
+#include "formats/ros/cdr.h"
 
 enum { PLUMB_BOB_TERMS = 5, POSE_COVARIANCE_TERMS = 36 };
 enum marker_type { MARKER_CUBE = 1, MARKER_TEXT = 9 };

@@ -2,7 +2,7 @@
  * file that numbers its channels alike. */
 #pragma once
 
-#include "formats/mcap.h"
+#include "formats/mcap/records.h"
 
 struct mcap_packer;
 

@@ -1,4 +1,4 @@
-#include "formats/mcap_writer.h"
+#include "formats/mcap/writer.h"
 
 #include <libdeflate.h>
 

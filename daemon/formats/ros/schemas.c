@@ -1,5 +1,5 @@
 /* Each schema is a message's fields, followed by those of every type that it uses. */
-#include "formats/ros_encode.h"
+#include "formats/ros/encode.h"
 
 #define USES(type)                                                                                           \
     "================================================================================\nMSG: " type "\n"

@@ -1,0 +1,101 @@
+/* Folders laid out as the TUM RGB-D benchmark's: depth.txt and rgb.txt list a time and an image on each line.
+ * Depth is registered, at 5000 units a metre. They hold no calibration; a Kinect's usual one is assumed. */
+#include <errno.h>
+
+#include "formats/frame_parts.h"
+#include "formats/listed_reader.h"
+#include "formats/timed_list.h"
+#include "formats/timeline.h"
+
+static const double MM_PER_UNIT = 0.2;
+
+struct tum_folder {
+    struct camera intrinsics;
+    bool assumes_kinect;
+    struct timed_list depth, colour;
+};
+
+struct tum_listing {
+    const char *folder;
+    struct timed_list *list;
+};
+
+static int add_line(void *context, char *line, bool is_unfinished, struct error *error)
+{
+    const struct tum_listing *listing = context;
+    char *name = line;
+    int64_t stamp_ns;
+    size_t gap = text_take_seconds(&name, &stamp_ns) ? strspn(name, " \t") : 0;
+    if (gap > 0)
+        timed_list_add(listing->list, stamp_ns, listing->folder, name + gap);
+    else if (!is_unfinished || listing->list->count == 0)
+        return FAIL(error, EINVAL, "'%.60s' is not a time in seconds, a blank and an image's name", line);
+    return 0;
+}
+
+/* A list that is absent stays empty. */
+static int read_list(const char *folder, const char *name, struct timed_list *list, struct error *error)
+{
+    char *path = folder_find(folder, name);
+    int status = path ? text_lines_read(path, add_line, &(struct tum_listing){folder, list}, error) : 0;
+    free(path);
+    return status;
+}
+
+static int64_t stamp_ns(const void *tum, int index)
+{
+    return timed_list_at(&((const struct tum_folder *)tum)->depth, index)->stamp_ns;
+}
+
+static int read_frame(void *context, int index, struct frame_pool *pool, struct frame **frame,
+                      struct error *error)
+{
+    const struct tum_folder *tum = context;
+    const struct timed_file *depth = timed_list_at(&tum->depth, index);
+    if (frame_from_depth_file(depth->path, tum->intrinsics, MM_PER_UNIT, pool, frame, error) < 0)
+        return -EBADMSG;
+    (*frame)->number = index;
+    (*frame)->stamp_ns = depth->stamp_ns;
+    const struct camera *camera = &(*frame)->camera;
+    const char *colour_path = timed_list_nearest(&tum->colour, depth->stamp_ns, PAIRING_NS);
+    int status = 0;
+    if (tum->assumes_kinect &&
+        (camera->width != tum->intrinsics.width || camera->height != tum->intrinsics.height))
+        status = FAIL(error, EINVAL,
+                      "%s is %dx%d pixels, so it is not from a Kinect; give --intrinsics FX,FY,CX,CY",
+                      depth->path, camera->width, camera->height);
+    else if (colour_path && frame_read_colour_file(*frame, colour_path, error) < 0)
+        status = -EBADMSG;
+    if (status < 0)
+        frame_release(frame);
+    return status;
+}
+
+static void close_folder(void *context)
+{
+    struct tum_folder *tum = context;
+    timed_list_clear(&tum->depth);
+    timed_list_clear(&tum->colour);
+    free(tum);
+}
+
+int tum_reader_open(const char *path, const struct reader_options *options, struct frame_reader **reader,
+                    struct error *error)
+{
+    struct tum_folder *tum = NEW(struct tum_folder, 1);
+    tum->intrinsics = camera_overridden(CAMERA_KINECT, &options->intrinsics);
+    tum->assumes_kinect = options->intrinsics.fx == 0;
+    int status = read_list(path, "depth.txt", &tum->depth, error);
+    if (status == 0 && reader_wants_colour(options))
+        status = read_list(path, "rgb.txt", &tum->colour, error);
+    if (status == 0 && tum->depth.count == 0)
+        status = FAIL(error, EINVAL, "%s/depth.txt lists no images", path);
+    if (status < 0) {
+        close_folder(tum);
+        return status;
+    }
+    timed_list_sort(&tum->colour);
+    *reader = listed_reader_create(
+        &(struct frame_list){"TUM RGB-D folder", tum, tum->depth.count, stamp_ns, read_frame, close_folder});
+    return 0;
+}
