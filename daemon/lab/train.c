@@ -1,0 +1,208 @@
+/* kinectlab train: a class of furniture, from meshes and from real rooms without it. */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "formats/furniture_file.h"
+#include "lab/commands.h"
+#include "lab/interrupt.h"
+#include "lab/train/course.h"
+#include "pipeline/model_set.h"
+#include "pipeline/model_store.h"
+
+enum { DEFAULT_VIEWS = 12000, LEAST_VIEWS = 8, MOST_VIEWS = 10000000, LEAST_TESTED_THINGS = 5 };
+
+#define LEAST_AVERAGE_PRECISION 0.3F
+
+struct request {
+    struct catalogue_options meshes;
+    const char *background;
+    int seed, views;
+    bool replace, from_scratch, without_meshes;
+    char *folder;
+};
+
+static enum lesson_mode mode_of(const struct request *request)
+{
+    return request->replace ? LESSON_REPLACE : LESSON_NEW;
+}
+
+/* A new class starts from the shipped network, and shares the shipped basis. */
+static int read_shipped(const struct settings *settings, struct furniture_model **model, struct error *error)
+{
+    struct settings *plain = memory_copy(settings, 1, sizeof *settings);
+    plain->models.count = 0;
+    plain->tuning.detectors = 1 << KINECTD_FURNITURE;
+    struct model_set *set = NULL;
+    int status = model_set_load(plain, NULL, NULL, &set, error);
+    for (int i = 0; status == 0 && !*model && i < set->entry_count; i++)
+        if (set->entries[i].origin == MODEL_SHIPPED && set->entries[i].kind == MODEL_FURNITURE)
+            status = furniture_file_read(set->entries[i].path, model, error);
+    if (status == 0 && !*model)
+        status =
+            FAIL(error, ENOENT, "there is no shipped furniture model to start from; give --from-scratch");
+    model_set_release(set);
+    free(plain);
+    return status;
+}
+
+static void name_classes(const struct catalogue *catalogue, struct furniture_model *model)
+{
+    for (int index = 0; index < model->class_count; index++)
+        furniture_class_clear_exemplars(&model->classes[index]);
+    model->class_count = catalogue->reported_count;
+    for (int index = 0; index < model->class_count; index++)
+        memcpy(model->classes[index].label, catalogue->classes[index].label, KINECTD_LABEL_BYTES);
+}
+
+static int judge_marks(const struct furniture_model *model, const struct class_marks *marks,
+                       struct error *error)
+{
+    for (int index = 0; index < model->class_count; index++) {
+        const char *label = model->classes[index].label;
+        if (marks[index].thing_count < LEAST_TESTED_THINGS)
+            return FAIL(error, EINVAL,
+                        "'%s' was seen only %d times in the self-test, too few to trust it: it needs more "
+                        "--views, or meshes that are not so small or thin",
+                        label, marks[index].thing_count);
+        if (marks[index].average_precision < LEAST_AVERAGE_PRECISION)
+            return FAIL(error, EINVAL,
+                        "'%s' failed its self-test, with an average precision of %.2f where %.2f is needed: "
+                        "give more --views, and a background that does not show it",
+                        label, marks[index].average_precision, LEAST_AVERAGE_PRECISION);
+    }
+    for (int index = 0; index < model->class_count; index++)
+        printf("Trained '%s': %d exemplars; on %d held-out sightings, average precision %.2f, precision "
+               "%.2f, recall %.2f\n",
+               model->classes[index].label, model->classes[index].exemplar_count, marks[index].thing_count,
+               marks[index].average_precision, marks[index].precision, marks[index].recall);
+    return 0;
+}
+
+static int save(const struct request *request, const struct catalogue *catalogue,
+                const struct furniture_model *model, struct error *error)
+{
+    struct byte_buffer members = {0};
+    for (int index = 0; index < catalogue->class_count && !request->without_meshes; index++)
+        for (int i = 0; i < catalogue->classes[index].mesh_count; i++) {
+            struct byte_buffer file = catalogue_export(&catalogue->classes[index].meshes[i]);
+            char *name = memory_format("meshes/%s/%03d.ply", catalogue->classes[index].label, i);
+            *BUFFER_APPEND(&members, struct model_member) =
+                (struct model_member){name, file.bytes, file.size, false};
+        }
+    struct furniture_origin origin = {request->seed, request->views,
+                                      BUFFER_ITEMS(&members, struct model_member),
+                                      BUFFER_COUNT(&members, struct model_member)};
+    const char *label = request->meshes.label;
+    char *draft = memory_format("%s/%s.draft", request->folder, label),
+         *path = model_store_path(request->folder, label);
+    int status = furniture_file_write(draft, label, model, &origin, error);
+    if (status == 0 &&
+        (status = model_store_install(request->folder, label, draft, mode_of(request), error)) == 0)
+        printf("Saved in %s\n", path);
+    for (int i = 0; i < origin.mesh_count; i++) {
+        free((void *)origin.meshes[i].name);
+        free((void *)origin.meshes[i].bytes);
+    }
+    free(members.bytes);
+    free(path);
+    free(draft);
+    return status;
+}
+
+static int run_course(const struct request *request, const struct course *course,
+                      struct furniture_model *model, struct error *error)
+{
+    name_classes(course->catalogue, model);
+    interrupt_catch();
+    int status = course_train_network(course, model->network, error);
+    if (status < 0)
+        return status;
+    if (!course->is_refining)
+        course_learn_basis(course, ALL_FEATURES, &model->basis);
+    course_train_exemplars(course, model);
+    struct class_marks marks[FURNITURE_MOST_CLASSES];
+    course_examine(course, model, marks);
+    if (interrupt_arrived())
+        return FAIL(error, EINTR, COURSE_STOPPED);
+    status = judge_marks(model, marks, error);
+    if (status == 0 && (status = save(request, course->catalogue, model, error)) < 0)
+        return status;
+    unlink(course->checkpoint_path);
+    return status;
+}
+
+static int train(const struct request *request, const struct settings *settings, struct error *error)
+{
+    struct source_options source_options = settings_source_options(settings);
+    struct catalogue *catalogue = NULL;
+    struct background *background = NULL;
+    struct furniture_model *model = request->from_scratch ? furniture_model_create() : NULL;
+    int status = model_store_check(request->folder, request->meshes.label, mode_of(request), error);
+    if (status == 0 && (status = catalogue_read(&request->meshes, &catalogue, error)) == 0 && !model)
+        status = read_shipped(settings, &model, error);
+    if (status == 0 &&
+        (status = background_read(request->background, &source_options, catalogue, &background, error)) == 0)
+        status = folder_make(request->folder, error);
+    if (status == 0) {
+        char *checkpoint_path = memory_format("%s/%s.training", request->folder, request->meshes.label);
+        struct course course = {.catalogue = catalogue,
+                                .background = background,
+                                .seed = request->seed,
+                                .views = request->views,
+                                .is_refining = !request->from_scratch,
+                                .level = settings->kernels,
+                                .workers = workers_create(settings->threads),
+                                .checkpoint_path = checkpoint_path};
+        status = run_course(request, &course, model, error);
+        workers_destroy(course.workers);
+        free(checkpoint_path);
+    }
+    furniture_model_destroy(model);
+    background_destroy(background);
+    catalogue_destroy(catalogue);
+    return status;
+}
+
+int lab_train(int argc, char **argv, struct error *error)
+{
+    struct request request = {.meshes.units = "m", .seed = 1, .views = DEFAULT_VIEWS};
+    const struct command_option options[] = {
+        {"meshes", "DIR",
+         "PLY, OBJ, STL or glTF files of the class, or a folder of them for each of several classes",
+         .text = &request.meshes.folder},
+        {"background", "SOURCE", "rooms that do not show the class", .text = &request.background},
+        {"units", "UNIT", "of the meshes: m, cm, mm or in (default m)", .text = &request.meshes.units},
+        {"up", "AXIS", "y, with the front at +z (default), or z, with the front at -y",
+         .text = &request.meshes.up},
+        {"rival", "NAME", "a folder in --meshes of look-alikes, which are never reported",
+         .text = &request.meshes.rival},
+        {"views", "N", "how many views to learn from (default 12000)", .integer = &request.views,
+         .least = LEAST_VIEWS, .most = MOST_VIEWS},
+        {"seed", "N", "for every random choice (default 1)", .integer = &request.seed, .least = 0,
+         .most = INT32_MAX},
+        {"from-scratch", NULL, "do not start from the shipped model", .flag = &request.from_scratch},
+        {"without-meshes", NULL, "keep no copy of the meshes in the model", .flag = &request.without_meshes},
+        {"replace", NULL, "move the label's earlier model to the trash", .flag = &request.replace},
+        {0},
+    };
+    const struct command_line line = {"kinectlab train CLASS --meshes DIR --background SOURCE [OPTIONS]",
+                                      "Trains a class of furniture. The model goes to the last --models "
+                                      "folder, or else to the state folder.\n"
+                                      "If it is stopped, the same command resumes.",
+                                      options,
+                                      {&request.meshes.label}};
+    struct settings *settings;
+    int status = settings_from_command_line(&line, SETTINGS_MODELS | SETTINGS_SOURCE, NULL, argc, argv,
+                                            &settings, error);
+    if (status < 0)
+        return status;
+    request.folder = settings_lesson_folder(settings);
+    status = request.meshes.folder && request.background
+                 ? train(&request, settings, error)
+                 : FAIL(error, EINVAL, "give --meshes DIR and --background SOURCE; see --help");
+    free(request.folder);
+    free(settings);
+    return status;
+}

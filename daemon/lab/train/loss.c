@@ -1,0 +1,53 @@
+#include "lab/train/loss.h"
+
+#include <string.h>
+
+#define USUAL_THING_CELLS 100.0F
+#define MADE_UP_CLASS_WEIGHT 0.5F /* made-up rooms are there for their boxes */
+#define NO_CLASS_WEIGHT 0.6F
+#define QUALITY_WEIGHT 2.0F
+#define SMOOTH_WITHIN 0.05F /* the absolute error is rounded off this near to zero */
+
+static const float TERM_WEIGHTS[BOX_TERMS] = {
+    [TERM_X] = 0.7F,         [TERM_Y] = 0.7F,      [TERM_BOTTOM] = 0.4F,     [TERM_TOP] = 0.5F,
+    [TERM_SIZE] = 0.7F,      [TERM_ASPECT] = 0.4F, [TERM_ASPECT + 1] = 0.4F, [TERM_AXES] = 0.12F,
+    [TERM_AXES + 1] = 0.12F, [TERM_FRONT] = 0.12F, [TERM_FRONT + 1] = 0.12F,
+};
+
+/* A chair counts as much as a bed when they are scored, so its few cells weigh more. */
+static float cell_weight(const struct view *view, const struct cell_truth *truth)
+{
+    const float least = 0.5F, most = 2.5F;
+    if (truth->thing == NO_THING)
+        return truth->class_id == NO_CLASS ? NO_CLASS_WEIGHT : 1;
+    return clamp_float(sqrtf(USUAL_THING_CELLS / (float)view->thing_cells[truth->thing]), least, most);
+}
+
+static void box_gradient(const struct upright_box *box, const struct vote *vote, float weight,
+                         float *gradient)
+{
+    float terms[BOX_TERMS], per_side = 1 / sqrtf(sqrtf(box->depth_m * box->width_m));
+    box_to_terms(box, terms);
+    for (int term = 0; term < BOX_TERMS; term++)
+        gradient[OUTPUT_BOX + term] = weight * TERM_WEIGHTS[term] * (term <= TERM_Y ? per_side : 1) *
+                                      clamp_float((vote->terms[term] - terms[term]) / SMOOTH_WITHIN, -1, 1);
+    struct upright_box voted = box_from_terms(vote->terms);
+    gradient[OUTPUT_QUALITY] = weight * QUALITY_WEIGHT * (vote->quality - upright_overlap(&voted, box));
+}
+
+void loss_gradient(const struct view *view, const struct vote *votes, float *gradients)
+{
+    const float negligible = 1e-7F; /* denormal numbers would slow every product that follows */
+    float class_weight = view->is_made_up ? MADE_UP_CLASS_WEIGHT : 1;
+    memset(gradients, 0, sizeof(float) * view->cells->count * NETWORK_OUTPUTS);
+    for (int cell = 0; cell < view->cells->count; cell++, gradients += NETWORK_OUTPUTS) {
+        const struct cell_truth *truth = &view->truths[cell];
+        float weight = cell_weight(view, truth);
+        for (int id = 0; id < OUTPUT_CLASSES; id++) {
+            float excess = votes[cell].beliefs[id] - truth->shares[id];
+            gradients[id] = fabsf(excess) > negligible ? 2 * class_weight * weight * excess : 0;
+        }
+        if (truth->thing != NO_THING)
+            box_gradient(&view->room.things.items[truth->thing].box, &votes[cell], weight, gradients);
+    }
+}

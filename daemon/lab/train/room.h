@@ -1,0 +1,67 @@
+/* A labelled view of a room, as training makes, alters and learns from them. */
+#pragma once
+
+#include "base/random.h"
+#include "vision/furniture/votes.h"
+
+enum { ROOM_MOST_THINGS = 48 };
+
+struct thing {
+    struct upright_box box;
+    int class_id;
+};
+
+struct things {
+    int count;
+    struct thing items[ROOM_MOST_THINGS];
+};
+
+struct room {
+    struct camera camera; /* thinned */
+    struct room_frame frame;
+    struct things things; /* in that frame; a thing whose pixels are labelled may still lack a box */
+    uint16_t depth_mm[CELLS_MOST_PIXELS];
+    uint8_t class_ids[CELLS_MOST_PIXELS];
+};
+
+static inline struct vec3 room_point(const struct room *room, int x, int y)
+{
+    float depth_m = room->depth_mm[y * room->camera.width + x] / MM_PER_M;
+    return pose_apply(&room->frame.from_camera, camera_lift(&room->camera, x, y, depth_m));
+}
+
+/* How far the surface that is seen lies behind a point: negative if it hides the point, NAN if unknown. */
+static inline float room_clearance_m(const struct room *room, struct vec3 point)
+{
+    point = pose_apply(&room->frame.to_camera, point);
+    int pixel = sight_pixel(&room->camera, point);
+    if (pixel == SIGHT_OUT_OF_VIEW || room->depth_mm[pixel] == NO_DEPTH)
+        return NAN;
+    return room->depth_mm[pixel] / MM_PER_M - point.z;
+}
+
+static inline bool room_shows_a_class(const struct room *room)
+{
+    for (size_t pixel = 0; pixel < camera_pixels(&room->camera); pixel++)
+        if (room->class_ids[pixel] != NO_CLASS)
+            return true;
+    return false;
+}
+
+static inline bool random_chance(struct random *random, float share)
+{
+    return random_between(random, 0, 1) < share;
+}
+
+static inline float random_within(struct random *random, float reach)
+{
+    return random_between(random, -reach, reach);
+}
+
+/* Independent numbers for each item of each use, so that work can be split, stopped and resumed. */
+static inline struct random random_for(uint64_t seed, uint32_t use, uint32_t item)
+{
+    struct random mixer = {seed};
+    mixer.state = random_bits(&mixer) ^ ((uint64_t)use << 32 | item);
+    return (struct random){random_bits(&mixer)};
+}
