@@ -4,7 +4,7 @@
 #include <float.h>
 
 #include "base/memory.h"
-#include "formats/mcap.h"
+#include "formats/mcap/records.h"
 
 typedef int named_recording(struct recorder *recorder, const char *name, struct error *error);
 
