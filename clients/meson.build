@@ -24,3 +24,8 @@ executable('kinectctl', 'kinectctl/invocation.c', 'kinectctl/keygen.c', 'kinectc
 
 executable('print_detections', 'examples/print_detections.c', link_with: client_library,
            include_directories: include_directories('library', '..'))
+
+test('client_library', executable('test_library', '../tests/clients/test_library.c', link_with: client_core,
+                                  dependencies: [protocol, cmocka]), timeout: 300)
+test('viewer_scenes', executable('test_scenes', '../tests/clients/test_scenes.c', 'kinectctl/viewer/scenes.c',
+                                 dependencies: [protocol, cmocka]))

@@ -35,6 +35,11 @@ struct kinectd_detection {
     double residual_mm; /* root mean square */
     double visible;     /* the share of the model's near side that is in plain view */
 
+    bool has_symmetry;
+    /* Turns about each axis of box3d that leave the object as it was: 1 none, N every Nth of a turn, 0 any.
+     */
+    int symmetry[3];
+
     uint64_t track;               /* 0 when untracked, and then the next two are unset */
     double age_s;                 /* since the track began */
     struct kinectd_pose smoothed; /* of `pose` or, without one, of box3d's centre and orientation */

@@ -34,6 +34,8 @@ int message_check_version(const cJSON *root, struct error *error);
 
 /* Parts that other messages share. */
 void message_add_camera(cJSON *root, const struct kinectd_camera *camera);
+void message_add_box2d(cJSON *object, const struct kinectd_box2d *box);
+void message_add_box3d(cJSON *object, const struct kinectd_box3d *box);
 void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose);
 void message_add_capture(cJSON *root, const struct kinectd_capture *capture);
 int message_get_capture(const cJSON *root, struct kinectd_capture *capture, struct error *error);

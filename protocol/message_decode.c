@@ -113,17 +113,32 @@ static bool get_box2d(const cJSON *parent, struct kinectd_box2d *box, struct err
            json_get_int(object, "height", 0, INT_MAX, &box->height, error);
 }
 
+static bool get_symmetry(const cJSON *object, int symmetry[3], struct error *error)
+{
+    double orders[3];
+    if (json_get_numbers(object, "symmetry", orders, 3, error))
+        return true;
+    for (int axis = 0; axis < 3; axis++) {
+        if (orders[axis] < 0 || orders[axis] > INT_MAX)
+            return FAIL(error, EINVAL, "\"symmetry\" is out of range");
+        symmetry[axis] = (int)orders[axis];
+    }
+    return false;
+}
+
 static bool get_detection(const cJSON *object, bool has_base, struct kinectd_detection *found,
                           struct error *error)
 {
     *found = (struct kinectd_detection){.has_pose = json_member(object, "pose"),
-                                        .has_fit = json_member(object, "residual_mm")};
+                                        .has_fit = json_member(object, "residual_mm"),
+                                        .has_symmetry = json_member(object, "symmetry")};
     return json_get_text(object, "label", found->label, sizeof found->label, error) ||
            get_real(object, "score", &found->score, error) || get_box2d(object, &found->box2d, error) ||
            (json_member(object, "track") && (get_count(object, "track", &found->track, error) ||
                                              get_real(object, "age_s", &found->age_s, error))) ||
            (found->has_fit && (get_real(object, "residual_mm", &found->residual_mm, error) ||
                                get_real(object, "visible", &found->visible, error))) ||
+           (found->has_symmetry && get_symmetry(object, found->symmetry, error)) ||
            get_place(object, found, &found->box3d, &found->pose, &found->smoothed, error) ||
            (has_base && get_place(json_member(object, "base"), found, &found->base.box3d, &found->base.pose,
                                   &found->base.smoothed, error));

@@ -71,15 +71,29 @@ void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose 
     json_add_numbers(object, "orientation", pose->orientation, 4, UNIT_DECIMALS);
 }
 
-/* Where a detection is, in one frame of reference. */
-static void add_place(cJSON *object, const struct kinectd_detection *detection,
-                      const struct kinectd_box3d *box, const struct kinectd_pose *pose,
-                      const struct kinectd_pose *smoothed)
+void message_add_box2d(cJSON *object, const struct kinectd_box2d *box)
+{
+    cJSON *box2d = cJSON_AddObjectToObject(object, "box2d");
+    json_add_integer(box2d, "x", box->x);
+    json_add_integer(box2d, "y", box->y);
+    json_add_integer(box2d, "width", box->width);
+    json_add_integer(box2d, "height", box->height);
+}
+
+void message_add_box3d(cJSON *object, const struct kinectd_box3d *box)
 {
     cJSON *box3d = cJSON_AddObjectToObject(object, "box3d");
     json_add_numbers(box3d, "center", box->center, 3, METRE_DECIMALS);
     json_add_numbers(box3d, "size", box->size, 3, METRE_DECIMALS);
     json_add_numbers(box3d, "orientation", box->orientation, 4, UNIT_DECIMALS);
+}
+
+/* Where a detection is, in one frame of reference. */
+static void add_place(cJSON *object, const struct kinectd_detection *detection,
+                      const struct kinectd_box3d *box, const struct kinectd_pose *pose,
+                      const struct kinectd_pose *smoothed)
+{
+    message_add_box3d(object, box);
     if (detection->has_pose)
         message_add_pose(object, "pose", pose);
     if (detection->track != 0)
@@ -96,16 +110,14 @@ static void add_detection(cJSON *array, const struct kinectd_detection *detectio
         json_add_integer(object, "track", (int64_t)detection->track);
         json_add_number(object, "age_s", detection->age_s, TIME_DECIMALS);
     }
-    cJSON *box2d = cJSON_AddObjectToObject(object, "box2d");
-    json_add_integer(box2d, "x", detection->box2d.x);
-    json_add_integer(box2d, "y", detection->box2d.y);
-    json_add_integer(box2d, "width", detection->box2d.width);
-    json_add_integer(box2d, "height", detection->box2d.height);
+    message_add_box2d(object, &detection->box2d);
     add_place(object, detection, &detection->box3d, &detection->pose, &detection->smoothed);
     if (detection->has_fit) {
         json_add_number(object, "residual_mm", detection->residual_mm, 2);
         json_add_number(object, "visible", detection->visible, 3);
     }
+    if (detection->has_symmetry)
+        cJSON_AddItemToObject(object, "symmetry", cJSON_CreateIntArray(detection->symmetry, 3));
     if (has_base)
         add_place(cJSON_AddObjectToObject(object, "base"), detection, &detection->base.box3d,
                   &detection->base.pose, &detection->base.smoothed);

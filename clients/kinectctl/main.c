@@ -22,7 +22,7 @@ static const struct command commands[] = {
     {"snapshot", "save the next frame as a .png or .jpg", run_snapshot,
      TAKES(DEPTH) | TAKES(FILLED) | TAKES(OVERWRITE), .operands = {"file"}},
     {"get", "show one setting, or all", ASKS, {"key"}, .optional = true, .print = print_settings},
-    {"set", "change a live setting until the daemon stops or reloads", ASKS, .operands = {"key", "value"}},
+    {"set", "change a live setting until the daemon stops or reloads", ASKS_AND_WAITS, .operands = {"key", "value"}},
     {"reload", "read the settings file and the models again", ASKS_AND_WAITS},
     {"models", "list the models", ASKS, .print = print_models},
     {"learn", "teach the object in front of the camera",

@@ -135,7 +135,8 @@ void print_models(const cJSON *reply)
     {
         print_column(shown_text(model, "label"), NAME_COLUMNS);
         print_column(shown_text(model, "kind"), WORD_COLUMNS);
-        puts(shown_text(model, "origin"));
+        printf("%s%s\n", shown_text(model, "origin"),
+               cJSON_IsFalse(json_member(model, "active")) ? ", not sought" : "");
     }
     cJSON_ArrayForEach(model, json_member(reply, "forgotten"))
     {

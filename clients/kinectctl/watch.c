@@ -106,8 +106,6 @@ static void take_status(struct watch *watch, const char *json)
     const char *state = shown_text(status, "state"), *reason = shown_text(status, "reason");
     if (reason[0] || strcmp(state, "streaming") != 0)
         error_write(&notice, "%s%s%s", state, reason[0] ? ": " : "", reason);
-    else if (cJSON_GetArraySize(json_member(status, "models")) == 0 && watch->invocation->daemon_count == 1)
-        error_write(&notice, "the daemon has no models; teach one with `kinectctl learn NAME`");
     else
         notice.text[0] = '\0';
     set_notice(watch, &notice);

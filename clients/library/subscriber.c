@@ -204,7 +204,14 @@ static void follow_history(struct history *history, struct kinectd_update *updat
     last->json = NULL;
 }
 
-/* -EAGAIN for a topic that a later release added. */
+/* A paused daemon sends its last message again whenever someone subscribes. */
+static bool is_repeat(const struct history *history, const struct kinectd_message *message)
+{
+    const struct kinectd_update *last = &history->last[message->detector];
+    return is_of_run(last, message->capture.run) && last->message.seq == message->seq;
+}
+
+/* -EAGAIN for a repeat, or a topic that a later release added. */
 static int digest(struct kinectd_subscriber *subscriber, int daemon, const char *bytes, size_t length,
                   struct error *error)
 {
@@ -226,6 +233,8 @@ static int digest(struct kinectd_subscriber *subscriber, int daemon, const char 
     int result = status ? 0 : message_decode(json, length, &update->message, error);
     if (result < 0 || status)
         return result;
+    if (is_repeat(&subscriber->histories[daemon], &update->message))
+        return -EAGAIN;
     apply_filter(subscriber, &update->message);
     judge_age(subscriber, update);
     follow_history(&subscriber->histories[daemon], update);

@@ -42,7 +42,7 @@ class Control:
         return str(self.request("get", key=key)["settings"][0]["value"])
 
     def set(self, key: str, value: str | float | bool) -> None:
-        self.request("set", key=key, value=value)
+        self.wait(self.request("set", key=key, value=value))
 
     def reload(self) -> None:
         self.wait(self.request("reload"))

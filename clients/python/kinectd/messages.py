@@ -72,6 +72,7 @@ class Detection(NamedTuple):
     age_s: float
     residual_mm: float | None
     visible: float | None
+    symmetry: tuple[int, ...] | None
     base: Place | None
 
 
@@ -142,7 +143,8 @@ def read_detection(json: Json) -> Detection:
     box = json["box2d"]
     return Detection(json["label"], json["score"], Box2D(box["x"], box["y"], box["width"], box["height"]),
                      *_place(json), json.get("track"), json.get("age_s", 0.0), json.get("residual_mm"),
-                     json.get("visible"), _place(json["base"]) if "base" in json else None)
+                     json.get("visible"), tuple(json["symmetry"]) if "symmetry" in json else None,
+                     _place(json["base"]) if "base" in json else None)
 
 
 def read_capture(json: Json) -> Capture:

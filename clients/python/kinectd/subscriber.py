@@ -141,12 +141,15 @@ class Subscriber:
         except (KeyError, TypeError) as cause:
             raise link.ProtocolError(f"the message is damaged: {cause!r}") from cause
 
-    def _follow_history(self, update: Update) -> Update:
+    def _follow_history(self, update: Update) -> Update | None:
+        """None for a repeat: a paused daemon sends its last message again whenever someone subscribes."""
         history = self._last.setdefault(update.daemon, {})
         update.restarted = any(last.capture.run != update.capture.run for last in history.values())
         if update.restarted:
             history.clear()
         if last := history.get(update.detector):
+            if update.seq == last.seq:
+                return None
             update.missed = max(update.seq - last.seq - 1, 0)
         history[update.detector] = update
         return update

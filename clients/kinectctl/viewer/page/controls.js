@@ -5,9 +5,12 @@ import { $, clamp, isPressed, setPressed, setText, toast } from "./dom.js";
 import { redraw } from "./stage.js";
 import { startJob } from "./teach.js";
 
+const END_MARGIN_S = 0.04; // a seek to the very end is refused
 const SETTLE_MS = 1000; // for which a slider that the user moved ignores the status
 
 let replay = null;
+
+const lastSeekable = () => Math.max(replay.duration_s - END_MARGIN_S, 0);
 
 function minutes(seconds) {
   const tenths = Math.round(10 * seconds);
@@ -49,7 +52,7 @@ export function moveThreshold(change) {
 }
 
 export function skip(seconds) {
-  if (replay) command("seek", { seconds: clamp(replay.position_s + seconds, 0, replay.duration_s || Infinity) });
+  if (replay) command("seek", { seconds: clamp(replay.position_s + seconds, 0, replay.duration_s ? lastSeekable() : Infinity) });
 }
 
 function showRecording({ active, duration_s: duration, ring_s: ring, reason }) {
@@ -68,7 +71,7 @@ export function showControls(status) {
   if (!replay) return;
   setText("pause", replay.paused ? "Play" : "Pause");
   $("seek").hidden = !replay.duration_s;
-  $("seek").max = replay.duration_s;
+  $("seek").max = lastSeekable();
   showPosition(replay.position_s);
 }
 

@@ -15,22 +15,23 @@ const BLINDNESS = {
 
 let modelsShown = "";
 
+const isRunning = state => state === "streaming" || state === "paused";
+
 function showTrouble(title, text = "") {
   $("trouble").hidden = !title;
   setText("trouble-title", title ?? "");
   setText("trouble-text", text.charAt(0).toUpperCase() + text.slice(1));
 }
 
-function troubleOf({ state, reason, source, models }) {
-  const running = state === "streaming" || state === "paused";
-  if (reason || !running) return [`${source === "live" ? "Sensor" : "Source"}: ${state}`, reason];
+function troubleOf({ state, reason, models }) {
+  if (!isRunning(state)) return [`No picture: ${state}`, reason];
+  if (reason) return models.length ? ["Needs attention", reason] : ["Nothing to look for yet", "Drag a box around an object to teach it."];
   const blind = currentScene()?.messages.find(message => BLINDNESS[message.quality]);
-  if (blind) return BLINDNESS[blind.quality];
-  return models.length ? [] : ["Nothing to look for yet", "Drag a box around an object to teach it."];
+  return BLINDNESS[blind?.quality] ?? [];
 }
 
 function showState(state) {
-  document.body.classList.toggle("offline", state !== "streaming" && state !== "paused" && !framesPerSecond());
+  document.body.classList.toggle("offline", !isRunning(state) && !framesPerSecond());
   $("state").dataset.state = state;
   setText("state", state);
 }
@@ -69,8 +70,9 @@ async function showModels(status) {
   const signature = JSON.stringify([status.run, status.models, status.damaged]);
   if (signature === modelsShown) return;
   const { models, damaged, forgotten } = await ask("models");
-  const loaded = models.map(({ label, kind, origin }) => {
-    const row = origin === "taught" ? modelRow(label, kind, "Forget") : modelRow(label, `${kind}, ${origin}`);
+  const loaded = models.map(({ label, kind, origin, active }) => {
+    const detail = [kind, origin !== "taught" && origin, !active && "not sought"].filter(Boolean).join(", ");
+    const row = modelRow(label, detail, origin === "taught" && "Forget");
     row.style.setProperty("--colour", colourOf(label));
     return row;
   });

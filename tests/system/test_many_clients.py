@@ -1,0 +1,136 @@
+"""The daemon among many subscribers, slow ones, and requests that make no sense."""
+
+import json
+import random
+import time
+
+import pytest
+import zmq
+
+import schemas
+from client_rig import table_daemon
+from harness import DEADLINE_S
+
+import kinectd
+
+TINY = "simulator:still,64x48"
+NAMING_COMMANDS = "learn", "forget", "restore", "record_start", "record_save"
+
+
+@pytest.mark.heavy
+def test_ten_stalled_subscribers_cost_the_other_ninety_nothing(sandbox):
+    """Each step gives one frame, so that the readers set the pace and the stalled queues overflow."""
+    daemon = table_daemon(sandbox, "--rate", 0, source=TINY)
+    daemon.ask("pause")
+    stalled = [daemon.subscribe("detections.", rcvhwm=1) for _ in range(10)]
+    stalled += [sandbox.subscribe(daemon.frames, "frames.raw ", rcvhwm=1)]
+    readers = [daemon.subscribe("detections.", rcvtimeo=DEADLINE_S * 1000) for _ in range(90)]
+    control = zmq.Context.instance().socket(zmq.REQ)
+    control.connect(daemon.control)
+
+    def step():
+        control.send_json({"command": "step"})
+        assert control.recv_json()["ok"]
+
+    def read_steps(count):
+        for _ in range(count):
+            step()
+            [message] = {reader.socket.recv() for reader in readers}
+            yield json.loads(message.partition(b" ")[2])["seq"]
+
+    while not all(subscriber.socket.poll(100) for subscriber in readers + stalled):
+        step()
+    step()
+    newest = daemon.wait_status(lambda status: status["detectors"])["detectors"]["objects"]["messages"] + 5
+    while daemon.status()["detectors"]["objects"]["messages"] < newest:
+        step()
+    time.sleep(0.3)
+    for reader in readers:
+        reader.drain(0)
+
+    numbers = list(read_steps(1500))
+    full_mb = daemon.status()["memory_mb"]
+    numbers += read_steps(1500)
+    control.close()
+    assert numbers == list(range(numbers[0], numbers[0] + 3000))
+    assert daemon.status()["memory_mb"] < full_mb + 1
+    assert len(stalled[0].drain()) < 1500, "the stalled queues were not yet full"
+
+
+def test_a_newest_only_client_skips_what_came_while_it_slept(sandbox):
+    daemon = table_daemon(sandbox, "--rate", 10, source=TINY)
+    with kinectd.Subscriber(daemon.publish, newest_only=True) as sleeper:
+        first = sleeper.receive(DEADLINE_S)
+        daemon.subscribe("detections.").receive(where=lambda message: message["seq"] > first.seq + 200)
+        assert sleeper.receive(DEADLINE_S).missed > 100
+
+
+def files_of(sandbox):
+    return {path for path in sandbox.folder.rglob("*") if "cache" not in path.parts}
+
+
+def test_hostile_names_and_numbers_are_refused_with_a_reason(sandbox):
+    daemon = table_daemon(sandbox, "--record-ring", 1, source=TINY)
+    before = files_of(sandbox)
+    names = [
+        "../x",
+        "/",
+        str(sandbox.folder / "x"),
+        "..",
+        "",
+        "a" * 5000,
+        "a\nb",
+        "a\0b",
+        "\x1b[2J",
+        "-x",
+        "a\\b",
+    ]
+    requests = [
+        json.dumps({"command": command, "name": name}).encode()
+        for command in NAMING_COMMANDS
+        for name in names
+    ]
+    requests += [b'{"command": "%s", "name": "\xff\xfe"}' % command.encode() for command in NAMING_COMMANDS]
+    requests += [
+        b'{"command": "tilt", "degrees": %s}' % number for number in (b"nan", b"NaN", b"1e999", b'"nan"')
+    ]
+    requests += [b"", b"[" * 60_000, b" " * 100_000]
+    for request in requests:
+        assert schemas.check("reply", daemon.send(request))["error"] == "invalid", request[:80]
+    for name in "../x", "/", "a" * 5000, b"\xff\xfe":
+        assert daemon.ctl("record", "start", name, check=False).returncode == 1
+    assert files_of(sandbox) == before and "\x1b" not in daemon.log
+
+
+def spoiled_requests(chance):
+    """Random bytes, a request that is cut short, or a command with a field that it cannot take."""
+    forms = json.loads((schemas.FOLDER / "request.json").read_text())["oneOf"]
+    while True:
+        fields = chance.choice(forms)["properties"]
+        request = {"command": chance.choice(fields["command"]["enum"])}
+        for name in chance.sample(sorted(fields), chance.randrange(len(fields))):
+            request.setdefault(name, chance.choice([1, -1e300, True, "", "../x", "\ud800", [], {"x": None}]))
+        request[chance.choice([*fields, "extra"])] = chance.choice([[], [[0]], {"x": "y"}])
+        text = json.dumps(request).encode()
+        yield chance.choice(
+            [chance.randbytes(chance.randrange(200)), text[: chance.randrange(len(text))], text, text]
+        )
+
+
+@pytest.mark.threads
+def test_ten_thousand_random_requests_are_refused_while_the_stream_goes_on(sandbox):
+    daemon = table_daemon(sandbox, source=TINY)
+    subscriber = daemon.subscribe("detections.")
+    first, settings = subscriber.receive(), daemon.ask("get")
+    with zmq.Context.instance().socket(zmq.REQ) as control:
+        control.linger, control.rcvtimeo = 0, DEADLINE_S * 1000
+        control.connect(daemon.control)
+        for _, request in zip(range(10_000), spoiled_requests(random.Random(7))):
+            control.send(request)
+            reply = control.recv_json()
+            assert not reply["ok"] and reply["reason"], request
+    last_seq = daemon.status()["detectors"]["objects"]["messages"] + 2
+    assert last_seq > first["seq"] + 2
+    for seq in range(first["seq"] + 1, last_seq):
+        assert subscriber.receive()["seq"] == seq
+    assert daemon.ask("get") == settings

@@ -1,0 +1,158 @@
+import math
+import select
+import time
+
+import numpy as np
+import pytest
+
+import schemas
+from client_rig import OBJECTS, Publisher, detections_message, table, table_daemon
+from harness import DEADLINE_S, wait_until
+
+import kinectd
+
+
+@pytest.fixture
+def publisher(sandbox):
+    with Publisher(sandbox) as made:
+        yield made
+
+
+def test_the_stand_in_publishes_what_the_schema_allows():
+    schemas.check("detections", detections_message())
+    for wrong in {"source": "dream"}, {"detections": [{"label": "mug"}]}, {"up": [0, 1]}, {"version": 2}:
+        assert not schemas.validator("detections").is_valid(detections_message(**wrong))
+
+
+def test_filters_gaps_restarts_and_stale_data(publisher):
+    with kinectd.Subscriber(publisher.endpoint, labels=["mug", "can"], min_score=0.885) as subscriber:
+        publisher.await_subscriptions(3)
+        publisher.send(7, ["mug", "chair", "can"])
+        publisher.send(7)
+        publisher.send(3, detector="furniture")
+        publisher.send(10, ["chair"], age_s=-3600)
+        publisher.send(50, run="two", age_s=3600)
+        publisher.send(
+            9,
+            run="two",
+            detector="furniture",
+            source="replay",
+            age_s=3600,
+            sent={"sec": int(time.time()), "nanosec": 0},
+        )
+        updates = [subscriber.receive(DEADLINE_S) for _ in range(5)]
+    assert [[found.label for found in update.detections] for update in updates[::2]] == [["mug"], [], ["mug"]]
+    assert [update.missed for update in updates] == [0, 0, 2, 0, 0]
+    assert [update.restarted for update in updates] == [False, False, False, True, False]
+    assert [round(update.age_s / 3600) for update in updates] == [0, 0, -1, 1, 0]
+    assert updates[2].stale and updates[3].stale
+
+
+def test_a_damaged_or_newer_message_is_an_error_and_the_next_one_comes(publisher):
+    with kinectd.Subscriber(publisher.endpoint, detectors="objects") as subscriber:
+        publisher.await_subscriptions(1)
+        publisher.socket.send(b"detections.objects [\xff")
+        publisher.send(version=2)
+        publisher.send(camera=None)
+        publisher.send(4, field_of_a_later_release=True)
+        for cause in "damaged", "version 2", "damaged":
+            with pytest.raises(kinectd.ProtocolError, match=cause):
+                subscriber.receive(DEADLINE_S)
+        assert subscriber.receive(DEADLINE_S).seq == 4
+        with pytest.raises(TimeoutError):
+            subscriber.receive(0.01)
+
+
+def test_the_descriptor_is_readable_for_as_long_as_messages_wait(publisher):
+    with kinectd.Subscriber(publisher.endpoint, detectors="objects") as subscriber:
+        publisher.await_subscriptions(1)
+        for seq in range(20):
+            publisher.send(seq)
+        received = []
+        while len(received) < 20:
+            assert select.select([subscriber], [], [], DEADLINE_S)[0]
+            try:
+                received.append(subscriber.receive(0).seq)
+            except TimeoutError:
+                continue
+        assert received == list(range(20)) and not select.select([subscriber], [], [], 0.05)[0]
+
+
+def test_newest_only_keeps_the_last_message_of_each_detector(publisher):
+    with kinectd.Subscriber(publisher.endpoint, newest_only=True) as subscriber:
+        publisher.await_subscriptions(3)
+        publisher.send(1, detector="furniture")
+        for seq in range(1, 3001):
+            publisher.send(seq)
+        time.sleep(0.2)
+        received = []
+        while not {("objects", 3000), ("furniture", 1)} <= set(received):
+            update = subscriber.receive(DEADLINE_S)
+            received.append((update.detector, update.seq))
+            time.sleep(0.05)
+        assert len(received) < 30
+
+
+def test_daemons_are_merged_by_sensor(sandbox, publisher):
+    with Publisher(sandbox) as other, kinectd.Subscriber(
+        publisher.endpoint, other.endpoint, stale_after_s=600
+    ) as subscriber:
+        publisher.await_subscriptions(3)
+        other.await_subscriptions(3)
+        publisher.send(1, ["old"])
+        publisher.send(2, ["mug"])
+        publisher.send(1, ["chair"], detector="furniture", sensor="B")
+        other.send(1, ["can"], run="two")
+        other.send(1, ["gone"], run="two", detector="furniture", age_s=3600)
+        assert not any(subscriber.receive(DEADLINE_S).restarted for _ in range(5))
+        assert {
+            sensor: {update.detections[0].label for update in updates}
+            for sensor, updates in subscriber.present().items()
+        } == {"A": {"mug", "can"}, "B": {"chair"}}
+
+
+def test_frames_detections_and_the_robots_frame_agree_with_the_truth(sandbox):
+    address = kinectd.Address(runtime_dir=table_daemon(sandbox, "--mount", "1,2,3,0,0,90").runtime_dir)
+    with kinectd.Subscriber(address, labels="carton") as subscriber, kinectd.Frames(
+        address, filled=True
+    ) as frames:
+        update, frame = subscriber.receive(DEADLINE_S), frames.receive(DEADLINE_S)
+    carton = update.detections[0]
+    right, down, ahead = carton.box3d.center
+    assert math.dist(carton.box3d.center, table().truth["carton"]["box3d"]["center"]) < 0.02
+    assert update.base.frame_id == "base_link"
+    assert carton.base.box3d.center == pytest.approx((1 + right, 2 + ahead, 3 - down), abs=1e-4)
+
+    x, y, width, height = carton.box2d
+    assert math.dist(frame.points()[y + height // 2, x + width // 2], carton.box3d.center) < 0.1
+    assert frame.capture.camera == update.capture.camera and frame.rgb.shape == (240, 320, 3)
+    assert np.count_nonzero(frame.filled_mm) > np.count_nonzero(frame.depth_mm)
+    assert np.isnan(frame.points()[frame.depth_mm == 0]).all()
+
+
+def test_control(sandbox):
+    with pytest.raises(kinectd.NoDaemon):
+        kinectd.Control(kinectd.Address(runtime_dir=sandbox.folder)).status()
+    daemon = table_daemon(sandbox, "--learn-time", 0.3, "--record-ring", 1)
+    control = kinectd.Control(daemon.control, timeout_s=DEADLINE_S)
+    control.set("min-score", 0.75)
+    assert control.get("min-score") == "0.75"
+    control.learn("milk", [number // 2 for number in table().truth["carton"]["box2d"].values()])
+    assert {"milk", *OBJECTS} <= set(control.labels())
+    control.forget("milk")
+    assert "milk" not in control.labels()
+    control.restore("milk")
+    control.reload()
+    assert "milk" in control.labels()
+    files = {control.record_save("before"), control.record_start("after")}
+    assert not control.record_stop()["active"] and {one["file"] for one in control.record_list()} == files
+    control.pause()
+    control.seek(100)
+    wait_until(lambda: control.status()["replay"]["position_s"] == 100)
+    for refused, error in (lambda: control.tilt(5), "unsupported"), (
+        lambda: control.forget("../x"),
+        "invalid",
+    ):
+        with pytest.raises(kinectd.Refused) as refusal:
+            refused()
+        assert refusal.value.error == error
