@@ -81,7 +81,7 @@ foreach source : listed['bench']
   executable(fs.stem(source), source, dependencies: lab)
 endforeach
 
-foreach folder : ['clients', 'config', 'models', 'systemd', 'docs', 'tests/emulator', 'tests/fuzz']
+foreach folder : ['clients', 'config', 'models', 'systemd', 'docs', 'tests/emulator', 'tests/fuzz', 'tests/arm']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -122,14 +122,8 @@ static cJSON *describe_label(const struct simulator_thing *thing)
     const struct kinectd_detection *detection = &thing->detection;
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "label", detection->label);
-    cJSON *flat = cJSON_AddObjectToObject(entry, "box2d"), *solid = cJSON_AddObjectToObject(entry, "box3d");
-    json_add_integer(flat, "x", detection->box2d.x);
-    json_add_integer(flat, "y", detection->box2d.y);
-    json_add_integer(flat, "width", detection->box2d.width);
-    json_add_integer(flat, "height", detection->box2d.height);
-    json_add_numbers(solid, "center", detection->box3d.center, 3, METRE_DECIMALS);
-    json_add_numbers(solid, "size", detection->box3d.size, 3, METRE_DECIMALS);
-    json_add_numbers(solid, "orientation", detection->box3d.orientation, 4, UNIT_DECIMALS);
+    message_add_box2d(entry, &detection->box2d);
+    message_add_box3d(entry, &detection->box3d);
     if (!thing->is_furniture)
         message_add_pose(entry, "pose", &detection->pose);
     return entry;

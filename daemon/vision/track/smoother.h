@@ -1,24 +1,21 @@
-/* Steadies a pose that is still, and keeps up with one that moves. */
+/* Smooths one track's poses, some of which may be wrong by a large turn. */
 #pragma once
 
-#include "base/geometry.h"
+#include "vision/objects/lesson.h"
+#include "vision/track/pose_filter.h"
 
-/* The filter for position (metres) or for orientation (radians). */
-struct smoother_channel {
-    struct vec3 velocity; /* per second */
-    struct vec3 drift;    /* the recent mean of the prediction's error */
-    struct vec3 last_error;
-    float noise;    /* the typical length of the error in one measurement */
-    float memory_s; /* how far back the estimate rests */
-};
+enum { SMOOTHER_READINGS = 4 };
 
 /* Start from zero. */
 struct smoother {
-    int count; /* of measurements */
-    struct pose pose;
-    struct smoother_channel shift, turn;
-    int outliers; /* in a row */
+    struct reading {
+        struct pose_filter filter;
+        float votes; /* recent measurements that agreed with it; 0 for an unused one */
+        float unseen_s;
+    } readings[SMOOTHER_READINGS];
+    int leader;
 };
 
-/* Takes a measurement, made elapsed_s after the last, and returns the smoothed pose. */
-struct pose smoother_update(struct smoother *smoother, struct pose seen, float elapsed_s);
+/* Takes a measurement of a box of `size_m`, made elapsed_s after the last, and returns the smoothed pose. */
+struct pose smoother_update(struct smoother *smoother, struct pose seen, struct vec3 size_m,
+                            const struct symmetry *symmetry, float elapsed_s);

@@ -1,8 +1,8 @@
 /* Tracking by detection, on stamps alone.
  *
- * Each track predicts its centre at constant velocity. Pairs of a track and a detection with the
- * same label, within a gate that grows with the object's size and the time unseen, are matched nearest first;
- * a weaker detection counts as farther, so that a stray candidate does not take a track from the real one.
+ * Each track predicts its centre at constant velocity. Pairs of a track and a detection with the same label,
+ * within a gate that grows with the object's size and the time unseen, are matched nearest first; a weaker
+ * detection counts as farther, so that a stray candidate does not take a track from the real one.
  * When the camera jerks, everything leaves its gate at once, by the same turn. The turn that brings the most
  * strays back is then taken for the camera's, and all tracks follow it. */
 #include "vision/track/tracker.h"
@@ -230,6 +230,16 @@ static struct track *begin_track(struct tracker *tracker, const struct kinectd_d
     return track;
 }
 
+/* An object that was taught from views has no front, so its box is the same when turned end for end. */
+static struct symmetry symmetry_of(const struct kinectd_detection *detection)
+{
+    const int half_turn = 2, plain = detection->has_fit && !detection->has_pose ? half_turn : SYMMETRY_NONE;
+    struct symmetry symmetry = {0};
+    for (int axis = 0; axis < 3; axis++)
+        symmetry.order[axis] = detection->has_symmetry ? detection->symmetry[axis] : plain;
+    return symmetry;
+}
+
 static void follow(struct track *track, int64_t stamp_ns, struct kinectd_detection *detection)
 {
     const float velocity_time_s = 0.15F, score_gain = 0.3F;
@@ -244,7 +254,9 @@ static void follow(struct track *track, int64_t stamp_ns, struct kinectd_detecti
     /* The box's centre is smoothed, not the pose's origin: that may lie far outside the object, where a small
      * error of angle is a large one of position. */
     struct pose seen = {mat3_from_quaternion(detection->box3d.orientation), centre};
-    struct pose smooth = smoother_update(&track->smoother, seen, elapsed_s);
+    struct symmetry symmetry = symmetry_of(detection);
+    struct pose smooth =
+        smoother_update(&track->smoother, seen, vec3_from_array(detection->box3d.size), &symmetry, elapsed_s);
     if (detection->has_pose)
         smooth = pose_compose(smooth, pose_compose(pose_invert(seen), pose_from_message(&detection->pose)));
     detection->track = track->id;

@@ -1,0 +1,167 @@
+/* What arrives in one piece: ROS messages, and another daemon's frames, detections and replies. */
+#include "formats/ros/cdr.h"
+#include "formats/ros/decode.h"
+#include "fuzz.h"
+#include "protocol/control.h"
+#include "protocol/frame_codec.h"
+#include "protocol/message_codec.h"
+
+enum { JPEG_QUALITY = 50 };
+
+static void take_and_empty(struct byte_buffer *buffer, seed_taker *take)
+{
+    take(buffer_span(buffer));
+    buffer->size = 0;
+}
+
+/* As compressed_depth_image_transport sends it: twelve bytes of settings, then a PNG. */
+static void put_compressed_depth(struct byte_buffer *buffer, const char *format, struct image_file png)
+{
+    const float settings[] = {0, 10100, -100};
+    struct byte_buffer data = {0};
+    buffer_put(&data, settings, sizeof settings);
+    buffer_put(&data, png.bytes, png.size);
+    struct cdr_writer writer = cdr_begin(buffer);
+    cdr_put_u32(&writer, 1);
+    cdr_put_u32(&writer, 0);
+    cdr_put_text(&writer, "optical");
+    cdr_put_text(&writer, format);
+    cdr_put_bytes(&writer, buffer_span(&data));
+    free(data.bytes);
+}
+
+static void make_ros_messages(seed_taker *take)
+{
+    struct frame *frame = fuzz_sample_frame("8x6", 0);
+    struct ros_header header = {frame->stamp_ns, "optical"};
+    struct image_shape depth = {frame->camera.width, frame->camera.height, IMAGE_GREY16};
+    struct image_shape colour = {depth.width, depth.height, IMAGE_RGB8};
+    struct image_file jpeg, png;
+    struct byte_buffer buffer = {0};
+    REQUIRE(image_encode_jpeg(colour, frame->rgb, JPEG_QUALITY, &jpeg, &fuzz_error) == 0);
+    REQUIRE(image_encode_png(depth, frame->depth_mm, &png, &fuzz_error) == 0);
+    ros_put_image(&buffer, header, depth, frame->depth_mm);
+    take_and_empty(&buffer, take);
+    ros_put_image(&buffer, header, colour, frame->rgb);
+    take_and_empty(&buffer, take);
+    ros_put_jpeg(&buffer, header, jpeg);
+    take_and_empty(&buffer, take);
+    put_compressed_depth(&buffer, "32FC1; compressedDepth png", png);
+    take_and_empty(&buffer, take);
+    ros_put_camera_info(&buffer, header, &frame->camera);
+    take_and_empty(&buffer, take);
+    ros_put_imu(&buffer, header, frame->up);
+    take_and_empty(&buffer, take);
+    ros_put_transform(&buffer, header, "child", &fuzz_sample_message()->detections[0].pose);
+    take_and_empty(&buffer, take);
+    free(buffer.bytes);
+    free(jpeg.bytes);
+    free(png.bytes);
+    frame_release(&frame);
+}
+
+static bool run_image(struct span input, enum ros_type type)
+{
+    struct ros_image image;
+    if (!fuzz_accepts(ros_take_image(input, type, &image, &fuzz_error)) || image.content == ROS_UNREADABLE)
+        return false;
+    REQUIRE(min_int(image.width, image.height) > 0 &&
+            max_int(image.width, image.height) <= CAMERA_MAX_SIDE_PX);
+    bool is_depth = image.content == ROS_DEPTH;
+    void *pixels = malloc(
+        image_bytes((struct image_shape){image.width, image.height, is_depth ? IMAGE_GREY16 : IMAGE_RGB8}));
+    int status =
+        is_depth ? ros_image_depth(&image, pixels, &fuzz_error) : ros_image_rgb(&image, pixels, &fuzz_error);
+    free(pixels);
+    return fuzz_accepts(status);
+}
+
+static void note_transform(void *accepted, struct span parent __attribute__((unused)),
+                           struct span child __attribute__((unused)),
+                           struct pose pose __attribute__((unused)))
+{
+    *(bool *)accepted = true;
+}
+
+static bool run_ros_message(struct span input)
+{
+    bool accepted = run_image(input, ROS_IMAGE);
+    accepted |= run_image(input, ROS_COMPRESSED_IMAGE);
+    accepted |= ros_take_camera_info(input, &(struct ros_calibration){0});
+    accepted |= ros_take_acceleration(input, &(struct vec3){0});
+    ros_take_transforms(input, note_transform, &accepted);
+    ros_take_origin(input);
+    free(ros_take_string(input));
+    return accepted;
+}
+
+const struct fuzz_target fuzz_cdr = {"cdr", make_ros_messages, run_ros_message, 5000, NULL};
+
+static void make_frames(seed_taker *take)
+{
+    struct frame *frame = fuzz_sample_frame("16x12", 0);
+    struct kinectd_frame sent = {fuzz_sample_message()->capture, 1, frame->depth_mm, frame->depth_mm,
+                                 frame->rgb};
+    for (enum frame_form form = 0; form < FRAME_FORM_COUNT; form++) {
+        void *bytes;
+        size_t size;
+        REQUIRE(frame_encode(&sent, form, &bytes, &size, &fuzz_error) == 0);
+        take((struct span){bytes, size});
+        free(bytes);
+    }
+    frame_release(&frame);
+}
+
+static bool run_frame(struct span input)
+{
+    struct frame_message message;
+    if (!fuzz_accepts(frame_decode_header(input.bytes, input.size, &message, &fuzz_error)))
+        return false;
+    const struct kinectd_camera *camera = &message.capture.camera;
+    REQUIRE(min_int(camera->width, camera->height) > 0 &&
+            max_int(camera->width, camera->height) <= IMAGE_MAX_SIDE_PX);
+    size_t pixels = (size_t)camera->width * camera->height;
+    uint16_t *depth_mm = malloc(pixels * IMAGE_GREY16), *filled_mm = malloc(pixels * IMAGE_GREY16);
+    uint8_t *rgb = malloc(pixels * IMAGE_RGB8);
+    int status = frame_decode_images(&message, depth_mm, filled_mm, rgb, &fuzz_error);
+    free(depth_mm);
+    free(filled_mm);
+    free(rgb);
+    return fuzz_accepts(status);
+}
+
+const struct fuzz_target fuzz_frame = {"frame", make_frames, run_frame, 3000, NULL};
+
+static void make_messages(seed_taker *take)
+{
+    char *json = message_encode(fuzz_sample_message());
+    take(span_of_text(json));
+    free(json);
+    json = json_finish(control_begin_reply());
+    take(span_of_text(json));
+    free(json);
+}
+
+/* Whatever is accepted can be passed on, as a replay does. */
+static bool run_message(struct span input)
+{
+    static struct kinectd_message message;
+    cJSON *reply = NULL;
+    bool accepted = fuzz_accepts(json_parse(input.bytes, input.size, &reply, &fuzz_error)) &&
+                    control_check_reply(reply, &fuzz_error) == 0;
+    cJSON_Delete(reply);
+    if (!fuzz_accepts(message_decode(input.bytes, input.size, &message, &fuzz_error)))
+        return accepted;
+    char *json = message_encode(&message);
+    cJSON *passed_on;
+    REQUIRE(json_parse(json, strlen(json), &passed_on, &fuzz_error) == 0);
+    struct byte_buffer ros = {0};
+    ros_put_detections(&ros, &message);
+    ros_put_markers(&ros, &message);
+    free(ros.bytes);
+    cJSON_Delete(passed_on);
+    free(json);
+    return true;
+}
+
+const struct fuzz_target fuzz_message = {"message", make_messages, run_message, 3000, NULL};
