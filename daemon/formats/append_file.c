@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 enum { USER_AND_GROUP = 0660 };
 
@@ -71,8 +71,7 @@ int append_file_create(const char *path, const struct append_options *options, s
     (*file)->descriptor = descriptor;
     (*file)->reserve_bytes = options->reserve_bytes;
     sem_init(&(*file)->closing, 0, 0);
-    if (pthread_create(&(*file)->syncer, NULL, sync_each_second, *file) != 0)
-        abort(); /* as for memory: the machine is at fault */
+    (*file)->syncer = thread_start("syncer", sync_each_second, *file);
     return 0;
 }
 

@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/thread.h"
 #include "base/workers.h"
-#include "formats/mcap/records.h"
+#include "formats/mcap.h"
 #include "formats/recording/writer.h"
 #include "formats/scene_writer.h"
 #include "lab/commands.h"
@@ -47,7 +47,7 @@ static int open_recording(struct conversion *job, struct error *error)
 
 static int open_scene(struct conversion *job, struct error *error)
 {
-    int threads = clamp_int((int)sysconf(_SC_NPROCESSORS_ONLN), 1, WORKERS_MAX);
+    int threads = clamp_int(thread_core_count(), 1, WORKERS_MAX);
     int status = scene_writer_create(job->out, threads, &job->scene, error);
     if (status == 0)
         job->truth = truth_export_create(job->source, job->out);

@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "formats/mcap/records.h"
+#include "base/thread.h"
+#include "formats/mcap.h"
 #include "protocol/json.h"
 #include "protocol/text.h"
 #include "service/recording_ring.h"
@@ -55,7 +55,7 @@ struct recorder {
     bool messages_wait;
 };
 
-/* With the lock held, as for the next two. */
+/* With the lock held, as for the next. */
 static void push_job(struct recorder *recorder, struct job job)
 {
     struct job *queued = memory_copy(&job, 1, sizeof job);
@@ -63,13 +63,6 @@ static void push_job(struct recorder *recorder, struct job job)
     recorder->last = queued;
     recorder->queued[job.kind]++;
     pthread_cond_broadcast(&recorder->changed);
-}
-
-/* False once the deadline has passed. */
-static bool wait_for_change(struct recorder *recorder, int64_t deadline_ns)
-{
-    struct timespec deadline = clock_timespec(deadline_ns);
-    return pthread_cond_clockwait(&recorder->changed, &recorder->lock, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
 static void push_stop(struct recorder *recorder)
@@ -151,9 +144,10 @@ static void run_job(struct recorder *recorder, struct job *job)
 /* NULL when the recorder closes, or when messages have waited long enough for a frame. */
 static struct job *take_job(struct recorder *recorder)
 {
-    int64_t deadline_ns = recorder->messages_wait ? clock_steady_ns() + MESSAGE_PATIENCE_NS : INT64_MAX;
+    int64_t deadline_ns = recorder->messages_wait ? clock_steady_ns() + MESSAGE_PATIENCE_NS : NO_DEADLINE;
     pthread_mutex_lock(&recorder->lock);
-    while (!recorder->first && !recorder->closing && wait_for_change(recorder, deadline_ns))
+    while (!recorder->first && !recorder->closing &&
+           thread_wait_until(&recorder->changed, &recorder->lock, deadline_ns))
         continue;
     struct job *job = recorder->first;
     if (job) {
@@ -193,9 +187,7 @@ struct recorder *recorder_create(const struct recorder_options *options)
     pthread_mutex_init(&recorder->command_lock, NULL);
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_cond_init(&recorder->changed, NULL);
-    if (pthread_create(&recorder->thread, NULL, run_jobs, recorder) != 0)
-        abort(); /* as for memory: the machine is at fault */
-    pthread_setname_np(recorder->thread, "recorder");
+    recorder->thread = thread_start("recorder", run_jobs, recorder);
     return recorder;
 }
 
@@ -246,7 +238,7 @@ static bool is_wanted(const struct recorder *recorder)
 static bool find_room(struct recorder *recorder, enum job_kind kind, int most)
 {
     while (recorder->options.waits && recorder->queued[kind] >= most)
-        wait_for_change(recorder, INT64_MAX);
+        thread_wait_until(&recorder->changed, &recorder->lock, NO_DEADLINE);
     return recorder->queued[kind] < most;
 }
 
@@ -356,7 +348,8 @@ int recorder_stop(struct recorder *recorder, struct error *error)
         status = FAIL(error, ENOENT, "nothing is being recorded%s%s",
                       recorder->reason.text[0] ? "; the last recording ended by itself: " : "",
                       recorder->reason.text);
-    while (recorder->state == FINISHING && wait_for_change(recorder, deadline_ns))
+    while (recorder->state == FINISHING &&
+           thread_wait_until(&recorder->changed, &recorder->lock, deadline_ns))
         continue;
     pthread_mutex_unlock(&recorder->lock);
     return status;

@@ -1,11 +1,11 @@
 #include "service/recording_ring.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 
 struct kept_chunk {
     struct recording_chunk chunk;
@@ -139,8 +139,7 @@ int recording_ring_save(struct recording_ring *ring, const char *path,
     hold_all(ring);
     ring->status = 0;
     ring->saving = true;
-    if (pthread_create(&ring->saver, NULL, save_held, ring) != 0)
-        abort(); /* as for memory: the machine is at fault */
+    ring->saver = thread_start("saver", save_held, ring);
     struct timespec deadline = clock_timespec(clock_wall_ns() + patience_ns);
     ring->has_saver = pthread_timedjoin_np(ring->saver, NULL, &deadline) != 0;
     return ring->has_saver || ring->status == 0

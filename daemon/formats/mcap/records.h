@@ -6,8 +6,8 @@
 #pragma once
 
 #include "formats/bytes.h"
+#include "formats/mcap.h"
 
-#define MCAP_SUFFIX ".mcap"
 #define MCAP_MAGIC "\x89MCAP0\r\n"
 
 enum mcap_opcode {
@@ -123,11 +123,4 @@ static inline void mcap_end_record(struct byte_buffer *buffer, size_t content_st
 static inline void mcap_put_text(struct byte_buffer *buffer, const char *text)
 {
     put_counted(buffer, span_of_text(text));
-}
-
-/* The parts of a recording that is split by size, counted from 1. Release with free(). */
-static inline char *mcap_part_path(const char *stem, int number)
-{
-    return number == 1 ? memory_format("%s" MCAP_SUFFIX, stem)
-                       : memory_format("%s.%03d" MCAP_SUFFIX, stem, number);
 }

@@ -1,5 +1,7 @@
 #include "formats/recording/writer.h"
 
+#include <errno.h>
+
 #include "base/files.h"
 #include "formats/recording/layout.h"
 
@@ -51,11 +53,16 @@ int recording_writer_create(const char *path, const struct recording_options *op
     for (int channel = 0; channel < RECORDED_CHANNEL_COUNT; channel++)
         made->channels[channel] = recording_channel(channel);
     buffer_put(&made->origin, origin.bytes, origin.size);
-    int status = open_part(made, path, error);
-    if (status < 0)
-        return recording_writer_finish(made, status, error);
     size_t suffix = path_has_suffix(path, MCAP_SUFFIX) ? strlen(MCAP_SUFFIX) : 0;
     made->stem = memory_format("%.*s", (int)(strlen(path) - suffix), path);
+    /* Better now than when the first part is full. */
+    char *second = mcap_part_path(made->stem, 2);
+    int status = options->split_bytes > 0 && file_exists(second)
+                     ? FAIL(error, EEXIST, "%s already exists; choose another name", second)
+                     : open_part(made, path, error);
+    free(second);
+    if (status < 0)
+        return recording_writer_finish(made, status, error);
     *writer = made;
     return 0;
 }
