@@ -1,16 +1,22 @@
 #include "pipeline/model_store.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "formats/model_archive.h"
 #include "formats/object_file.h"
 #include "protocol/text.h"
+
+#define DRAFT_SUFFIX ".draft"
+
+enum { DRAFT_LIFE_S = 3600 };
 
 /* Where one label's files are. */
 struct shelf {
@@ -115,6 +121,22 @@ static int take_earlier_views(const char *folder, struct lesson *lesson, int *lo
     return status;
 }
 
+/* A lesson that is killed leaves its draft, which holds pictures. A recent one may still be at work. */
+static void delete_old_drafts(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        struct stat facts;
+        if (entry->d_name[0] == '.' && path_has_suffix(entry->d_name, DRAFT_SUFFIX) &&
+            fstatat(dirfd(listing), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
+            time(NULL) - facts.st_mtime > DRAFT_LIFE_S)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+}
+
 int model_store_teach(const char *folder, const char *cache_folder, struct lesson *lesson,
                       enum lesson_mode mode, struct workers *workers, struct object_model **model,
                       struct error *error)
@@ -122,7 +144,8 @@ int model_store_teach(const char *folder, const char *cache_folder, struct lesso
     int lock = -1, status = model_store_check(folder, lesson->label, mode, error);
     if (status == 0 && mode == LESSON_ADD)
         status = take_earlier_views(folder, lesson, &lock, error);
-    char *draft = memory_format("%s/.%llx-%x.draft", folder, (long long)clock_wall_ns(), gettid());
+    delete_old_drafts(folder);
+    char *draft = memory_format("%s/.%llx-%x" DRAFT_SUFFIX, folder, (long long)clock_wall_ns(), gettid());
     struct object_model *built = NULL;
     if (status == 0 && (status = folder_make(folder, error)) == 0 &&
         (status = object_file_write(draft, lesson, error)) == 0 &&

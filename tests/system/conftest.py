@@ -1,6 +1,7 @@
 import pytest
 
 from harness import SHARED, Sandbox
+from taught_room import TaughtRoom
 
 
 def pytest_configure(config):
@@ -21,3 +22,9 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("no sensor data beside the checkout")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def taught_room():
+    with Sandbox() as sandbox:
+        yield TaughtRoom(sandbox)

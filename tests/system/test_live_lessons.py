@@ -1,0 +1,125 @@
+"""Teaching the running daemon, and keeping what it has learnt."""
+
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from taught_room import best, distance_m, finished_job, labels
+
+MUG_BOX = {"x": 260, "y": 255, "width": 115, "height": 105}
+
+
+def start(sandbox, source, *arguments):
+    daemon = sandbox.daemon("--source", source, "--loop", "--detectors", "objects", *arguments)
+    daemon.wait_status(lambda status: status["capture"]["frames"] > 0)
+    return daemon
+
+
+def install_mug(sandbox, taught_room):
+    (sandbox.state_dir / "models").mkdir(parents=True)
+    return shutil.copy(taught_room.models / "mug.kdm", sandbox.state_dir / "models/mug.kdm")
+
+
+def taught(daemon):
+    return [model["label"] for model in daemon.ask("models")["models"] if model["origin"] == "taught"]
+
+
+@pytest.mark.threads
+def test_an_object_taught_through_kinectctl_is_found_and_outlives_a_restart(sandbox):
+    daemon = start(sandbox, "simulator:mug", "--learn-time", 1, "--end", 0.3)
+    subscriber = daemon.subscribe("detections.")
+    daemon.ctl("learn", "my mug")
+    before = best(subscriber.receive(where=labels), "my mug")
+    assert daemon.stop() == 0
+
+    daemon = start(sandbox, "simulator:mug", "--end", 0.3)
+    assert distance_m(best(daemon.subscribe("detections.").receive(where=labels), "my mug"), before) < 0.02
+    assert daemon.request("learn", name="my mug")["error"] == "exists"
+
+
+@pytest.mark.threads
+def test_a_lesson_reports_progress_and_leaves_no_gap(sandbox, taught_room):
+    carton = sandbox.new_path("models")
+    carton.mkdir()
+    shutil.copy(taught_room.models / "carton.kdm", carton)
+    daemon = start(sandbox, taught_room.scene, "--models", carton, "--learn-time", 1)
+    subscriber = daemon.subscribe("detections.")
+    messages = [subscriber.receive()]
+    reply = daemon.ask("learn", name="mug", box=MUG_BOX)
+    job = finished_job(daemon, reply)
+    assert (job["state"], job["progress"], job["command"], job["name"]) == ("done", 1, "learn", "mug"), job
+    while "mug" not in labels(messages[-1]):
+        messages.append(subscriber.receive())
+    assert [message["seq"] - messages[0]["seq"] for message in messages] == list(range(len(messages)))
+    assert all("carton" in labels(message) for message in messages)
+    assert distance_m(best(messages[-1], "mug"), taught_room.true(messages[-1]["frame"], "mug")) < 0.03
+    for command in "learn", "forget":
+        assert str(carton) in daemon.request(command, name="carton")["reason"]
+
+
+def test_a_lesson_that_fails_says_why(sandbox):
+    daemon = start(sandbox, "simulator:wall,320x240", "--learn-time", 0.2)
+    job = finished_job(daemon, daemon.ask("learn", name="nothing"))
+    assert job["state"] == "failed" and "surface" in job["message"]
+    assert taught(daemon) == []
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_lesson_that_is_cut_short_leaves_the_earlier_model_whole(sandbox, taught_room, how):
+    model = install_mug(sandbox, taught_room)
+    daemon = start(sandbox, "simulator:teapot")
+    daemon.ask("learn", name="mug", mode="replace")
+    daemon.wait_status(lambda status: status["jobs"][0]["message"].startswith("views: "))
+    assert daemon.request("learn", name="other")["error"] == "busy"
+    daemon.stop(how)
+    assert model.read_bytes() == (taught_room.models / "mug.kdm").read_bytes()
+    assert labels(sandbox.detect(taught_room.scene, "--end", 0.01, "--detectors", "objects")[0]) == {"mug"}
+
+
+@pytest.mark.parametrize("delay_s", [0, 0.01, 0.03, 0.06])
+def test_a_kill_while_a_lesson_is_stored_loses_nothing(sandbox, taught_room, delay_s):
+    earlier = install_mug(sandbox, taught_room).read_bytes()
+    daemon = start(sandbox, taught_room.scene, "--learn-time", 0.1)
+    daemon.ask("learn", name="mug", mode="add", box=MUG_BOX)
+    while (job := daemon.status()["jobs"][0])["state"] == "running" and "building" not in job["message"]:
+        continue
+    time.sleep(delay_s)
+    daemon.stop(signal.SIGKILL)
+    assert earlier in [path.read_bytes() for path in (sandbox.state_dir / "models").rglob("*.kdm")]
+    assert labels(sandbox.detect(taught_room.scene, "--end", 0.01, "--detectors", "objects")[0]) == {"mug"}
+
+
+def test_a_lesson_clears_away_the_drafts_of_killed_ones(sandbox, taught_room):
+    folder = install_mug(sandbox, taught_room).parent
+    old, recent = folder / ".1-1.draft", folder / ".2-2.draft"
+    old.touch()
+    recent.touch()
+    os.utime(old, (0, 0))
+    sandbox.run("kinectlab", "learn", "bottle", "--from", taught_room.scene, "--object", 3)
+    assert list(folder.glob(".*")) == [recent]
+
+
+def test_forget_restore_and_purge(sandbox, taught_room):
+    model = install_mug(sandbox, taught_room)
+    daemon = start(sandbox, taught_room.scene)
+    finished_job(daemon, daemon.ask("forget", name="mug"))
+    assert (taught(daemon), daemon.ask("models")["forgotten"], daemon.status()["detectors"]) == ([], ["mug"], {})
+
+    finished_job(daemon, daemon.ask("restore", name="mug"))
+    assert (taught(daemon), daemon.ask("models")["forgotten"]) == (["mug"], [])
+    assert model.read_bytes() == (taught_room.models / "mug.kdm").read_bytes()
+    assert labels(daemon.subscribe("detections.").receive()) == {"mug"}
+
+    finished_job(daemon, daemon.ask("forget", name="mug", purge=True))
+    assert daemon.request("restore", name="mug")["error"] == "not_found"
+    assert [path for path in sandbox.state_dir.rglob("*") if path.is_file()] == []
+
+
+def test_reload_takes_up_what_the_lab_taught(sandbox, taught_room):
+    daemon = start(sandbox, taught_room.scene)
+    sandbox.run("kinectlab", "learn", "bottle", "--from", taught_room.scene, "--object", 3)
+    assert finished_job(daemon, daemon.ask("reload"))["state"] == "done"
+    assert labels(daemon.subscribe("detections.").receive()) == {"bottle"}
