@@ -29,7 +29,7 @@ struct simulator {
     uint8_t *owners;
 
     pthread_mutex_t lock; /* guards the rest */
-    int64_t next_number;
+    int64_t next_number, given_number;
     uint32_t stretch;
 };
 
@@ -67,6 +67,7 @@ static int simulator_next(struct source *source, struct frame **frame, struct er
     uint32_t stretch = simulator->stretch;
     bool ended = simulator->end_number && number >= simulator->end_number;
     simulator->next_number += !ended;
+    simulator->given_number = ended ? simulator->given_number : number;
     pthread_mutex_unlock(&simulator->lock);
     if (ended)
         return FAIL(error, ENODATA, "the simulation has ended");
@@ -89,7 +90,7 @@ static void simulator_describe(struct source *source, struct source_status *stat
         status->frame_count = simulator->end_number - simulator->first_number;
     status->duration_s = (double)simulator->end_number / SIMULATOR_HZ;
     pthread_mutex_lock(&simulator->lock);
-    status->position_s = (double)simulator->next_number / SIMULATOR_HZ;
+    status->position_s = (double)simulator->given_number / SIMULATOR_HZ;
     pthread_mutex_unlock(&simulator->lock);
 }
 
@@ -101,6 +102,7 @@ static int simulator_command(struct source *source, const struct source_command 
     int64_t number = number_at(command->amount);
     pthread_mutex_lock(&simulator->lock);
     simulator->next_number = number > simulator->first_number ? number : simulator->first_number;
+    simulator->given_number = simulator->next_number;
     simulator->stretch++;
     pthread_mutex_unlock(&simulator->lock);
     return 0;
@@ -147,7 +149,7 @@ int simulator_open(const char *variant, const struct source_options *options, st
         simulator->meshes[prop] = prop_build(prop);
     simulator->renderer = renderer_create();
     simulator->frames = frame_pool_create();
-    simulator->first_number = simulator->next_number = first_number;
+    simulator->first_number = simulator->next_number = simulator->given_number = first_number;
     simulator->end_number = end_number;
     simulator->truth.owners = simulator->owners = NEW(uint8_t, camera_pixels(&choice.camera));
     pthread_mutex_init(&simulator->lock, NULL);

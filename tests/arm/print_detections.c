@@ -30,7 +30,7 @@ static struct frame *simulate(const char *variant, double time_s)
     struct frame *frame;
     must(simulator_open(variant, &(struct source_options){.start_s = time_s}, &source, &error) == 0);
     must(source->functions->next(source, &frame, &error) == 0);
-    source_close(source);
+    source->functions->close(source);
     struct inpainter *inpainter = inpainter_create(cpu_best_level());
     inpaint(inpainter, frame->depth_mm, frame->camera.width, frame->camera.height, REACH_PX,
             frame->filled_mm);

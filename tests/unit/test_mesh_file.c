@@ -73,6 +73,7 @@ static void test_a_rectangle_reads_the_same_however_it_was_saved(void **state __
     static const char *const files[][2] = {
         {"plain.ply", PLY_HEADER(4, 1) PLY_CORNERS "4 0 1 2 3\n"},
         {"UNENDED.PLY", PLY_HEADER(4, 1) PLY_CORNERS "4 0 1 2 3"},
+        {"mac.ply", PLY_HEADER(4, 1) "0 0 0\r2 0 0\r2 3 0\r0 3 0\r4 0 1 2 3\r"},
         {"unused.ply", PLY_HEADER(5, 1) PLY_CORNERS "90 90 90\n4 0 1 2 3\n"},
         {"windows.ply",
          "\xef\xbb\xbfply\r\ncomment\r\nformat ascii 1.0 \r\nMade by hand\r\nelement vertex 4\r\n"

@@ -70,7 +70,7 @@ static int add_message(struct sightings *sightings, const cJSON *root, struct er
                                     .order = BUFFER_COUNT(&sightings->items, struct sighting)};
         if (!get_sighting(item, &sighting, error))
             return -EINVAL;
-        if (sighting.label[0] && (status = text_check_name("label", sighting.label, error)) < 0)
+        if (json_member(item, "label") && (status = text_check_name("label", sighting.label, error)) < 0)
             return status;
         if (!sighting.has_box2d && !sighting.has_box3d && !sighting.has_pose)
             return FAIL(error, EINVAL, "a detection has no box2d, box3d or pose");

@@ -25,13 +25,21 @@ struct header {
     struct element elements[MAX_ELEMENTS];
 };
 
+/* With its ending: LF, CR LF or CR. */
+static size_t line_length(struct span text)
+{
+    for (size_t i = 0; i + 1 < text.size; i++)
+        if (text.bytes[i] == '\n' || (text.bytes[i] == '\r' && text.bytes[i + 1] != '\n'))
+            return i + 1;
+    return text.size;
+}
+
 /* The next line that is not blank, without blanks at its ends. Empty at the end of the file. */
 static struct span take_line(struct byte_cursor *cursor)
 {
     struct span line = {0};
     while (line.size == 0 && cursor->left.size > 0) {
-        const uint8_t *end = memchr(cursor->left.bytes, '\n', cursor->left.size);
-        line = take_span(cursor, end ? (size_t)(end + 1 - cursor->left.bytes) : cursor->left.size);
+        line = take_span(cursor, line_length(cursor->left));
         while (line.size > 0 && isspace(line.bytes[line.size - 1]))
             line.size--;
         while (line.size > 0 && isspace(line.bytes[0]))

@@ -11,6 +11,7 @@
 
 #define LONGEST_MEMORY_S 3.0F
 #define LONGEST_COAST_S 0.3F
+#define VELOCITY_TIME_S 0.3F /* two noisy measurements close in time are no proof of great speed */
 #define DRIFT_GAIN 0.3F
 #define NOISE_GAIN 0.05F
 #define DRIFT_FROM_NOISE 0.8F    /* drift beyond this many noises is motion */
@@ -52,7 +53,8 @@ static struct vec3 correct(struct pose_channel *channel, struct vec3 error, floa
         channel->memory_s = max_float(channel->memory_s / square(motion), elapsed_s);
     float n = 1 + max_float(channel->memory_s / elapsed_s, 1);
     float alpha = 2 * (2 * n - 1) / (n * (n + 1)), beta = 6 / (n * (n + 1));
-    channel->velocity = vec3_add(channel->velocity, vec3_scale(error, beta / elapsed_s));
+    channel->velocity =
+        vec3_add(channel->velocity, vec3_scale(error, min_float(beta / elapsed_s, 1 / VELOCITY_TIME_S)));
     channel->last_error = vec3_scale(error, 1 - alpha);
     channel->drift = vec3_scale(channel->drift, 1 - alpha);
     return vec3_scale(error, alpha);

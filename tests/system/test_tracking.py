@@ -1,0 +1,43 @@
+"""Track ids and smoothed poses, through the real programs."""
+import pytest
+
+from harness import Sandbox
+from tracks import jitter, teach_from_meshes, tracks_of
+
+LABELS = ["carton", "bottle"]  # the bottle is round, so its turn about its axis cannot be seen
+
+
+@pytest.fixture(scope="module")
+def options():
+    with Sandbox() as own:
+        yield "--models", teach_from_meshes(own, LABELS), "--state-dir", own.state_dir, "--detectors", "objects"
+
+
+@pytest.mark.heavy
+def test_still_objects_keep_one_id_and_a_steady_pose(sandbox, options):
+    messages = sandbox.detect("simulator:still", "--end", 3, *options)
+    for label in LABELS:
+        (track,) = tracks_of(messages, label).values()
+        assert len(track) > 0.9 * len(messages) and track[-1]["age_s"] > 2.8
+        millimetres, degrees = jitter([each["smoothed"] for each in track[30:]])
+        assert millimetres < 1 and degrees < 1
+        assert millimetres < jitter([each["pose"] for each in track[30:]])[0] / 2
+
+
+@pytest.mark.heavy
+def test_the_smoothed_pose_follows_a_moving_camera(sandbox, options):
+    messages = sandbox.detect("simulator", "--end", 3, *options)
+    for label in LABELS:
+        (track,) = tracks_of(messages, label).values()
+        assert track[-1]["pose"]["position"] != pytest.approx(track[0]["pose"]["position"], abs=0.015)
+        for each in track:
+            assert each["smoothed"]["position"] == pytest.approx(each["pose"]["position"], abs=0.01)
+
+
+def test_a_seek_gives_new_ids(sandbox, options):
+    daemon = sandbox.daemon("--source", "simulator:still", *options)
+    subscriber = daemon.subscribe("detections.objects")
+    before = subscriber.receive(where=lambda message: message["detections"])
+    daemon.ask("seek", seconds=0)
+    after = subscriber.receive(where=lambda message: message["stretch"] != before["stretch"] and message["detections"])
+    assert min(each["track"] for each in after["detections"]) > max(each["track"] for each in before["detections"])
