@@ -64,10 +64,10 @@ if listed['lab'].length() > 0
 endif
 
 if fs.exists('daemon/main.c')
-  executable('kinectd', 'daemon/main.c', dependencies: core, install: true)
+  kinectd = executable('kinectd', 'daemon/main.c', dependencies: core, install: true)
 endif
 if fs.exists('daemon/lab/main.c')
-  executable('kinectlab', 'daemon/lab/main.c', dependencies: lab, install: true)
+  kinectlab = executable('kinectlab', 'daemon/lab/main.c', dependencies: lab, install: true)
 endif
 
 cmocka = dependency('cmocka')
@@ -81,7 +81,7 @@ foreach source : listed['bench']
   executable(fs.stem(source), source, dependencies: lab)
 endforeach
 
-foreach folder : ['clients', 'config', 'models', 'systemd', 'docs', 'tests/emulator', 'tests/fuzz', 'tests/arm']
+foreach folder : ['clients', 'config', 'models', 'systemd', 'packaging', 'docs', 'tests/emulator', 'tests/fuzz', 'tests/arm']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "sources/kinect/capture.h"
 
 #define CLOSE_WAIT_NS NS_PER_S
@@ -24,7 +25,7 @@ static int next_frame(struct source *source, struct frame **frame, struct error 
     struct kinect_capture *capture = &((struct kinect *)source)->capture;
     int64_t deadline_ns = clock_steady_ns() + SOURCE_WAIT_MS * NS_PER_MS;
     pthread_mutex_lock(&capture->lock);
-    while (!capture->queued && kinect_capture_wait(capture, deadline_ns))
+    while (!capture->queued && thread_wait_until(&capture->changed, &capture->lock, deadline_ns))
         continue;
     *frame = capture->queued ? kinect_capture_pop(capture) : NULL;
     pthread_mutex_unlock(&capture->lock);
@@ -98,7 +99,7 @@ static void close_kinect(struct source *source)
     pthread_mutex_lock(&capture->lock);
     capture->stopping = true;
     pthread_cond_broadcast(&capture->changed);
-    while (!kinect->ended && kinect_capture_wait(capture, deadline_ns))
+    while (!kinect->ended && thread_wait_until(&capture->changed, &capture->lock, deadline_ns))
         continue;
     bool ended = kinect->ended;
     pthread_mutex_unlock(&capture->lock);
@@ -130,14 +131,8 @@ static struct kinect *start(const char *serial, struct camera camera, bool quiet
     snprintf(capture->status.sensor, sizeof capture->status.sensor, "%s", serial ? serial : "kinect");
 
     pthread_mutex_init(&capture->lock, NULL);
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&capture->changed, &steady);
-    pthread_condattr_destroy(&steady);
-    if (pthread_create(&kinect->thread, NULL, run_thread, kinect) != 0)
-        abort(); /* as for lack of memory */
-    pthread_setname_np(kinect->thread, "kinect");
+    pthread_cond_init(&capture->changed, NULL);
+    kinect->thread = thread_start("kinect", run_thread, kinect);
     return kinect;
 }
 

@@ -26,8 +26,8 @@ def duration_s(action):
 
 def start(sandbox, table, model=1414):
     rig = Rig(sandbox)
-    unit = rig.add(table.film, model, firmware=True)
-    daemon = rig.daemon("--models", table.models, detectors="objects")
+    unit = rig.kinect(model, table, firmware=True)
+    daemon = rig.daemon(*table.options, detectors="objects")
     subscriber = daemon.subscribe("detections.objects")
     subscriber.receive()
     return unit, daemon, subscriber

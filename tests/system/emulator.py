@@ -13,6 +13,7 @@ As a command, it runs a program over emulated Kinects:
 
 import argparse
 import ctypes
+import json
 import mmap
 import os
 import signal
@@ -28,6 +29,7 @@ from harness import BUILD, Sandbox
 WIDTH, HEIGHT = 640, 480
 TICKS_PER_S, TICKS_PER_FRAME = 60_000_000, 2_002_155
 COUNTS_PER_G = 819
+LEVEL = 0, -1, 0
 NO_RAW_DEPTH, FARTHEST_RAW_DEPTH = 2047, 1050
 
 # Bits for `missing`, `forbidden`, `busy` and `mute`, and for `silent` and `lossy`; values for `calibration`.
@@ -91,7 +93,7 @@ class Emulator:
                     "KINECT_EMULATOR_BOARD": str(path),
                     "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
-    def add(self, film, model=1414, up=(0, -1, 0), **switches):
+    def add(self, film, model=1414, up=LEVEL, **switches):
         """Plugs in a Kinect that plays the film in a loop. Keywords set its switches first."""
         index = sum(unit.model != 0 for unit in self.board.units)
         unit = self.board.units[index]
@@ -155,6 +157,12 @@ def film_of_scene(scene, path, count=None):
     return film_of_frames(map(read, sorted((Path(scene) / "depth").glob("*.png"))[:count]), path)
 
 
+def up_of_scene(scene):
+    """Against gravity in a scene folder's first frame; that of a level camera if the folder does not say."""
+    first = next(iter(json.loads((Path(scene) / "scene_camera.json").read_text()).values()))
+    return first["cam_R_w2c"][2::3] if "cam_R_w2c" in first else LEVEL
+
+
 def film_of_walls(walls, path):
     """A frame for each pair of distance (mm) and shade of grey."""
     return film_of_frames([(np.full((HEIGHT, WIDTH), mm), np.full((HEIGHT, WIDTH, 3), grey, np.uint8))
@@ -180,7 +188,7 @@ def main():
         film = film_of_scene(scene, sandbox.folder / "film", 30 * options.seconds)
         emulator = Emulator(sandbox.folder)
         for model in options.model or [1414]:
-            emulator.add(film, model)
+            emulator.add(film, model, up_of_scene(scene))
         process = subprocess.Popen(options.command, env={**os.environ, **emulator.env})
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the program gets it too, and decides
         return process.wait()

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from emulator import Emulator, film_of_scene, film_of_wall
+from emulator import Emulator, film_of_scene, film_of_wall, up_of_scene
 from harness import json_lines
 
 FRAME_PERIOD_S = 0.03336925
@@ -18,8 +18,10 @@ class Rig(Emulator):
         super().__init__(sandbox.folder)
         self.sandbox = sandbox
 
-    def kinect(self, model=1414, **switches):
-        """One that looks at a wall."""
+    def kinect(self, model=1414, table=None, **switches):
+        """One that looks at the table, or else at a wall."""
+        if table:
+            return self.add(table.film, model, table.up, **switches)
         return self.add(film_of_wall(self.sandbox.new_path("film")), model, **switches)
 
     def daemon(self, *arguments, detectors="none", env=None, **options):
@@ -33,24 +35,23 @@ class Rig(Emulator):
 class Table:
     """The simulator's table as a film, the truth about it, and models of the objects on it."""
 
-    LABELS = {1: "mug", 2: "carton", 3: "bottle", 4: "teapot"}
-
     def __init__(self, sandbox):
-        scene, self.models = sandbox.new_path("scene"), sandbox.new_path("models")
+        scene, models = sandbox.new_path("scene"), sandbox.new_path("models")
         sandbox.run("kinectlab", "convert", "simulator:still", scene, "--end", 0.1)
-        self.film = film_of_scene(scene, sandbox.new_path("film"))
+        self.film, self.up = film_of_scene(scene, sandbox.new_path("film")), up_of_scene(scene)
         things = json_lines((scene / "truth.jsonl").read_text())[0]["detections"]
-        self.truth = {thing["label"]: thing for thing in things if thing["label"] in self.LABELS.values()}
-        for number, label in self.LABELS.items():
-            sandbox.run("kinectlab", "learn", label, "--models", self.models, "--from", scene,
-                        "--object", number)
+        self.truth = {thing["label"]: thing for thing in things if "pose" in thing}
+        # A daemon that is given these finds the models, and their caches warm.
+        self.options = "--models", models, "--state-dir", sandbox.state_dir
+        for label in self.truth:
+            sandbox.run("kinectlab", "learn", label, "--mesh", scene / f"meshes/{label}.ply", *self.options)
 
     def worst_error_m(self, messages):
         """How far from its place any object's best detection lies. Every message must hold every object."""
         errors_m = []
         for message in messages:
             best = {found["label"]: found for found in reversed(message["detections"])}
-            errors_m += [math.dist(best[label]["box3d"]["center"], thing["box3d"]["center"])
+            errors_m += [math.dist(best[label]["pose"]["position"], thing["pose"]["position"])
                          for label, thing in self.truth.items()]
         return max(errors_m)
 

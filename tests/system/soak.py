@@ -27,8 +27,8 @@ ALLOWED_GROWTH = {"memory_kb": 16000, "threads": 0, "descriptors": 0, "latency_m
 class Soak:
     def __init__(self, sandbox, detectors):
         self.sandbox, self.rig, self.table = sandbox, Rig(sandbox), Table(sandbox)
-        self.unit = self.rig.add(self.table.film)
-        self.arguments = ["--models", self.table.models, "--learn-time", 1]
+        self.unit = self.rig.kinect(table=self.table)
+        self.arguments = [*self.table.options, "--learn-time", 1]
         self.daemon = self.rig.daemon(*self.arguments, detectors=detectors)
         self.lessons, self.rounds = [], 0
         wait_state(self.daemon, "streaming")
@@ -46,6 +46,7 @@ class Soak:
         assert sorted(taught) == sorted(self.lessons)
 
     def replug(self):
+        self.daemon.ask("led", colour="green")
         reconnects = self.daemon.status()["capture"]["reconnects"]
         self.unit.unplug()
         wait_state(self.daemon, "absent")
@@ -53,7 +54,7 @@ class Soak:
         self.daemon.wait_status(lambda status: status["capture"]["reconnects"] > reconnects)
 
     def teach(self):
-        """With a reload in the middle, which must not cost the lesson."""
+        """Between two reloads, neither of which may cost a lesson."""
         self.lessons.append(f"lesson{self.rounds}")
         self.daemon.process.send_signal(signal.SIGHUP)
         self.do("learn", name=self.lessons[-1], box=self.table.truth["carton"]["box2d"])

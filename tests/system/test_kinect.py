@@ -3,6 +3,7 @@
 import signal
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,7 @@ from harness import DEADLINE_S, Sandbox, wait_until
 from kinect_rig import FRAME_PERIOD_S, Rig, Stopwatch, Table, resources, stamp_s, wait_frames, wait_state
 
 MODELS = 1414, 1473, KINECT_FOR_WINDOWS
+SKEWS_MS = list(zip(MODELS, (-11, 16.5, 3)))  # of colour after depth; half a period is the hardest
 WALLS = (800, 40), (1200, 120), (1600, 200)
 EVERY_FRAME_BROKEN = {"lossy": DEPTH, "loss_every": 1, "loss_first": 100, "loss_length": 1}
 
@@ -27,6 +29,10 @@ def rig(sandbox):
 def table():
     with Sandbox() as sandbox:
         yield Table(sandbox)
+
+
+def ticks(ms):
+    return round(ms * TICKS_PER_S / 1000)
 
 
 def assert_stops_in_time(daemon):
@@ -72,8 +78,8 @@ def start_on_walls(rig, **switches):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_objects_are_found_where_they_stand(rig, table, model):
-    unit = rig.add(table.film, model)
-    daemon = rig.daemon("--models", table.models, detectors="objects")
+    unit = rig.kinect(model, table)
+    daemon = rig.daemon(*table.options, detectors="objects")
     subscriber = daemon.subscribe("detections.objects")
     messages = [subscriber.receive() for _ in range(15)]
     assert {(got["source"], got["sensor"]) for got in messages} == {("live", unit.serial.decode())}
@@ -82,10 +88,10 @@ def test_objects_are_found_where_they_stand(rig, table, model):
     assert unit.tilt_commands == 0 and unit.stream_starts == 1 and unit.webcam_driver
 
 
-@pytest.mark.parametrize("model, skew_ms", zip(MODELS, (-11, 16.5, 3)))
+@pytest.mark.parametrize("model, skew_ms", SKEWS_MS)
 def test_frames_are_paired_at_30_hz_while_the_device_clock_wraps(rig, model, skew_ms):
     unit, daemon, frames = start_on_walls(rig, model=model, first_ticks=-30 * TICKS_PER_FRAME,
-                                          colour_skew_ticks=round(skew_ms * TICKS_PER_S / 1000))
+                                          colour_skew_ticks=ticks(skew_ms))
     messages = watch_walls(frames, 45)
     assert unit.ticks > 0, "the clock has not wrapped"
     assert_full_rate(messages)
@@ -93,7 +99,7 @@ def test_frames_are_paired_at_30_hz_while_the_device_clock_wraps(rig, model, ske
 
 
 @pytest.mark.parametrize("step_s", [3600, -3600])
-def test_a_step_of_the_wall_clock_loses_no_frame(rig, step_s):
+def test_frames_stay_paired_and_in_order_when_the_wall_clock_steps(rig, step_s):
     unit, daemon, frames = start_on_walls(rig)
     messages = watch_walls(frames, 10)
     rig.board.wall_step_s = step_s
@@ -108,6 +114,17 @@ def test_a_step_of_the_wall_clock_loses_no_frame(rig, step_s):
     assert after[0]["frame"] > before[-1]["frame"] and unit.stream_starts == 1
 
 
+@pytest.mark.parametrize("model, skew_ms", SKEWS_MS)
+def test_no_frame_is_lost_to_either_clock(rig, model, skew_ms):
+    """The doctor counts what the USB gave, which a busy machine does not change."""
+    unit = rig.kinect(model, first_ticks=-20 * TICKS_PER_FRAME, colour_skew_ticks=ticks(skew_ms))
+    with ThreadPoolExecutor() as pool:
+        doctor = pool.submit(rig.doctor)
+        wait_until(lambda: unit.ticks > 0, "the device clock to wrap")
+        rig.board.wall_step_s = -3600
+        assert "60 frames whole, 0 lost" in doctor.result().stdout
+
+
 @pytest.mark.parametrize("options, intrinsics", [
     ([], [525, 525, 319.5, 239.5]),
     (["--intrinsics", "517.25,516.5,318.5,255.25"], [517.25, 516.5, 318.5, 255.25]),
@@ -119,13 +136,13 @@ def test_intrinsics_are_the_colour_cameras(rig, options, intrinsics):
 
 
 def test_with_no_kinect_the_daemon_publishes_status_alone_and_waits(rig, table):
-    daemon = rig.daemon("--models", table.models, detectors="objects")
+    daemon = rig.daemon(*table.options, detectors="objects")
     subscriber = daemon.subscribe()
     wait_state(daemon, "absent")
     assert [subscriber.poll(DEADLINE_S)[0] for _ in range(2)] == ["status"] * 2
     assert daemon.log.count("no Kinect is plugged in") == 1
     assert "no Kinect" in daemon.request("tilt", degrees=5)["reason"]
-    unit = rig.add(table.film, silent=DEPTH | COLOUR)
+    unit = rig.kinect(table=table, silent=DEPTH | COLOUR)
     wait_until(lambda: unit.stream_starts)
     assert daemon.status()["state"] != "streaming"
     unit.silent = 0
@@ -135,9 +152,9 @@ def test_with_no_kinect_the_daemon_publishes_status_alone_and_waits(rig, table):
 
 
 def test_fifty_replugs(rig, table):
-    unit = rig.add(table.film)
+    unit = rig.kinect(table=table)
     # The address sanitizer would hold freed memory back, which looks like growth.
-    daemon = rig.daemon("--models", table.models, "--labels", "carton", detectors="objects",
+    daemon = rig.daemon(*table.options, "--labels", "carton", detectors="objects",
                         env={"ASAN_OPTIONS": rig.env["ASAN_OPTIONS"] + ":quarantine_size_mb=0"})
     subscriber = daemon.subscribe("detections.objects")
     stretch, samples = subscriber.receive()["stretch"], []
@@ -171,7 +188,8 @@ def test_a_silent_stream_is_noticed_and_reopened(rig, streams, words):
     status = daemon.status()
     assert status["state"] == "silent" and words in status["reason"] and status["reason"] in daemon.log
     unit.silent = 0
-    assert wait_state(daemon, "streaming")["capture"]["reconnects"] == 1
+    status = wait_frames(daemon, 3)
+    assert (status["state"], status["capture"]["reconnects"]) == ("streaming", 1)
 
 
 def test_a_daemon_that_was_stopped_does_not_blame_the_kinect(rig):

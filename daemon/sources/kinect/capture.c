@@ -1,11 +1,11 @@
 #include "sources/kinect/capture.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "sources/kinect/streams.h"
 
 enum { UPLOAD_PATIENCE_MS = 20000 };
@@ -60,12 +60,6 @@ struct connection {
     const struct kinect_led *led;
     struct vec3 up; /* zero if unknown */
 };
-
-bool kinect_capture_wait(struct kinect_capture *capture, int64_t deadline_ns)
-{
-    struct timespec deadline = clock_timespec(deadline_ns);
-    return pthread_cond_timedwait(&capture->changed, &capture->lock, &deadline) != ETIMEDOUT;
-}
 
 struct frame *kinect_capture_pop(struct kinect_capture *capture)
 {
@@ -354,7 +348,7 @@ static void rest(struct kinect_capture *shared, int64_t duration_ns)
     int64_t deadline_ns = clock_steady_ns() + duration_ns;
     shared->patience_ms = KINECT_STEP_PATIENCE_MS;
     pthread_mutex_lock(&shared->lock);
-    while (!shared->stopping && kinect_capture_wait(shared, deadline_ns))
+    while (!shared->stopping && thread_wait_until(&shared->changed, &shared->lock, deadline_ns))
         continue;
     pthread_mutex_unlock(&shared->lock);
 }

@@ -34,8 +34,5 @@ struct kinect_capture {
 /* Runs until `stopping`. */
 void kinect_capture_run(struct kinect_capture *capture);
 
-/* With the lock held. False if the time ran out. */
-bool kinect_capture_wait(struct kinect_capture *capture, int64_t deadline_ns);
-
 /* With the lock held and a frame in the queue. */
 struct frame *kinect_capture_pop(struct kinect_capture *capture);
