@@ -20,18 +20,16 @@ FLAGS = [
 ]
 DESKTOP, PHONE = (1280, 800), (390, 844)
 
-# The bounds, in the camera's pixels, of what the overlay has in a label's colour.
-PAINTED_BOUNDS = """
-const swatch = [...document.querySelectorAll("#models li")].find(row => row.title === arguments[0]).firstChild;
+# How many of the camera's pixels have, within two pixels, a line in the label's colour.
+COUNT_PAINTED = """
+const [label, pixels] = arguments, scale = overlay.width / picture.width, reach = Math.round(2 * scale);
+const swatch = [...document.querySelectorAll("#models li")].find(row => row.title === label).firstChild;
 const colour = getComputedStyle(swatch).backgroundColor.match(/\\d+/g).map(Number);
-const {width, height} = overlay, {data} = overlay.getContext("2d").getImageData(0, 0, width, height);
-const xs = [], ys = [], scale = picture.width / width;
-for (let i = 0; i < width * height; i++)
-  if (data[4 * i + 3] > 80 && colour.every((value, k) => Math.abs(data[4 * i + k] - value) < 6)) {
-    xs.push(i % width * scale);
-    ys.push(Math.floor(i / width) * scale);
-  }
-return xs.length ? [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)] : null;
+return pixels.filter(([x, y]) => {
+  const corner = [x, y].map(value => Math.round((value + 0.5) * scale) - reach);
+  const {data} = overlay.getContext("2d").getImageData(...corner, 2 * reach + 1, 2 * reach + 1);
+  return data.some((_, i) => i % 4 === 0 && colour.every((value, k) => Math.abs(data[i + k] - value) < 25));
+}).length;
 """
 
 
@@ -86,8 +84,13 @@ class Browser(webdriver.Chrome):
         mouse.move_to_location(left + scale * box["width"], top + scale * box["height"]).pointer_up()
         actions.perform()
 
-    def painted_bounds(self, label):
-        return self.execute_script(PAINTED_BOUNDS, label)
+    def has_boxes(self):
+        return self.execute_script(
+            "return overlay.getContext('2d').getImageData(0, 0, overlay.width, overlay.height).data.some(Boolean)"
+        )
+
+    def count_painted(self, label, pixels):
+        return self.execute_script(COUNT_PAINTED, label, pixels)
 
     def script_errors(self):
         return [entry["message"] for entry in self.get_log("browser") if entry["source"] != "network"]

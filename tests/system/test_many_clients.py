@@ -19,42 +19,31 @@ NAMING_COMMANDS = "learn", "forget", "restore", "record_start", "record_save"
 
 @pytest.mark.heavy
 def test_ten_stalled_subscribers_cost_the_other_ninety_nothing(sandbox):
-    """Each step gives one frame, so that the readers set the pace and the stalled queues overflow."""
-    daemon = table_daemon(sandbox, "--rate", 0, source=TINY)
+    """Frames come in steps, so that the readers set the pace however busy the machine is."""
+    batch, filling_batches = 25, 28
+    daemon = table_daemon(sandbox, "--rate", 0, "--wait-for-subscriber", source=TINY)
     daemon.ask("pause")
     stalled = [daemon.subscribe("detections.", rcvhwm=1) for _ in range(10)]
-    stalled += [sandbox.subscribe(daemon.frames, "frames.raw ", rcvhwm=1)]
+    stalled.append(sandbox.subscribe(daemon.frames, "frames.raw ", rcvhwm=1))
     readers = [daemon.subscribe("detections.", rcvtimeo=DEADLINE_S * 1000) for _ in range(90)]
-    control = zmq.Context.instance().socket(zmq.REQ)
-    control.connect(daemon.control)
+    daemon.ask("step")
+    assert all(subscriber.socket.poll(DEADLINE_S * 1000) for subscriber in readers + stalled)
+    daemon.ask("step")
+    [last_seq] = {reader.receive(where=lambda message: message["frame"] == 1)["seq"] for reader in readers}
 
-    def step():
-        control.send_json({"command": "step"})
-        assert control.recv_json()["ok"]
-
-    def read_steps(count):
+    def read_batches(count):
         for _ in range(count):
-            step()
-            [message] = {reader.socket.recv() for reader in readers}
-            yield json.loads(message.partition(b" ")[2])["seq"]
+            for _ in range(batch):
+                daemon.ask("step")
+            [messages] = {tuple(reader.socket.recv() for _ in range(batch)) for reader in readers}
+            yield from (json.loads(message.partition(b" ")[2])["seq"] for message in messages)
 
-    while not all(subscriber.socket.poll(100) for subscriber in readers + stalled):
-        step()
-    step()
-    newest = daemon.wait_status(lambda status: status["detectors"])["detectors"]["objects"]["messages"] + 5
-    while daemon.status()["detectors"]["objects"]["messages"] < newest:
-        step()
-    time.sleep(0.3)
-    for reader in readers:
-        reader.drain(0)
-
-    numbers = list(read_steps(1500))
+    numbers = list(read_batches(filling_batches))
     full_mb = daemon.status()["memory_mb"]
-    numbers += read_steps(1500)
-    control.close()
-    assert numbers == list(range(numbers[0], numbers[0] + 3000))
+    numbers += read_batches(filling_batches // 2)
+    assert numbers == list(range(last_seq + 1, last_seq + 1 + len(numbers)))
     assert daemon.status()["memory_mb"] < full_mb + 1
-    assert len(stalled[0].drain()) < 1500, "the stalled queues were not yet full"
+    assert len(stalled[0].drain()) < batch * filling_batches, "the stalled queues were not yet full"
 
 
 def test_a_newest_only_client_skips_what_came_while_it_slept(sandbox):

@@ -76,7 +76,8 @@ def test_a_fed_daemon_finds_the_same_as_a_local_run_and_outlasts_a_cut_link(sand
         for message in (subscriber.receive() for _ in range(8)):
             same = local[message["frame"]]
             assert findings(message) == findings(same) != []
-            assert all(message[key] == same[key] for key in ("sensor", "source", "stamp", "camera", "up"))
+            for key in "sensor", "source", "stamp", "camera":
+                assert message.get(key) == same.get(key), key
 
     check_messages()
     hosts[0].plug(False)

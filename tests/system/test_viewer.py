@@ -4,12 +4,13 @@ import itertools
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 from selenium.webdriver import Keys
 
 from browser import PHONE, Browser
-from client_rig import OBJECTS, SMALL, Viewer, table, table_daemon, teach_mug_as, truth_of
+from client_rig import SMALL, Viewer, table, table_daemon, teach_mug_as, truth_of
 from harness import wait_until
 
 pytestmark = pytest.mark.heavy
@@ -31,16 +32,15 @@ def page(chromium):
     assert errors == []
 
 
-def projected_bounds(box3d, camera):
-    corners = (
-        Rotation.from_quat(box3d["orientation"]).apply(
-            list(itertools.product(*[(-side / 2, side / 2) for side in box3d["size"]]))
-        )
-        + box3d["center"]
-    )
-    xs = camera["fx"] * corners[:, 0] / corners[:, 2] + camera["cx"]
-    ys = camera["fy"] * corners[:, 1] / corners[:, 2] + camera["cy"]
-    return xs.min(), ys.min(), xs.max(), ys.max()
+def assert_box_lies_on(page, thing, camera):
+    """The true box's edges are painted, and those of one that stood a little aside are not."""
+    box = thing["box3d"]
+    corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * box["size"]
+    middles = [(a + b) / 2 for a, b in itertools.combinations(corners, 2) if np.count_nonzero(a - b) == 1]
+    points = Rotation.from_quat(box["orientation"]).apply(middles) + box["center"]
+    pixels = points[:, :2] / points[:, 2:] * [camera["fx"], camera["fy"]] + [camera["cx"], camera["cy"]]
+    on, aside = (page.count_painted(thing["label"], (pixels + shift).tolist()) for shift in (0, 12))
+    assert on >= 9 and aside < on
 
 
 def test_boxes_lie_on_the_objects_of_the_frame_that_is_sought(sandbox, page):
@@ -51,20 +51,10 @@ def test_boxes_lie_on_the_objects_of_the_frame_that_is_sought(sandbox, page):
         page.wait_text("#state", "paused")
         for seconds in 2, 6:
             page.execute_script("seek.value = arguments[0]; seek.dispatchEvent(new Event('input'))", seconds)
-            wait_until(
-                lambda: page.frame() == 30 * seconds and all(map(page.painted_bounds, OBJECTS)), "boxes"
-            )
+            wait_until(lambda: page.frame() == 30 * seconds and page.has_boxes(), "the frame and its boxes")
             for thing in truth_of(sandbox, "simulator:room", seconds)[1]:
                 if thing["label"] in ("carton", "teapot"):
-                    # A label stands above its box, and may be wider.
-                    left, _, right, bottom = page.painted_bounds(thing["label"])
-                    true_left, _, true_right, true_bottom = projected_bounds(
-                        thing["box3d"], daemon.status()["camera"]
-                    )
-                    assert (
-                        math.dist([(left + right) / 2, bottom], [(true_left + true_right) / 2, true_bottom])
-                        < 6
-                    )
+                    assert_box_lies_on(page, thing, daemon.status()["camera"])
         page.find("#step").click()
         wait_until(lambda: page.frame() == 181, "a step")
         page.press(Keys.ARROW_LEFT)

@@ -7,22 +7,13 @@ const AXIS_COLOURS = ["#ff5a5a", "#5ae66e", "#5a9bff"];
 const AXIS_SHARE = 0.45; // of the box's longest side
 const NEAREST_M = 0.05;
 const PLAIN_WIDTH_PX = 900; // on wider pictures, lines and text grow
+const NARROW_PX = 480; // on narrower ones, labels lose their scores
 const LABEL_CHARACTERS = 28;
+const BELOW_MARGIN = 0.2; // of a label's area
+const SHADE = "#0005"; // under lines, so that they show on any picture
 
-function strokeFaces(context, faces, project, width, alpha) {
-  context.beginPath();
-  for (const { corners } of faces) {
-    trace(context, corners.map(project));
-    context.closePath();
-  }
-  context.lineWidth = width;
-  context.globalAlpha = alpha;
-  context.stroke();
-  context.globalAlpha = 1;
-}
-
-// Faces share edges, whose dashes would fill each other's gaps.
-function strokeEdgesOnce(context, faces, project, width) {
+// Each edge once, since the dashes of a shared one would fill each other's gaps.
+function traceEdges(context, faces, project) {
   const edges = new Map();
   for (const { corners } of faces) {
     corners.map(project).forEach((point, i, points) => {
@@ -32,16 +23,22 @@ function strokeEdgesOnce(context, faces, project, width) {
   }
   context.beginPath();
   edges.forEach(edge => trace(context, edge));
+}
+
+function stroke(context, colour, width) {
+  context.strokeStyle = colour;
   context.lineWidth = width;
   context.stroke();
 }
 
-function drawBox(context, detection, faces, project, zoom) {
-  context.strokeStyle = colourOf(detection.label);
-  strokeFaces(context, faces.filter(face => !face.inFront), project, zoom, 0.45);
-  context.setLineDash(detection.earlier ? [7 * zoom, 6 * zoom] : []);
-  strokeEdgesOnce(context, faces.filter(face => face.inFront), project, 2 * zoom);
+function drawBox(context, { label, earlier }, faces, project, zoom) {
+  context.setLineDash(earlier ? [9 * zoom, 6 * zoom] : []);
+  traceEdges(context, faces.filter(face => face.inFront), project);
+  stroke(context, SHADE, 4 * zoom);
+  stroke(context, colourOf(label), 2 * zoom);
   context.setLineDash([]);
+  traceEdges(context, faces.filter(face => !face.inFront), project);
+  stroke(context, `${colourOf(label)}66`, zoom);
 }
 
 // At the box's centre, since a mesh's own origin may lie far outside it.
@@ -51,9 +48,7 @@ function drawAxes(context, { pose, box3d }, project, zoom) {
     const tip = add(box3d.center, rotate((pose ?? box3d).orientation, scale(axis, length)));
     context.beginPath();
     trace(context, [box3d.center, tip].map(project));
-    context.strokeStyle = AXIS_COLOURS[i];
-    context.lineWidth = 2.5 * zoom;
-    context.stroke();
+    stroke(context, AXIS_COLOURS[i], 2.5 * zoom);
   });
 }
 
@@ -62,32 +57,40 @@ function shorten(label) {
   return characters.length > LABEL_CHARACTERS ? `${characters.slice(0, LABEL_CHARACTERS).join("")}…` : label;
 }
 
-const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+function boundsOf(points) {
+  const [xs, ys] = [0, 1].map(k => points.map(point => point[k]));
+  const [x, y] = [Math.min(...xs), Math.min(...ys)];
+  return { x, y, width: Math.max(...xs) - x, height: Math.max(...ys) - y };
+}
 
-// Above the box, and above the labels that are already there.
-function drawLabel({ context, width, height }, detection, points, placed, zoom) {
-  const text = `${shorten(detection.label)}  ${detection.score.toFixed(2)}`;
+function overlapOf(a, b) {
+  const shared = (at, side) => Math.max(Math.min(a[at] + a[side], b[at] + b[side]) - Math.max(a[at], b[at]), 0);
+  return shared("x", "width") * shared("y", "height");
+}
+
+// Above its box, unless it would hide much less below. Returns where it went.
+function drawLabel({ context, width, height }, { label, score }, bounds, obstacles, zoom) {
+  const text = width < NARROW_PX ? shorten(label) : `${shorten(label)}  ${score.toFixed(2)}`;
   const padding = 7 * zoom;
-  const xs = points.map(point => point[0]);
-  const chip = { width: context.measureText(text).width + 2 * padding, height: 21 * zoom };
-  chip.x = clamp((Math.min(...xs) + Math.max(...xs) - chip.width) / 2, 0, width - chip.width);
-  chip.y = clamp(Math.min(...points.map(point => point[1])) - chip.height - 4 * zoom, 0, height - chip.height);
-  for (let other; chip.y > chip.height && (other = placed.find(one => overlap(one, chip)));) {
-    chip.y = other.y - chip.height - 1;
-  }
-  placed.push(chip);
+  const size = { width: context.measureText(text).width + 2 * padding, height: 21 * zoom };
+  const x = clamp(bounds.x + (bounds.width - size.width) / 2, 0, width - size.width);
+  const [above, below] = [bounds.y - size.height - 3 * zoom, bounds.y + bounds.height + 3 * zoom].map(
+    y => ({ ...size, x, y: clamp(y, 0, height - size.height) }));
+  const hidden = chip => obstacles.reduce((sum, other) => sum + overlapOf(chip, other), 0) / (size.width * size.height);
+  const chip = hidden(above) > hidden(below) + BELOW_MARGIN ? below : above;
   context.beginPath();
   context.roundRect(chip.x, chip.y, chip.width, chip.height, 5 * zoom);
-  context.fillStyle = colourOf(detection.label);
+  context.fillStyle = colourOf(label);
   context.fill();
   context.fillStyle = "#0b1016";
   context.fillText(text, chip.x + padding, chip.y + chip.height / 2 + zoom);
+  return chip;
 }
 
 export function drawOverlay(canvas, camera, detections, withAxes) {
   const surface = freshContext(canvas);
   const { context, width } = surface;
-  const zoom = Math.max(width / PLAIN_WIDTH_PX, 0.78);
+  const zoom = Math.max(width / PLAIN_WIDTH_PX, 0.75);
   const magnification = width / camera.width;
   const project = ([x, y, z]) => [
     (camera.fx * x / Math.max(z, NEAREST_M) + camera.cx + 0.5) * magnification,
@@ -97,10 +100,10 @@ export function drawOverlay(canvas, camera, detections, withAxes) {
     const faces = facesOf(detection.box3d);
     drawBox(context, detection, faces, project, zoom);
     if (withAxes) drawAxes(context, detection, project, zoom);
-    return faces.flatMap(face => face.corners).map(project);
+    return boundsOf(faces.flatMap(face => face.corners).map(project));
   });
   context.font = `600 ${13 * zoom}px system-ui, sans-serif`;
   context.textBaseline = "middle";
-  const placed = [];
-  detections.forEach((detection, i) => drawLabel(surface, detection, outlines[i], placed, zoom));
+  const obstacles = [...outlines];
+  detections.forEach((detection, i) => obstacles.push(drawLabel(surface, detection, outlines[i], obstacles, zoom)));
 }
