@@ -52,7 +52,8 @@ def main():
     for name, frames in cases.items():
         theirs, ours = median(duration_ms(peer.telea, frame) for frame in frames), inpaint(frames, 0)[1]
         rows.append([name, theirs, ours, theirs / ours, inpaint(frames, DEFAULT_REACH)[1]])
-    print_table(["Inpainting", "OpenCV, ms", "No limit, ms", "Times faster", f"Reach {DEFAULT_REACH}, ms"], rows)
+    print_table(["Inpainting", "OpenCV, ms", "No limit, ms", "Times faster", f"Reach {DEFAULT_REACH}, ms"],
+                rows)
 
     cuts = peer.cut_frames(kitchen_folder)
     print_table(["Mean error on holes cut into kitchen", "mm"],

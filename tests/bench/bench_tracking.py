@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""How still the smoothed pose of a still object is under simulated noise, and how long ids last on kitchen."""
+"""The jitter of a still object under simulated noise, and how long ids last on kitchen."""
 from common import dataset, print_table
 from harness import Sandbox
 from tracks import jitter, teach_from_meshes, tracks_of
@@ -26,8 +26,10 @@ def main():
     with Sandbox() as sandbox:
         shown = sandbox.new_path("shown")
         for label in LABELS:
-            sandbox.run("kinectlab", "learn", label, "--from", f"simulator:{label}", "--end", 12, "--models", shown)
-        print_table(["Still object, RMS over 9 s", "Ids", "Raw, mm", "Raw, degrees", "Smoothed, mm", "Smoothed, degrees"],
+            sandbox.run("kinectlab", "learn", label, "--from", f"simulator:{label}", "--end", 12, "--models",
+                        shown)
+        print_table(["Still object, RMS over 9 s", "Ids", "Raw, mm", "Raw, degrees", "Smoothed, mm",
+                     "Smoothed, degrees"],
                     [*still_rows(sandbox, teach_from_meshes(sandbox, LABELS), "from its mesh"),
                      *still_rows(sandbox, shown, "shown")])
 

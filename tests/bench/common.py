@@ -24,7 +24,8 @@ def dataset(name):
 
 def json_lines(*command):
     """Runs a command, and parses each line that it prints."""
-    output = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
+    output = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE,
+                            text=True).stdout
     return [json.loads(line) for line in output.splitlines()]
 
 

@@ -75,7 +75,9 @@ static bool run_exactly(const struct fuzz_target *target, struct span input)
 {
     uint8_t *copy = malloc(input.size + !input.size);
     REQUIRE(copy);
-    bool accepted = target->run((struct span){memcpy(copy, input.bytes, input.size), input.size});
+    if (input.size > 0)
+        memcpy(copy, input.bytes, input.size);
+    bool accepted = target->run((struct span){copy, input.size});
     free(copy);
     return accepted;
 }

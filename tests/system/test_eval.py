@@ -17,11 +17,13 @@ def flat(x, label="mug", **more):
 
 def solid(x, yaw_deg=0, lean_deg=0, **more):
     turn = Rotation.from_euler("zx", [yaw_deg, lean_deg], degrees=True).as_quat().tolist()
-    return {"label": "chair", "box3d": {"center": [x, 0, 2], "size": [2, 0.5, 1], "orientation": turn}, **more}
+    return {"label": "chair", "box3d": {"center": [x, 0, 2], "size": [2, 0.5, 1], "orientation": turn},
+            **more}
 
 
 def as_lines(frames):
-    return "".join(json.dumps({"frame": number, "detections": items}) + "\n" for number, items in frames.items())
+    return "".join(json.dumps({"frame": number, "detections": items}) + "\n" for number,
+                   items in frames.items())
 
 
 def evaluate(sandbox, scene, found, *options, run=None):
@@ -29,7 +31,8 @@ def evaluate(sandbox, scene, found, *options, run=None):
     path.write_text(as_lines(found))
     if run:
         return run("kinectlab", "eval", scene, "--detections", path, *options)
-    return json.loads(sandbox.run("kinectlab", "eval", scene, "--detections", path, "--json", *options).stdout)
+    return json.loads(sandbox.run("kinectlab", "eval", scene, "--detections", path, "--json",
+                                  *options).stdout)
 
 
 def labelled(sandbox, text):
@@ -53,7 +56,8 @@ def test_boxes_are_ranked_matched_once_and_ignored_where_marked(sandbox):
 
 
 @pytest.mark.parametrize("box, is_hit", [
-    (solid(1.19), True), (solid(1.21), False), (solid(0, 180), True), (solid(0, 30), True), (solid(0, 90), False),
+    (solid(1.19), True), (solid(1.21), False), (solid(0, 180), True), (solid(0, 30), True), (solid(0, 90),
+                                                                                             False),
     (solid(0, lean_deg=15), True), (solid(0, lean_deg=25), False)])
 def test_solid_boxes_need_a_quarter_of_overlap_and_to_be_upright(sandbox, box, is_hit):
     scene = labelled(sandbox, as_lines({0: [solid(0)]}))
@@ -67,10 +71,12 @@ def test_poses_are_measured_on_the_mesh_and_forgive_symmetry(sandbox):
     for item in (item for item in found if "pose" in item):
         item["pose"]["position"][0] += 0.003
         if item["label"] in ("bottle", "mug"):
-            turned = Rotation.from_quat(item["pose"]["orientation"]) * Rotation.from_euler("z", 90, degrees=True)
+            turned = Rotation.from_quat(item["pose"]["orientation"]) * Rotation.from_euler("z", 90,
+                                                                                           degrees=True)
             item["pose"]["orientation"] = turned.as_quat().tolist()
     figures = evaluate(sandbox, scene, {0: found})
-    assert (figures["right"], figures["objects"], figures["median_error_mm"], figures["mean_ap"]) == (3, 4, 3, 1)
+    assert (figures["right"], figures["objects"], figures["median_error_mm"], figures["mean_ap"]) == (3, 4,
+                                                                                                      3, 1)
     assert evaluate(sandbox, scene, {0: found}, "--labels", "mug")["right"] == 0
 
 
@@ -81,7 +87,8 @@ def test_a_run_of_the_detector_scores_as_its_printed_messages_do(sandbox):
     options = "--labels", "carton"
     figures = json.loads(sandbox.run("kinectlab", "eval", scene, "--json", *options).stdout)
     assert figures["mean_ap"] == 1 and figures.pop("median_ms")["objects"] > 0
-    printed = {each["frame"]: each["detections"] for each in sandbox.detect(scene, "--min-score", "0", *options)}
+    printed = {each["frame"]: each["detections"]
+               for each in sandbox.detect(scene, "--min-score", "0", *options)}
     assert evaluate(sandbox, scene, printed, *options) == {**figures, "median_ms": {}}
     table = sandbox.run("kinectlab", "eval", scene, "--plot", plot, *options).stdout
     assert table.splitlines()[1].split()[:3] == ["carton", "3", "1.000"]
@@ -98,7 +105,8 @@ def test_the_plot_keeps_labels_as_text(sandbox):
 
 
 @pytest.mark.parametrize("save", [
-    lambda text: "\ufeff" + text, lambda text: text.replace("\n", "\r\n"), lambda text: text.replace("\n", "\r"),
+    lambda text: "\ufeff" + text, lambda text: text.replace("\n", "\r\n"), lambda text: text.replace("\n",
+                                                                                                     "\r"),
     lambda text: text.replace("\n", " \n\n \n"), str.rstrip])
 def test_labels_read_the_same_however_they_were_saved(sandbox, save):
     scene = labelled(sandbox, save(as_lines({0: [flat(0)], 1: [flat(0)]})))
@@ -116,12 +124,15 @@ def test_bad_labels_are_refused_with_the_cause(sandbox, text, cause):
 def disturbed(item, labels, random):
     """A label as a sloppy detector would report it. Scores are coarse, so that some tie."""
     def turned(quaternion, deviation_rad):
-        return (Rotation.from_quat(quaternion) * Rotation.from_rotvec(random.normal(0, deviation_rad, 3))).as_quat()
+        return (Rotation.from_quat(quaternion) * Rotation.from_rotvec(random.normal(0, deviation_rad,
+                                                                                    3))).as_quat()
 
-    found = {"label": item["label"] if "label" in item and random.random() < 0.8 else str(random.choice(labels)),
+    found = {"label": item["label"]
+             if "label" in item and random.random() < 0.8 else str(random.choice(labels)),
              "score": round(random.random(), 2)}
     if "box2d" in item:
-        found["box2d"] = {key: max(int(value + random.normal(0, 12)), 1) for key, value in item["box2d"].items()}
+        found["box2d"] = {key: max(int(value + random.normal(0, 12)), 1) for key,
+                          value in item["box2d"].items()}
     if box := item.get("box3d"):
         found["box3d"] = {"center": random.normal(box["center"], 0.15).tolist(),
                           "size": (box["size"] * random.uniform(0.7, 1.4, 3)).tolist(),
@@ -140,7 +151,8 @@ def test_it_agrees_with_the_reference_scorer(sandbox, shared_data, name):
     found = {frame: [disturbed(item, labels, random) for item in items for _ in range(random.integers(3))]
              for frame, items in truth.items()}
     path.write_text(as_lines(found))
-    theirs = json.loads(subprocess.check_output([sys.executable, shared_data.parent / "tools/score.py", scene, path]))
+    theirs = json.loads(subprocess.check_output([sys.executable, shared_data.parent / "tools/score.py",
+                                                 scene, path]))
     ours = evaluate(sandbox, scene, found)
     assert 0 < theirs.get("mean_ap", theirs.get("pose_recall")) < 1
     for key, value in theirs.items():

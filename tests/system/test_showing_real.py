@@ -10,12 +10,13 @@ from PIL import Image
 
 
 def learn(sandbox, source, *options):
-    """Each kept view, as the set of its (x, y) pixels less the camera's centre."""
+    """Each kept view, as its mask's pixels: x and y from the camera's centre."""
     models = sandbox.new_path("models")
     sandbox.run("kinectlab", "learn", "thing", "--from", source, "--models", models, *options)
     with zipfile.ZipFile(models / "thing.kdm") as model:
+        views = json.loads(model.read("manifest.json"))["views"]
         return [np.argwhere(Image.open(io.BytesIO(model.read(f"views/{index:03}-mask.png"))))[:, ::-1]
-                - view["intrinsics"][2:] for index, view in enumerate(json.loads(model.read("manifest.json"))["views"])]
+                - view["intrinsics"][2:] for index, view in enumerate(views)]
 
 
 def one_frame(sandbox, scene, number):

@@ -14,7 +14,8 @@ OBJECTS = {"mug", "carton", "bottle", "teapot"}
 def convert(sandbox, variant, start_s=0):
     """The folder of one frame."""
     scene = sandbox.new_path("scene")
-    sandbox.run("kinectlab", "convert", f"simulator:{variant}", scene, "--start", start_s, "--end", start_s + 0.03)
+    sandbox.run("kinectlab", "convert", f"simulator:{variant}", scene, "--start", start_s, "--end",
+                start_s + 0.03)
     return scene
 
 
@@ -23,7 +24,8 @@ def truth(scene):
 
 
 @pytest.mark.parametrize("variant, labels", [
-    ("room", OBJECTS | {"chair", "table"}), ("clutter", OBJECTS | {"chair", "table"}), ("turntable", {"mug", "table"}),
+    ("room", OBJECTS | {"chair", "table"}), ("clutter", OBJECTS | {"chair", "table"}), ("turntable",
+                                                                                        {"mug", "table"}),
     ("Teapot", {"teapot", "table"}), ("wall", set())])
 def test_each_variant_shows_its_things(sandbox, variant, labels):
     assert {each["label"] for each in truth(convert(sandbox, variant + ",160x120"))} == labels
@@ -58,4 +60,5 @@ def test_a_frame_depends_on_its_number_alone(sandbox):
 
 @pytest.mark.parametrize("variant, cause", [("kitchen", "no variant"), ("5000x100", "4096"), ("0x0", "0x0")])
 def test_a_bad_variant_is_refused(sandbox, variant, cause):
-    assert cause in sandbox.refusal("kinectlab", "convert", f"simulator:{variant}", sandbox.new_path("x"), "--end", 1)
+    assert cause in sandbox.refusal("kinectlab", "convert", f"simulator:{variant}", sandbox.new_path("x"),
+                                    "--end", 1)

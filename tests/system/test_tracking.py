@@ -10,7 +10,8 @@ LABELS = ["carton", "bottle"]  # the bottle is round, so its turn about its axis
 @pytest.fixture(scope="module")
 def options():
     with Sandbox() as own:
-        yield "--models", teach_from_meshes(own, LABELS), "--state-dir", own.state_dir, "--detectors", "objects"
+        yield "--models", teach_from_meshes(own,
+                                            LABELS), "--state-dir", own.state_dir, "--detectors", "objects"
 
 
 @pytest.mark.heavy
@@ -39,5 +40,6 @@ def test_a_seek_gives_new_ids(sandbox, options):
     subscriber = daemon.subscribe("detections.objects")
     before = subscriber.receive(where=lambda message: message["detections"])
     daemon.ask("seek", seconds=0)
-    after = subscriber.receive(where=lambda message: message["stretch"] != before["stretch"] and message["detections"])
-    assert min(each["track"] for each in after["detections"]) > max(each["track"] for each in before["detections"])
+    after = subscriber.receive(where=lambda got: got["stretch"] != before["stretch"] and got["detections"])
+    assert min(each["track"] for each in after["detections"]) > max(each["track"]
+                                                                    for each in before["detections"])

@@ -73,15 +73,14 @@ static void fit_size(struct inpainter *inpainter, int width, int height)
         return;
     free_images(inpainter);
     size_t pixels = (size_t)(width + 2) * (height + 2) + INPAINT_SPARE;
-    *inpainter = (struct inpainter){.kernels = inpainter->kernels,
-                                    .width = width,
-                                    .height = height,
-                                    .stride = width + 2,
-                                    .depth_mm = NEW(uint16_t, pixels),
-                                    .waiting = NEW(uint8_t, pixels),
-                                    .front = NEW(int32_t, pixels),
-                                    .next_front = NEW(int32_t, pixels),
-                                    .estimates_mm = NEW(uint16_t, pixels)};
+    inpainter->width = width;
+    inpainter->height = height;
+    inpainter->stride = width + 2;
+    inpainter->depth_mm = NEW(uint16_t, pixels);
+    inpainter->waiting = NEW(uint8_t, pixels);
+    inpainter->front = NEW(int32_t, pixels);
+    inpainter->next_front = NEW(int32_t, pixels);
+    inpainter->estimates_mm = NEW(uint16_t, pixels);
 }
 
 static int row_start(const struct inpainter *inpainter, int y)

@@ -68,8 +68,10 @@ void mesh_append(struct mesh *mesh, const struct mesh *part, struct pose pose)
     for (int i = 0; i < part->triangle_count; i++)
         for (int corner = 0; corner < 3; corner++)
             mesh->triangles[first_triangle + i][corner] = part->triangles[i][corner] + first_vertex;
+    if (!mesh->colours)
+        return;
     if (part->colours)
         memcpy(mesh->colours + first_vertex, part->colours, part->vertex_count * sizeof *mesh->colours);
-    else if (mesh->colours)
+    else
         memset(mesh->colours + first_vertex, MESH_PLAIN_GREY, part->vertex_count * sizeof *mesh->colours);
 }
