@@ -12,6 +12,7 @@
 #include "protocol/message_codec.h"
 
 #define REDRAW_S 0.1
+#define STALE_NOTICE "messages arrive stale; check that both machines' clocks agree"
 
 enum { WAKE_MS = 100, LIST_MAX_ITEMS = 256, LIST_BYTES = LIST_MAX_ITEMS * KINECTD_LABEL_BYTES };
 
@@ -23,7 +24,7 @@ struct list {
 struct watch {
     const struct invocation *invocation;
     struct kinectd_subscriber *subscriber;
-    bool as_json, as_table, filtered, heard;
+    bool as_json, as_table, filtered, heard, stale;
     double messages_left, heard_s, drawn_s;
     struct table table;
     struct error notice; /* why there is nothing to show */
@@ -115,6 +116,7 @@ static void take_status(struct watch *watch, const char *json)
 static void take_detections(struct watch *watch, const struct kinectd_update *update)
 {
     watch->messages_left--;
+    watch->stale = update->stale;
     if (watch->as_table)
         return;
     if (update->restarted)
@@ -164,7 +166,8 @@ static int take_turn(struct watch *watch, struct error *error)
     }
     if (watch->as_table && watch->heard &&
         (now_s - watch->drawn_s >= REDRAW_S || watch->messages_left == 0)) {
-        table_draw(&watch->table, watch->subscriber, watch->notice.text);
+        table_draw(&watch->table, watch->subscriber,
+                   watch->stale && !watch->notice.text[0] ? STALE_NOTICE : watch->notice.text);
         watch->drawn_s = now_s;
     }
     return fflush(stdout) == 0 || was_interrupted() ? result

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times the viewer, kinectctl and both libraries, and a daemon among many subscribers or behind a cut link."""
+"""Times the viewer, kinectctl and both libraries, a crowd of subscribers, and a cut link."""
 import json
 import os
 import subprocess

@@ -31,6 +31,13 @@ return pixels.filter(([x, y]) => {
   return data.some((_, i) => i % 4 === 0 && colour.every((value, k) => Math.abs(data[i + k] - value) < 25));
 }).length;
 """
+HAS_BOXES = """
+return overlay.getContext("2d").getImageData(0, 0, overlay.width, overlay.height).data.some(Boolean);
+"""
+COUNT_BLACK = """
+const {data} = picture.getContext("2d").getImageData(0, 0, picture.width, picture.height);
+return data.filter((red, i) => i % 4 === 0 && red + data[i + 1] + data[i + 2] < 50).length;
+"""
 
 
 class Browser(webdriver.Chrome):
@@ -85,9 +92,10 @@ class Browser(webdriver.Chrome):
         actions.perform()
 
     def has_boxes(self):
-        return self.execute_script(
-            "return overlay.getContext('2d').getImageData(0, 0, overlay.width, overlay.height).data.some(Boolean)"
-        )
+        return self.execute_script(HAS_BOXES)
+
+    def count_black_pixels(self):
+        return self.execute_script(COUNT_BLACK)
 
     def count_painted(self, label, pixels):
         return self.execute_script(COUNT_PAINTED, label, pixels)

@@ -1,4 +1,4 @@
-"""What the tests and the benchmark of the clients share. Importing this makes the Python package importable."""
+"""What the clients' tests and benchmark share. Importing this makes the Python package importable."""
 
 import atexit
 import contextlib

@@ -28,7 +28,7 @@ class Host:
 
     @contextlib.contextmanager
     def entered(self):
-        """Programs that start meanwhile run on this host. Their ipc sockets stay within reach from outside."""
+        """Programs that start meanwhile run on this host. Their ipc sockets stay within our reach."""
         with open("/proc/thread-self/ns/net") as home, open(f"/proc/{self.keeper.pid}/ns/net") as here:
             _enter(here)
             try:

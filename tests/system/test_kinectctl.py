@@ -50,6 +50,19 @@ def test_each_mistake_gets_one_line_and_its_exit_code(sandbox, words, code, caus
     assert cause in done.stderr
 
 
+def test_a_user_without_access_is_told_which_group_to_join(sandbox):
+    folder = sandbox.new_path("run")
+    folder.mkdir(0o010)
+    without_privilege = ["setpriv", "--bounding-set=-all"] * (os.geteuid() == 0)
+    done = subprocess.run(
+        [*without_privilege, program("kinectctl"), "--runtime-dir", folder, "status"],
+        capture_output=True,
+        text=True,
+    )
+    folder.rmdir()
+    assert done.returncode == 4 and f"join the group {sandbox.folder.group()}" in done.stderr
+
+
 def test_it_finds_the_users_own_daemon_and_describes_it(sandbox):
     table_daemon(sandbox, runtime_dir=sandbox.folder / "kinectd").wait_status(
         lambda status: "camera" in status

@@ -2,14 +2,13 @@
 
 import json
 import random
-import time
 
 import pytest
 import zmq
 
 import schemas
 from client_rig import table_daemon
-from harness import DEADLINE_S
+from harness import DEADLINE_S, ROOT
 
 import kinectd
 
@@ -54,6 +53,20 @@ def test_a_newest_only_client_skips_what_came_while_it_slept(sandbox):
         assert sleeper.receive(DEADLINE_S).missed > 100
 
 
+def test_each_command_of_the_schema_is_in_the_manual_and_known_to_the_daemon(sandbox):
+    daemon = table_daemon(sandbox, source=TINY)
+    manual = (ROOT / "docs/protocol.md").read_text()
+    values = {"name": "a", "key": "min-score", "value": 0.5, "seconds": 1, "degrees": 0, "colour": "red"}
+    for form in schemas.validator("request").schema["oneOf"]:
+        for command in form["properties"]["command"]["enum"]:
+            fields = {field: values[field] for field in form["required"] if field != "command"}
+            schemas.check("request", {"command": command, **fields})
+            reply = schemas.check("reply", daemon.request(command, **fields))
+            assert f"`{command}`" in manual and reply.get("error") != "unknown_command"
+    for message in daemon.status(), daemon.subscribe("status").receive():
+        assert [field for field in message if f"`{field}`" not in manual and field != "ok"] == []
+
+
 def files_of(sandbox):
     return {path for path in sandbox.folder.rglob("*") if "cache" not in path.parts}
 
@@ -93,7 +106,7 @@ def test_hostile_names_and_numbers_are_refused_with_a_reason(sandbox):
 
 def spoiled_requests(chance):
     """Random bytes, a request that is cut short, or a command with a field that it cannot take."""
-    forms = json.loads((schemas.FOLDER / "request.json").read_text())["oneOf"]
+    forms = schemas.validator("request").schema["oneOf"]
     while True:
         fields = chance.choice(forms)["properties"]
         request = {"command": chance.choice(fields["command"]["enum"])}

@@ -68,15 +68,11 @@ def test_each_view_has_its_own_picture_and_the_layout_fits_a_phone_and_a_project
         assert page.execute_script("return document.documentElement.scrollWidth") <= PHONE[0]
         daemon.ask("pause")
         page.wait_text("#state", "paused")
-        black_pixels = """const {data} = picture.getContext("2d").getImageData(0, 0, 320, 240);
-                          return data.filter((red, i) => i % 4 === 0 && red + data[i + 1] + data[i + 2] < 50).length"""
-        in_colour = page.execute_script(black_pixels)
+        in_colour = page.count_black_pixels()
         page.press("2")
-        holes = wait_until(
-            lambda: (count := page.execute_script(black_pixels)) > in_colour + 200 and count, "holes"
-        )
+        holes = wait_until(lambda: (count := page.count_black_pixels()) > in_colour + 200 and count, "holes")
         page.press("3")
-        wait_until(lambda: page.execute_script(black_pixels) < holes / 2, "filled holes")
+        wait_until(lambda: page.count_black_pixels() < holes / 2, "filled holes")
 
         page.press("f")
         wait_until(lambda: not page.find("header").is_displayed(), "full screen")

@@ -30,7 +30,8 @@ def next_scene(viewer, query):
     body = wait_until(lambda: fetch(viewer, f"/{viewer.token}/scene?{query}")[1], "a scene")
     text, _, rest = body.partition(b"\0")
     scene = json.loads(text)
-    return scene, Image.open(io.BytesIO(rest[2 * scene["grid"]["columns"] * scene["grid"]["rows"] :]))
+    grid_bytes = 2 * scene["grid"]["columns"] * scene["grid"]["rows"]
+    return scene, Image.open(io.BytesIO(rest[grid_bytes:]))
 
 
 def test_only_its_own_page_with_the_token_is_served(sandbox):
