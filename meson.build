@@ -81,7 +81,7 @@ foreach source : listed['bench']
   executable(fs.stem(source), source, dependencies: lab)
 endforeach
 
-foreach folder : ['clients', 'config', 'models', 'systemd', 'packaging', 'docs', 'tests/emulator', 'tests/fuzz', 'tests/arm']
+foreach folder : ['clients', 'config', 'models', 'systemd', 'packaging', 'docs', 'tests/disk', 'tests/emulator', 'tests/fuzz', 'tests/arm']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

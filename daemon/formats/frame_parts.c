@@ -1,5 +1,6 @@
 #include "formats/frame_parts.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -36,9 +37,8 @@ static int decode_depth(const char *bytes, size_t size, struct camera camera, st
         return status;
     camera.width = shape.width;
     camera.height = shape.height;
-    status = camera_check(&camera, error);
-    if (status < 0)
-        return status;
+    if (camera_check(&camera, error) < 0)
+        return -EDOM;
     *frame = frame_pool_take(pool, &camera);
     shape.format = IMAGE_GREY16;
     status = image_decode(bytes, size, shape, (*frame)->depth_mm, error);

@@ -11,7 +11,8 @@ char *folder_find(const char *folder, const char *name);
 /* The stored camera, or its size with the override's intrinsics if that is given and its fx is not 0. */
 struct camera camera_overridden(struct camera stored, const struct camera *override);
 
-/* Takes a frame of the image's size with the given intrinsics, and reads a 16-bit PNG into it. */
+/* Takes a frame of the image's size with the given intrinsics, and reads a 16-bit PNG into it. -EDOM if
+ * the intrinsics do not suit that size. */
 int frame_from_depth_file(const char *path, struct camera intrinsics, double mm_per_unit,
                           struct frame_pool *pool, struct frame **frame, struct error *error);
 

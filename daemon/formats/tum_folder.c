@@ -52,23 +52,24 @@ static int read_frame(void *context, int index, struct frame_pool *pool, struct 
 {
     const struct tum_folder *tum = context;
     const struct timed_file *depth = timed_list_at(&tum->depth, index);
-    if (frame_from_depth_file(depth->path, tum->intrinsics, MM_PER_UNIT, pool, frame, error) < 0)
+    int status = frame_from_depth_file(depth->path, tum->intrinsics, MM_PER_UNIT, pool, frame, error);
+    if (status == 0 && tum->assumes_kinect &&
+        camera_pixels(&(*frame)->camera) != camera_pixels(&CAMERA_KINECT)) {
+        frame_release(frame);
+        status = -EDOM;
+    }
+    if (status == -EDOM && tum->assumes_kinect)
+        return FAIL(error, EINVAL, "%s has not a Kinect's 640x480 pixels; give --intrinsics FX,FY,CX,CY",
+                    depth->path);
+    if (status < 0)
         return -EBADMSG;
     (*frame)->number = index;
     (*frame)->stamp_ns = depth->stamp_ns;
-    const struct camera *camera = &(*frame)->camera;
     const char *colour_path = timed_list_nearest(&tum->colour, depth->stamp_ns, PAIRING_NS);
-    int status = 0;
-    if (tum->assumes_kinect &&
-        (camera->width != tum->intrinsics.width || camera->height != tum->intrinsics.height))
-        status = FAIL(error, EINVAL,
-                      "%s is %dx%d pixels, so it is not from a Kinect; give --intrinsics FX,FY,CX,CY",
-                      depth->path, camera->width, camera->height);
-    else if (colour_path && frame_read_colour_file(*frame, colour_path, error) < 0)
-        status = -EBADMSG;
-    if (status < 0)
-        frame_release(frame);
-    return status;
+    if (!colour_path || frame_read_colour_file(*frame, colour_path, error) == 0)
+        return 0;
+    frame_release(frame);
+    return -EBADMSG;
 }
 
 static void close_folder(void *context)

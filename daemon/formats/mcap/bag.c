@@ -239,7 +239,8 @@ static bool enter_next_block(struct mcap_stream *stream, int64_t until_ns)
         struct mcap_file *file = stream->bag->files[stream->file];
         if (!find_block(stream, file, &place))
             continue;
-        if (file->is_ordered && place.start_ns > until_ns && place.start_ns <= place.end_ns) {
+        if (file->is_ordered && place.opcode == MCAP_CHUNK && place.start_ns > until_ns &&
+            place.start_ns <= place.end_ns) {
             stream->offset = place.offset;
             return false;
         }

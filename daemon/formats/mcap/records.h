@@ -76,11 +76,13 @@ static inline struct mcap_record mcap_take_record(struct byte_cursor *cursor)
     return record;
 }
 
-/* Times past the year 2116 are clamped, so that sums and differences of two cannot overflow. */
+/* In the year 2116. Later times are clamped, so that sums and differences of two cannot overflow. */
+#define MCAP_LATEST_NS (INT64_MAX / 2)
+
 static inline int64_t mcap_take_time(struct byte_cursor *cursor)
 {
     uint64_t ns = take_u64(cursor);
-    return ns < INT64_MAX / 2 ? (int64_t)ns : INT64_MAX / 2;
+    return ns < MCAP_LATEST_NS ? (int64_t)ns : MCAP_LATEST_NS;
 }
 
 /* Leaves the cursor at the stored records. */

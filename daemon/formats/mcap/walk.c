@@ -52,11 +52,13 @@ static bool read_as_chunk(struct mcap_input *input, struct mcap_place *place)
     return true;
 }
 
+/* A declaration whose opcode is damaged has text in place of a time, which reads as the far future. */
 static bool read_as_message(struct mcap_input *input, struct mcap_place *place)
 {
     struct byte_cursor content = cursor_at(input, place->offset + MCAP_HEAD_BYTES, MCAP_MESSAGE_HEAD_BYTES);
     place->start_ns = place->end_ns = mcap_take_message(&content).log_ns;
-    return place->end - place->offset >= MCAP_HEAD_BYTES + MCAP_MESSAGE_HEAD_BYTES;
+    return place->end - place->offset >= MCAP_HEAD_BYTES + MCAP_MESSAGE_HEAD_BYTES &&
+           place->start_ns < MCAP_LATEST_NS;
 }
 
 static bool is_declaration(struct mcap_input *input, const struct mcap_place *place, int id_count)

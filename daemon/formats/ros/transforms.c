@@ -72,7 +72,7 @@ bool ros_find_transform(struct mcap_bag *bag, enum transform_reach reach, const 
     const struct {
         const char *topic;
         int64_t for_ns;
-    } steps[] = {{"/tf_static", EARLY_NS}, {"/tf", EARLY_NS}, {"/tf_static", INT64_MAX / 2}};
+    } steps[] = {{"/tf_static", EARLY_NS}, {"/tf", EARLY_NS}, {"/tf_static", MCAP_LATEST_NS}};
     for (size_t i = 0; !found && i < (reach == STATIC_TRANSFORMS ? 1 : COUNT_OF(steps)); i++) {
         add_topic(tree, bag, steps[i].topic, steps[i].for_ns);
         found = connect_frames(tree, from, to, pose);

@@ -1,0 +1,61 @@
+"""Reads and writes recordings with rosbags, and its copy of ROS 2's message definitions.
+
+    rosbags_peer.py read FILE                    prints each message as a line of JSON
+    rosbags_peer.py write FILE OUT COMPRESSION   writes FILE's frames as another camera's bag folder, in 32FC1
+"""
+
+import json
+import sys
+
+import numpy as np
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+TYPES = get_typestore(Stores.ROS2_JAZZY)
+
+
+def messages_of(path):
+    """Only vision_msgs, which is no part of ROS 2 itself, is decoded by the file's own schema."""
+    with Reader(path) as reader:
+        for connection in reader.connections:
+            for name, (_, fields) in (
+                stored := get_types_from_msg(connection.msgdef.data, connection.msgtype)
+            ).items():
+                if name.startswith("vision_msgs/"):
+                    TYPES.register({name: stored[name]})
+                assert fields == TYPES.fielddefs[name][1], name
+        for connection, log_ns, data in reader.messages():
+            yield connection, log_ns, TYPES.deserialize_cdr(data, connection.msgtype)
+
+
+def plain(value):
+    if isinstance(value, np.ndarray):
+        return value.tobytes().hex() if value.dtype == np.uint8 else value.tolist()
+    return vars(value)
+
+
+def read(path):
+    for connection, _, message in messages_of(path):
+        print(json.dumps({"topic": connection.topic, **vars(message)}, default=plain))
+
+
+def write(path, out, compression):
+    writer, connections = Writer(out, version=9, storage_plugin=StoragePlugin.MCAP), {}
+    writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)
+    with writer:
+        for old, log_ns, message in messages_of(path):
+            if not old.msgtype.startswith("sensor_msgs/"):
+                continue
+            if old.topic not in connections:
+                connections[old.topic] = writer.add_connection(
+                    old.topic.replace("kinectd", "camera"), old.msgtype, typestore=TYPES
+                )
+            if getattr(message, "encoding", "") == "16UC1":
+                metres = message.data.view("<u2") / 1000
+                message.data = np.where(metres > 0, metres, np.nan).astype("<f4").view(np.uint8)
+                message.encoding, message.step = "32FC1", 2 * message.step
+            writer.write(connections[old.topic], log_ns, TYPES.serialize_cdr(message, old.msgtype))
+
+
+if __name__ == "__main__":
+    {"read": read, "write": write}[sys.argv[1]](*sys.argv[2:])
