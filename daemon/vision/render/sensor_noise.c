@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/frame.h"
+#include "base/memory.h"
 #include "base/random.h"
 
 #define BASELINE_M 0.075F
@@ -19,7 +20,7 @@
 #define LEAST_GRAZING_SLOPE 5.0F
 #define MOST_GRAZING_SLOPE 10.0F
 
-enum { BLOCK_PX = 3, COLOUR_NOISE_LEVELS = 2 };
+enum { BLOCK_PX = 3, COPIED_PX = 4, MOST_PX = CAMERA_MAX_SIDE_PX + COPIED_PX, COLOUR_NOISE_LEVELS = 2 };
 
 struct block {
     int shift_x, shift_y;
@@ -40,37 +41,81 @@ static struct block draw_block(struct random *random, float focal_px)
                           .edge_step = loses_edges ? EDGE_SLOPE / focal_px : INFINITY};
 }
 
-/* A slope shows on both sides of a pixel, and an edge on one. `at` is not on the image's border. */
-static inline bool is_lost(const float *at, int width, const struct block *block)
+/* One row, as its blocks sample it: the depth at each pixel and on its four sides. */
+struct samples {
+    float own[MOST_PX], left[MOST_PX], right[MOST_PX], above[MOST_PX], below[MOST_PX];
+    float noise_steps[MOST_PX], grazing_step[MOST_PX], edge_step[MOST_PX];
+    float projector_px[MOST_PX];
+};
+
+static inline void copy_samples(struct samples *samples, int x, const float *at, int width, int count)
 {
-    float left = fabsf(at[-1] - *at), right = fabsf(at[1] - *at);
-    float above = fabsf(at[-width] - *at), below = fabsf(at[width] - *at);
-    float slope = max_float(min_float(left, right), min_float(above, below));
-    float edge = max_float(max_float(left, right), max_float(above, below));
-    return slope > block->grazing_step * *at || edge > block->edge_step * *at;
+    memcpy(samples->own + x, at, count * sizeof *at);
+    memcpy(samples->left + x, at - 1, count * sizeof *at);
+    memcpy(samples->right + x, at + 1, count * sizeof *at);
+    memcpy(samples->above + x, at - width, count * sizeof *at);
+    memcpy(samples->below + x, at + width, count * sizeof *at);
+}
+
+/* Away from the border a block is copied as one vector, whose spare lane the next block overwrites. */
+static void sample_row(const struct rendering *rendering, const struct block *blocks, int y,
+                       struct samples *samples)
+{
+    const int width = rendering->camera.width, height = rendering->camera.height;
+    for (int first = 0; first < width; first += BLOCK_PX, blocks++) {
+        const float *row = rendering->depth_m + clamp_int(y + blocks->shift_y, 1, height - 2) * width;
+        if (first > 0 && first + COPIED_PX + 2 < width)
+            copy_samples(samples, first, row + first + blocks->shift_x, width, COPIED_PX);
+        else
+            for (int x = first; x < first + BLOCK_PX; x++)
+                copy_samples(samples, x, row + clamp_int(x + blocks->shift_x, 1, width - 2), width, 1);
+    }
+}
+
+static void spread_block(const struct block *block, int first, struct samples *samples)
+{
+    for (int x = first; x < first + BLOCK_PX; x++) {
+        samples->noise_steps[x] = block->noise_steps;
+        samples->grazing_step[x] = block->grazing_step;
+        samples->edge_step[x] = block->edge_step;
+    }
+}
+
+/* Rounds a small number as round_int does, but vectorises at every level. */
+static inline float round_by_adding(float value)
+{
+    const float no_fraction = 0x1.8p23F;
+    return value + no_fraction - no_fraction;
+}
+
+/* A slope shows on both sides of a pixel, and an edge on one. It has no branch, so that it vectorises. */
+static void measure_samples(struct samples *restrict samples, const struct camera *camera,
+                            uint16_t *restrict row_mm)
+{
+    const float parallax_px = camera->fx * BASELINE_M;
+    for (int x = 0, width = camera->width; x < width; x++) {
+        float depth_m = samples->own[x], nearness = 1 / depth_m;
+        float left = fabsf(samples->left[x] - depth_m), right = fabsf(samples->right[x] - depth_m);
+        float above = fabsf(samples->above[x] - depth_m), below = fabsf(samples->below[x] - depth_m);
+        float slope = max_float(min_float(left, right), min_float(above, below));
+        float edge = max_float(max_float(left, right), max_float(above, below));
+        bool lost = (depth_m < NEAREST_M) | (depth_m > FARTHEST_M) |
+                    (slope > samples->grazing_step[x] * depth_m) | (edge > samples->edge_step[x] * depth_m);
+        float steps = round_by_adding(DISPARITY_STEPS_AT_1_M * nearness + samples->noise_steps[x]);
+        float measured_mm = round_by_adding(MM_PER_M * DISPARITY_STEPS_AT_1_M / steps);
+        row_mm[x] = (uint16_t)(int)(lost ? NO_DEPTH : measured_mm);
+        samples->projector_px[x] = depth_m > 0 ? (float)x - parallax_px * nearness : INFINITY;
+    }
 }
 
 /* The projector is to the right. Going left, a point is lit if it falls to the left of all before it. */
-static void measure_row(const struct rendering *rendering, const struct block *blocks, int y,
-                        uint16_t *row_mm)
+static void cast_shadows(const struct samples *samples, int width, uint16_t *row_mm)
 {
-    const int width = rendering->camera.width, height = rendering->camera.height;
-    const float parallax_px = rendering->camera.fx * BASELINE_M;
     float leftmost_px = INFINITY;
     for (int x = width - 1; x >= 0; x--) {
-        const struct block *block = &blocks[(unsigned)x / BLOCK_PX];
-        const float *at = rendering->depth_m + clamp_int(y + block->shift_y, 1, height - 2) * width +
-                          clamp_int(x + block->shift_x, 1, width - 2);
-        row_mm[x] = NO_DEPTH;
-        if (*at == 0)
-            continue;
-        float nearness = 1 / *at, projector_px = x - parallax_px * nearness;
-        bool lit = projector_px < leftmost_px + 1;
-        leftmost_px = min_float(leftmost_px, projector_px);
-        if (!lit || *at < NEAREST_M || *at > FARTHEST_M || is_lost(at, width, block))
-            continue;
-        int steps = round_int(DISPARITY_STEPS_AT_1_M * nearness + block->noise_steps);
-        row_mm[x] = round_int(MM_PER_M * DISPARITY_STEPS_AT_1_M / steps);
+        if (samples->projector_px[x] >= leftmost_px + 1)
+            row_mm[x] = NO_DEPTH;
+        leftmost_px = min_float(leftmost_px, samples->projector_px[x]);
     }
 }
 
@@ -83,11 +128,17 @@ void sensor_measure_depth(const struct rendering *rendering, uint64_t seed, uint
     }
     struct random random = {seed};
     struct block blocks[CAMERA_MAX_SIDE_PX / BLOCK_PX + 1] = {0};
-    for (int y = 0; y < camera->height; y++) {
-        for (int i = 0; y % BLOCK_PX == 0 && i * BLOCK_PX < camera->width; i++)
+    struct samples *samples = NEW(struct samples, 1);
+    for (int y = 0; y < camera->height; y++, depth_mm += camera->width) {
+        for (int i = 0; y % BLOCK_PX == 0 && i * BLOCK_PX < camera->width; i++) {
             blocks[i] = draw_block(&random, camera->fx);
-        measure_row(rendering, blocks, y, depth_mm + y * camera->width);
+            spread_block(&blocks[i], i * BLOCK_PX, samples);
+        }
+        sample_row(rendering, blocks, y, samples);
+        measure_samples(samples, camera, depth_mm);
+        cast_shadows(samples, camera->width, depth_mm);
     }
+    free(samples);
 }
 
 void sensor_measure_colour(const struct rendering *rendering, uint64_t seed, uint8_t *rgb)
