@@ -8,7 +8,7 @@ struct frame_slot;
 struct frame_delivery {
     struct frame *frame; /* for the taker to release */
     bool patient;        /* as it was put */
-    int skipped;         /* since the last delivery */
+    int64_t skipped;     /* since the last delivery */
 };
 
 struct frame_slot *frame_slot_create(void);

@@ -56,8 +56,8 @@ static const struct model_entry *find_entry(const struct model_set *set, const c
 static bool is_selected(const struct loading *loading, const char *label, enum model_kind kind)
 {
     unsigned detectors = kind == MODEL_OBJECT ? TEMPLATE_DETECTORS : 1 << KINECTD_FURNITURE;
-    return loading->settings->tuning.detectors & detectors && settings_want_label(loading->settings, label) &&
-           !find_entry(loading->set, label, kind);
+    return settings_run_detectors(loading->settings) && loading->settings->tuning.detectors & detectors &&
+           settings_want_label(loading->settings, label) && !find_entry(loading->set, label, kind);
 }
 
 static bool is_unchanged(const struct stat *a, const struct stat *b)

@@ -20,6 +20,7 @@
 struct cue {
     struct frame *frame;
     double position_s;
+    int64_t read_ns;     /* when the reading ended */
     int64_t interval_ns; /* after the frame before, at the recorded pace */
 };
 
@@ -31,7 +32,7 @@ struct player {
     _Atomic uint64_t pulse;
 
     /* The thread's own, of the frame read last. */
-    int64_t stamp_ns;
+    int64_t stamp_ns, rest_ns;
     uint32_t stretch;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -68,6 +69,7 @@ static int read_cue(struct player *player, struct cue *cue, struct error *error)
     double interval_ns = (double)cue->frame->stamp_ns - (double)player->stamp_ns;
     bool follows = cue->frame->stretch == player->stretch && interval_ns > 0;
     cue->interval_ns = follows ? (int64_t)fmin(interval_ns, LONGEST_INTERVAL_NS) : USUAL_INTERVAL_NS;
+    cue->read_ns = clock_steady_ns();
     cue->position_s = describe_source(player).position_s;
     player->stamp_ns = cue->frame->stamp_ns;
     player->stretch = cue->frame->stretch;
@@ -126,38 +128,48 @@ static bool is_stopping(struct player *player)
     return stopping;
 }
 
+/* A frame that was read ahead arrives when it is given. Half of the spare time then passes before the next
+ * read, so that decoding does not compete with the detectors for the frame in hand. */
+static void give(struct player *player, const struct cue *cue, bool patient)
+{
+    bool paced = !player->source->paces_itself;
+    int64_t now_ns = clock_steady_ns(), spare_ns = player->rest_ns + now_ns - cue->read_ns;
+    if (paced)
+        cue->frame->arrival_ns = now_ns;
+    player->outputs.on_frame(player->outputs.context, cue->frame, patient);
+    player->rest_ns =
+        paced && !patient ? (spare_ns < USUAL_INTERVAL_NS ? spare_ns : USUAL_INTERVAL_NS) / 2 : 0;
+    struct timespec rest = clock_timespec(player->rest_ns);
+    if (player->rest_ns > 0)
+        nanosleep(&rest, NULL);
+}
+
 /* 0 at the end of the source, and when told to stop. */
 static int play(struct player *player, struct error *error)
 {
     struct source *source = player->source;
     bool at_start = true;
-    while (!is_stopping(player)) {
+    int status = 0;
+    while (status >= 0 && !is_stopping(player)) {
         struct cue cue;
-        int status = read_cue(player, &cue, error);
-        if (status == -EAGAIN)
+        if ((status = read_cue(player, &cue, error)) < 0) {
+            status = status == -EAGAIN ? 0 : status;
             continue;
-        if (status < 0)
-            return status;
+        }
         if (!cue.frame && at_start)
             return FAIL(error, ENODATA, "the source has no frame to play");
         struct source_command seek = {.verb = SOURCE_SEEK};
         enum verdict verdict = await_cue(player, &cue, &seek.amount);
         at_start = verdict == SEEK && seek.amount == 0;
-        if (verdict == SEEK) {
+        if (verdict == SEEK)
             status = source->functions->command(source, &seek, error);
-        } else if (!cue.frame) {
+        else if (!cue.frame)
             return 0;
-        } else if (verdict != STOP) {
-            /* A frame that was read ahead arrives when it is given. */
-            if (!source->paces_itself)
-                cue.frame->arrival_ns = clock_steady_ns();
-            player->outputs.on_frame(player->outputs.context, cue.frame, verdict == GIVE_PATIENTLY);
-        }
+        else if (verdict != STOP)
+            give(player, &cue, verdict == GIVE_PATIENTLY);
         frame_release(&cue.frame);
-        if (status < 0)
-            return status;
     }
-    return 0;
+    return status;
 }
 
 static void *run(void *context)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/thread.h"
@@ -126,9 +127,23 @@ static int suitable_threads(bool for_daemon)
     return for_daemon ? clamp_int(count - 1, 1, MOST_LANE_THREADS) : min_int(count, WORKERS_MAX);
 }
 
+/* Replies name files in the state folder, to clients that work in other folders. */
+static void make_absolute(char path[SETTING_TEXT_BYTES])
+{
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    if (!here)
+        return;
+    char *whole = memory_format("%s/%s", here, path);
+    if (strlen(whole) < SETTING_TEXT_BYTES)
+        memcpy(path, whole, strlen(whole) + 1);
+    free(whole);
+    free(here);
+}
+
 static int complete(struct settings *settings, bool for_daemon, struct error *error)
 {
     fill_if_empty(settings->state_dir, places_user_state_dir(settings->instance));
+    make_absolute(settings->state_dir);
     fill_if_empty(settings->runtime_dir, places_user_runtime_dir(settings->instance));
     fill_if_empty(settings->frames, places_socket_endpoint(settings->runtime_dir, FRAMES_SOCKET_NAME));
     fill_if_empty(settings->control, places_socket_endpoint(settings->runtime_dir, CONTROL_SOCKET_NAME));

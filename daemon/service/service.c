@@ -37,6 +37,8 @@ static void on_end(void *context, const struct error *failure)
     service->ended = !failure;
     if (failure)
         service->failure = *failure;
+    else
+        log_line(LOG_INFO, "the source has ended");
     events_post(EVENT_END);
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The daemon as a subscriber sees it: rates, latency, CPU and memory; the time to start; and the cost of idling."""
+"""The daemon as a subscriber sees it: rates, latency, CPU, memory, the time to start, and idling."""
 import argparse
 import json
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import common
 from harness import Sandbox
+from kinect_rig import thread_times_s
 
 WARM_UP_S = 0.7
 SIMULATED_OBJECTS = {1: "mug", 2: "carton", 3: "bottle", 4: "teapot"}
@@ -29,7 +30,7 @@ def film(sandbox, variant, seconds):
 
 
 def cpu_s(daemon):
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{daemon.pid}/task").iterdir()) / 1e9
+    return sum(ran_s for _, ran_s, _ in thread_times_s(daemon.pid).values())
 
 
 def peak_mb(daemon):
@@ -83,7 +84,8 @@ def start_and_stop_s(sandbox, source, models):
     """From the launch to the first detection of an object, and from SIGTERM to the exit."""
     start = time.monotonic()
     daemon = sandbox.daemon("--source", source, "--loop", "--models", models, wait=False)
-    daemon.subscribe("detections.objects", reconnect_ivl=2).receive(where=lambda message: message["detections"])
+    subscriber = daemon.subscribe("detections.objects", reconnect_ivl=2)
+    subscriber.receive(where=lambda message: message["detections"])
     found = time.monotonic()
     daemon.stop()
     return found - start, time.monotonic() - found
@@ -112,11 +114,13 @@ def main():
         simulated = teach(sandbox, room, SIMULATED_OBJECTS)
 
         rows = [stream(sandbox, "kitchen, 11 objects", kitchen, tabletop, 12 * scale),
-                stream(sandbox, "the same, with frames subscribed", kitchen, tabletop, 4 * scale, viewed=True)]
-        rows += [stream(sandbox, f"simulated {variant}, 4 objects", film(sandbox, variant, 0.3), simulated, 3 * scale)
+                stream(sandbox, "the same, with frames subscribed", kitchen, tabletop, 4 * scale,
+                       viewed=True)]
+        rows += [stream(sandbox, f"simulated {variant}, 4 objects", film(sandbox, variant, 0.3), simulated,
+                        3 * scale)
                  for variant in ("room,320x240", "room,1280x960", "wall", "clutter")]
-        common.print_table(["Two cores, both lanes", "Objects, Hz", "Median latency, ms", "p99, ms", "Furniture, Hz",
-                            "p99, ms", "Cores used", "Peak MB"], rows)
+        common.print_table(["Two cores, both lanes", "Objects, Hz", "Median latency, ms", "p99, ms",
+                            "Furniture, Hz", "p99, ms", "Cores used", "Peak MB"], rows)
 
         starts_s, stops_s = zip(*(start_and_stop_s(sandbox, lessons, tabletop) for _ in range(5)))
         common.print_table(["With 11 objects", "Figure"],

@@ -152,6 +152,7 @@ class Sandbox:
                     if name not in ("NOTIFY_SOCKET", "JOURNAL_STREAM", "WATCHDOG_USEC")}
         self.env.update(HOME=str(self.folder), XDG_STATE_HOME=str(self.folder / "state"),
                         XDG_CONFIG_HOME=str(self.folder / "config"), XDG_RUNTIME_DIR=str(self.folder))
+        self.env["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/system/thread_sanitizer.supp"
         # An empty file of the user's hides the machine's own configuration.
         self.config = self.folder / "config/kinectd/kinectd.conf"
         self.config.parent.mkdir(parents=True)

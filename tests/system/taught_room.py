@@ -10,12 +10,12 @@ from PIL import Image
 from harness import json_lines
 
 SMALL_ROOM = "simulator:room,320x240"
-VARYING_FIELDS = ("run", "sent", "timing_ms", "latency_ms")
+VARYING_FIELDS = {"run", "sent", "timing_ms", "latency_ms"}
 
 
 class TaughtRoom:
-    """`scene` is a folder of FRAMES frames, `truth` its labels, and `models` holds the LABELS. Tests share it,
-    so they change only copies."""
+    """`scene` is a folder of FRAMES frames, `truth` its labels, and `models` holds the LABELS. Tests
+    share it, so they change only copies."""
 
     FRAMES = 4
     LABELS = {"mug": 1, "carton": 2}
@@ -28,7 +28,8 @@ class TaughtRoom:
         lessons = sandbox.new_path("lessons")
         sandbox.run("kinectlab", "convert", "simulator:room", lessons, "--start", 0.3, "--end", 0.35)
         for label, number in self.LABELS.items():
-            sandbox.run("kinectlab", "learn", label, "--models", self.models, "--from", lessons, "--object", number)
+            sandbox.run("kinectlab", "learn", label, "--models", self.models, "--from", lessons,
+                        "--object", number)
         self.objects = ("--models", self.models, "--detectors", "objects")
 
     def true(self, frame, label):
@@ -41,7 +42,7 @@ class TaughtRoom:
             for image in scene.glob(f"*/{number:06}*"):
                 image.unlink()
         for name in "scene_camera.json", "scene_gt.json":
-            edit_json(scene / name, lambda entries: {key: entries[key] for key in entries if int(key) < frames})
+            edit_json(scene / name, lambda old: {key: old[key] for key in old if int(key) < frames})
         return scene
 
 
@@ -69,7 +70,7 @@ def distance_m(found, other):
 
 def repeatable(messages):
     """Without the fields that differ from run to run, and in one order whichever lane was first."""
-    kept = [{key: value for key, value in message.items() if key not in VARYING_FIELDS} for message in messages]
+    kept = [{key: message[key] for key in message.keys() - VARYING_FIELDS} for message in messages]
     return sorted(kept, key=lambda message: (message["detector"], message["seq"]))
 
 

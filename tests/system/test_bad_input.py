@@ -24,8 +24,8 @@ def truncate(path):
 
 
 def daemon_refusal(sandbox, *arguments):
-    return sandbox.refusal("kinectd", "--source", SMALL_ROOM, "--publish", f"ipc://{sandbox.new_path('publish')}",
-                           "--detectors", "none", *arguments)
+    return sandbox.refusal("kinectd", "--source", SMALL_ROOM,
+                           "--publish", f"ipc://{sandbox.new_path('publish')}", "--detectors", "none", *arguments)
 
 
 @pytest.mark.parametrize("spoil, named", [
@@ -36,7 +36,8 @@ def daemon_refusal(sandbox, *arguments):
     (lambda scene: set_camera(scene, 0, 1e9), "absurd"),
     (lambda scene: set_camera(scene, 4, -525), "absurd"),
     (lambda scene: truncate(scene / "scene_camera.json"), "scene_camera.json"),
-], ids=["missing", "cut depth", "cut colour", "sizes", "huge focal length", "negative focal length", "cut index"])
+], ids=["missing", "cut depth", "cut colour", "sizes", "huge focal length", "negative focal length",
+        "cut index"])
 def test_a_spoilt_scene_is_named(sandbox, taught_room, spoil, named):
     scene = taught_room.copy(sandbox, frames=1)
     spoil(scene)
@@ -48,10 +49,11 @@ def test_a_spoilt_scene_is_named(sandbox, taught_room, spoil, named):
 
 @pytest.mark.parametrize("value", [0, 255], ids=["empty", "full"])
 def test_a_useless_mask_loses_no_model(sandbox, taught_room, value):
-    scene, models = taught_room.copy(sandbox, frames=1), shutil.copytree(taught_room.models, sandbox.new_path("models"))
+    scene = taught_room.copy(sandbox, frames=1)
+    models = shutil.copytree(taught_room.models, sandbox.new_path("models"))
     edit_image(scene / MASK, lambda pixels: np.full_like(pixels, value))
-    assert "mask" in sandbox.refusal("kinectlab", "learn", "mug", "--replace", "--models", models, "--from", scene,
-                                     "--object", 1)
+    assert "mask" in sandbox.refusal("kinectlab", "learn", "mug", "--replace", "--models", models,
+                                     "--from", scene, "--object", 1)
     assert (models / "mug.kdm").read_bytes() == (taught_room.models / "mug.kdm").read_bytes()
 
 

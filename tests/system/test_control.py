@@ -8,13 +8,14 @@ import zmq
 
 import schemas
 from harness import DEADLINE_S
-from taught_room import SMALL_ROOM, repeatable
+from taught_room import SMALL_ROOM, best, repeatable
 
 TINY_WALL = "simulator:wall,80x60"
 REFUSED = [
     (b"", "invalid"), (b"status", "invalid"), (b"[]", "invalid"), (b"{}", "invalid"),
     (b'{"command": "status"} x', "invalid"), (b'{"command": "\xff"}', "invalid"), (b"[" * 5000, "invalid"),
-    (b'{"command": "status"}' + b" " * 70000, "invalid"), (b'{"command": "tilt", "degrees": 1e999}', "invalid"),
+    (b'{"command": "status"}' + b" " * 70000, "invalid"),
+    (b'{"command": "tilt", "degrees": 1e999}', "invalid"),
     ({"command": "dance"}, "unknown_command"), ({"command": "status", "version": 2}, "version"),
     ({"command": "status", "verbose": True}, "invalid"), ({"command": "get", "key": "nothing"}, "not_found"),
     ({"command": "seek", "seconds": -1}, "invalid"), ({"command": "seek", "seconds": "1"}, "invalid"),
@@ -23,7 +24,8 @@ REFUSED = [
     ({"command": "learn", "name": "mug", "mode": "add"}, "not_found"),
     ({"command": "learn", "name": "mug", "mode": "merge"}, "invalid"),
     ({"command": "learn", "name": "mug", "box": {"x": 70, "y": 0, "width": 20, "height": 20}}, "invalid"),
-    *(({"command": command, "name": name}, "invalid") for name in ("../x", "/", "", ".", "a\nb", "x" * 5000, 7)
+    *(({"command": command, "name": name}, "invalid")
+      for name in ("../x", "/", "", ".", "a\nb", "x" * 5000, 7)
       for command in ("learn", "forget", "restore", "record_start", "record_save")),
 ]
 
@@ -79,7 +81,7 @@ def test_pause_step_seek_and_resume(sandbox, taught_room):
     last = subscriber.receive()
     assert (last["frame"], daemon.status()["replay"]["position_s"]) == (3, 0.1)
     assert last["stretch"] != second["stretch"]
-    assert not {found["track"] for found in last["detections"]} & {found["track"] for found in second["detections"]}
+    assert best(last, "mug")["track"] > best(second, "mug")["track"] == best(first, "mug")["track"]
 
     daemon.ask("step")  # past the end, which a paused replay outlives
     assert daemon.subscribe("detections.").receive() == last
@@ -89,8 +91,8 @@ def test_pause_step_seek_and_resume(sandbox, taught_room):
 
 
 def test_a_loop_repeats_the_part_from_start_to_end(sandbox, taught_room):
-    daemon = sandbox.daemon("--source", taught_room.scene, "--start", 0.03, "--end", 0.09, "--loop", "--rate", 0,
-                            "--wait-for-subscriber", *taught_room.objects)
+    daemon = sandbox.daemon("--source", taught_room.scene, "--start", 0.03, "--end", 0.09, "--loop",
+                            "--rate", 0, "--wait-for-subscriber", *taught_room.objects)
     subscriber = daemon.subscribe("detections.")
     messages = [subscriber.receive() for _ in range(6)]
     assert [message["frame"] for message in messages] == [1, 2] * 3

@@ -20,18 +20,20 @@ from harness import program, wait_until
 from taught_room import SMALL_ROOM, best, distance_m, labels, play_whole, repeatable
 
 EVERY_DETECTOR = ("--detectors", "objects,parts,furniture", "--min-score", 0)
+LEVELS = ["reference", *(["sse2", "avx2", "avx512"] if platform.machine() == "x86_64" else ["neon"])]
 
 
-@pytest.mark.threads
 def test_messages_meet_the_schemas_and_the_simulators_truth(sandbox, taught_room):
-    messages = play_whole(sandbox, "simulator", "--end", taught_room.FRAMES / 30, "--models", taught_room.models)
+    messages = play_whole(sandbox, "simulator", "--end", taught_room.FRAMES / 30,
+                          "--models", taught_room.models)
     for message in messages:
         schemas.check("detections", message)
         assert (message["source"], message["quality"]) == ("simulator", "ok")
         assert message["latency_ms"] >= message["timing_ms"]["total"] > 0
         assert message["floor"]["offset"] == pytest.approx(1.25, abs=0.03)
     objects = [message for message in messages if message["detector"] == "objects"]
-    assert [(message["seq"], message["frame"]) for message in objects] == [(n, n) for n in range(taught_room.FRAMES)]
+    for counter in "seq", "frame":
+        assert [message[counter] for message in objects] == list(range(taught_room.FRAMES))
     for label in taught_room.LABELS:
         for message in objects:
             assert distance_m(best(message, label), taught_room.true(message["frame"], label)) < 0.03
@@ -51,19 +53,19 @@ def test_threads_and_vector_levels_change_nothing(sandbox, taught_room):
         return repeatable(sandbox.detect(taught_room.scene, "--end", 0.05, "--models", taught_room.models,
                                          *EVERY_DETECTOR, *more))
 
-    ladder = ["reference", "sse2", "avx2", "avx512"] if platform.machine() == "x86_64" else ["reference", "neon"]
     top = sandbox.daemon("--source", SMALL_ROOM, "--wait-for-subscriber").status()["kernels"]
     expected = detect("--threads", 1)
     assert all(message["detections"] for message in expected)
     for threads in 2, 8:
         assert detect("--threads", threads) == expected, threads
-    for level in ladder[:ladder.index(top)]:
+    for level in LEVELS[:LEVELS.index(top)]:
         assert detect("--kernels", level) == expected, level
 
 
 def test_a_threshold_only_filters(sandbox, taught_room):
-    weak, usual = (sandbox.detect(taught_room.scene, *taught_room.objects, "--min-score", least) for least in (0, 0.5))
-    assert sum(len(message["detections"]) for message in weak) > sum(len(message["detections"]) for message in usual)
+    weak = sandbox.detect(taught_room.scene, *taught_room.objects, "--min-score", 0)
+    usual = sandbox.detect(taught_room.scene, *taught_room.objects)
+    assert repeatable(weak) != repeatable(usual)
     for message in weak:
         message["detections"] = [found for found in message["detections"] if found["score"] >= 0.5]
     assert repeatable(weak) == repeatable(usual)
@@ -79,7 +81,7 @@ def test_labels_and_range_narrow_the_search(sandbox, taught_room):
 
 
 def test_positions_are_repeated_in_the_robots_frame(sandbox, taught_room):
-    # The simulator's camera is 1.25 m up and looks 21.8 degrees down; here the robot has it turned to its left.
+    # The simulator's camera is 1.25 m up and looks down; here the robot has it turned to its left.
     mount = f"0.2,0,1.25,0,{math.degrees(math.atan2(0.6, 1.5))},90"
     message = sandbox.detect(taught_room.scene, "--end", 0.01, *taught_room.objects, "--mount", mount,
                              "--base-frame", "rover")[0]
@@ -91,10 +93,10 @@ def test_positions_are_repeated_in_the_robots_frame(sandbox, taught_room):
     assert mug["base"]["box3d"]["center"] == pytest.approx(moved, abs=1e-3)
 
 
-@pytest.mark.threads
 def test_status_counts_what_a_top_rate_skips(sandbox, taught_room):
     daemon = sandbox.daemon("--source", SMALL_ROOM, *taught_room.objects, "--objects-rate", 2)
-    status = daemon.subscribe("status").receive(where=lambda status: status["detectors"]["objects"]["messages"] > 2)
+    subscriber = daemon.subscribe("status")
+    status = subscriber.receive(where=lambda status: status["detectors"]["objects"]["messages"] > 2)
     schemas.check("status", status)
     objects = status["detectors"]["objects"]
     assert objects["messages"] <= 2 * status["uptime_s"] + 2
@@ -128,8 +130,7 @@ def test_a_stalled_subscriber_holds_nothing_up(sandbox, taught_room):
     assert daemon.stop() == 0
 
 
-@pytest.mark.threads
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("how", [pytest.param(signal.SIGTERM, marks=pytest.mark.threads), signal.SIGINT])
 def test_a_signal_stops_it_cleanly(sandbox, taught_room, how):
     daemon = sandbox.daemon("--source", SMALL_ROOM, *taught_room.objects)
     daemon.subscribe("detections.").receive()
@@ -151,7 +152,8 @@ def test_sockets_and_state_are_private(sandbox):
 def test_a_second_daemon_leaves_the_first_alone(sandbox):
     first = sandbox.daemon("--source", SMALL_ROOM, "--detectors", "none")
     run = first.status()["run"]
-    assert "already running" in sandbox.refusal("kinectd", "--runtime-dir", first.runtime_dir, "--source", SMALL_ROOM)
+    assert "already running" in sandbox.refusal("kinectd", "--runtime-dir", first.runtime_dir,
+                                                "--source", SMALL_ROOM)
     assert "in use" in sandbox.refusal("kinectd", "--publish", first.publish, "--source", SMALL_ROOM)
     assert first.status()["run"] == first.subscribe("status").receive()["run"] == run
 
@@ -166,7 +168,7 @@ def test_with_no_models_it_says_how_to_get_one(sandbox):
 
 
 @pytest.mark.parametrize("program_folder, model_folder", [(".", "models"), ("bin", "share/kinectd/models")])
-def test_shipped_models_are_found_from_where_the_program_is(sandbox, taught_room, program_folder, model_folder):
+def test_shipped_models_are_found_from_the_program(sandbox, taught_room, program_folder, model_folder):
     prefix = sandbox.new_path("prefix")
     shutil.copytree(taught_room.models, prefix / model_folder)
     (prefix / program_folder).mkdir(exist_ok=True)

@@ -14,7 +14,7 @@ def test_pictures_mark_the_detections_and_nothing_else(sandbox, taught_room):
     folder = sandbox.new_path("pictures") / "new folder"
     messages = sandbox.detect(taught_room.scene, *taught_room.objects, "--labels", "mug", "--end", 0.05,
                               "--pictures", folder)
-    assert sorted(path.name for path in folder.iterdir()) == ["000000-detections.png", "000001-detections.png"]
+    assert sorted(path.name for path in folder.iterdir()) == [f"00000{n}-detections.png" for n in "01"]
     drawn, plain = (np.array(Image.open(path)) for path in (folder / "000001-detections.png",
                                                             taught_room.scene / "rgb/000001.png"))
     rows, columns = np.nonzero((drawn != plain).any(axis=2))
@@ -36,14 +36,16 @@ def test_explain_names_the_stage_that_rejected_an_object(sandbox, taught_room):
 
 def test_labels_without_a_model_are_refused(sandbox, taught_room):
     for option in "--explain", "--labels":
-        assert "'mugg'" in sandbox.refusal("kinectlab", "detect", taught_room.scene, *taught_room.objects, option, "mugg")
+        assert "'mugg'" in sandbox.refusal("kinectlab", "detect", taught_room.scene, *taught_room.objects,
+                                           option, "mugg")
 
 
 def test_progress_is_shown_on_a_terminal_alone(sandbox, taught_room):
     arguments = ["detect", taught_room.scene, *taught_room.objects]
     assert sandbox.run("kinectlab", *arguments).stderr == ""
     screen, terminal = os.openpty()
-    output = subprocess.check_output([program("kinectlab"), *arguments], stderr=terminal, env=sandbox.env, text=True)
+    output = subprocess.check_output([program("kinectlab"), *arguments], stderr=terminal, env=sandbox.env,
+                                     text=True)
     shown = os.read(screen, 1 << 16).decode()
     os.close(terminal)
     os.close(screen)

@@ -27,7 +27,6 @@ def taught(daemon):
     return [model["label"] for model in daemon.ask("models")["models"] if model["origin"] == "taught"]
 
 
-@pytest.mark.threads
 def test_an_object_taught_through_kinectctl_is_found_and_outlives_a_restart(sandbox):
     daemon = start(sandbox, "simulator:mug", "--learn-time", 1, "--end", 0.3)
     subscriber = daemon.subscribe("detections.")
@@ -106,7 +105,8 @@ def test_forget_restore_and_purge(sandbox, taught_room):
     model = install_mug(sandbox, taught_room)
     daemon = start(sandbox, taught_room.scene)
     finished_job(daemon, daemon.ask("forget", name="mug"))
-    assert (taught(daemon), daemon.ask("models")["forgotten"], daemon.status()["detectors"]) == ([], ["mug"], {})
+    assert (taught(daemon), daemon.ask("models")["forgotten"]) == ([], ["mug"])
+    assert daemon.status()["detectors"] == {}
 
     finished_job(daemon, daemon.ask("restore", name="mug"))
     assert (taught(daemon), daemon.ask("models")["forgotten"]) == (["mug"], [])

@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -18,7 +19,7 @@ def effective(sandbox, *arguments):
 
 
 def values(daemon):
-    return {setting["key"]: setting["value"] for setting in schemas.check("reply", daemon.ask("get"))["settings"]}
+    return {row["key"]: row["value"] for row in schemas.check("reply", daemon.ask("get"))["settings"]}
 
 
 def test_the_default_file_the_help_and_the_manual_follow_the_table(sandbox):
@@ -28,8 +29,8 @@ def test_the_default_file_the_help_and_the_manual_follow_the_table(sandbox):
     rows = {name: (default, live) for name, default, live in
             re.findall(r"^\| `([a-z-]+)[^`]*` \| `?([^`|]*)`? \| (yes|) \|", manual, re.M)}
     lines = dict(re.findall(r"^#([a-z-]+) = ?(.*)", shipped, re.M))
-    assert {name: live == "yes" for name, (_, live) in rows.items()} == {row["key"]: row["live"] for row in table}
-    assert lines == {name: default for name, (default, _) in rows.items() if name not in ("config", "instance")}
+    assert {name: rows[name][1] == "yes" for name in rows} == {row["key"]: row["live"] for row in table}
+    assert lines == {name: rows[name][0] for name in rows.keys() - {"config", "instance"}}
     for row in table:
         assert f"--{row['key']} " in help_text and row["help"] in help_text
         assert row["help"][1:] in manual and (row["help"][1:] in shipped or row["key"] not in lines)
@@ -47,6 +48,10 @@ def test_flags_override_the_file_and_the_result_reads_back(sandbox):
     saved = sandbox.new_path("résumé of settings")
     saved.write_text("".join(f"{name} = {value}\n" for name, value in settings))
     assert effective(sandbox, "--config", saved) == settings
+
+
+def test_a_relative_state_folder_is_reported_whole(sandbox):
+    assert ("state-dir", f"{Path.cwd()}/kept") in effective(sandbox, "--state-dir", "kept")
 
 
 @pytest.mark.parametrize("text", [
@@ -112,10 +117,12 @@ def test_a_rejected_set_or_reload_changes_nothing(sandbox):
     sandbox.config.write_text("min-score = 0.6\n")
     daemon = sandbox.daemon("--source", SMALL_ROOM, "--wait-for-subscriber")
     before = values(daemon)
-    for key, value in [("min-score", 2), ("min-score", [1]), ("min-score", None), ("threads", 2), ("nothing", 1),
-                       ("state-dir", "elsewhere"), ("labels", "unicorn"), ("labels", "../x"), ("mount", "1,2")]:
+    for key, value in [("min-score", 2), ("min-score", [1]), ("min-score", None), ("threads", 2),
+                       ("nothing", 1), ("state-dir", "elsewhere"), ("labels", "unicorn"), ("labels", "../x"),
+                       ("mount", "1,2")]:
         assert not schemas.check("reply", daemon.request("set", key=key, value=value))["ok"], key
-    for text, cause in [("min-score = 0.9\nbogus = 1\n", "line 2"), ("min-score = 0.9\nrecord-ring = 5\n", "restart")]:
+    for text, cause in [("min-score = 0.9\nbogus = 1\n", "line 2"),
+                        ("min-score = 0.9\nrecord-ring = 5\n", "restart")]:
         sandbox.config.write_text(text)
         assert cause in daemon.request("reload")["reason"]
     daemon.process.send_signal(signal.SIGHUP)
