@@ -23,6 +23,9 @@ struct course {
  * checkpoint and fails with -EINTR. */
 int course_train_network(const struct course *course, float *weights, struct error *error);
 
+/* Gives the labelled pixels of real rooms their boxes, with the help of a network. */
+void course_fit_boxes(const struct course *course, const float *weights);
+
 /* Learns the codebooks and the projection for the features that have their bits set. */
 void course_learn_basis(const struct course *course, unsigned features, struct basis *basis);
 

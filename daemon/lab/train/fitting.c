@@ -1,12 +1,17 @@
-#include "lab/train/fitting.h"
-
+/* Boxes for real rooms, whose pixels have classes but whose furniture has no boxes. The network, which
+ * learned boxes from rendered meshes, votes with the cells that truly are of each class; each box is then
+ * fitted to those cells and to the space that is seen to be empty. */
 #include <string.h>
+
+#include "lab/train/course.h"
 
 enum { LEAST_CELLS = 5, PROBES_ACROSS = 7, SIDES = 4 };
 
 #define LEAST_NEW_SHARE 0.45F /* of a box's cells, that no better box holds */
+#define LEAST_AREA 0.2F       /* of a cell's face */
+#define VOTED_AXES_CELLS 2.0F /* what the voted yaw is worth, against upright cells */
 #define CLAIMED_MARGIN_M 0.1F
-#define GROWTH_SHARE 0.2F /* of a side */
+#define GROWTH_SHARE 0.15F /* of a side */
 #define STEP_M 0.04F
 #define LEAST_KEPT_SHARE 0.5F
 #define SEEN_THROUGH_M 0.12F
@@ -18,9 +23,17 @@ struct fitting {
     bool claimed[CELLS_MOST];
 };
 
+/* Leaves out the thin trails of points that smeared edges make. */
+static bool is_of_class(const struct fitting *fitting, int cell)
+{
+    float area = square(fitting->view->cells->descriptions[cell][DESCRIPTION_TOTAL_AREA]);
+    return area * fitting->view->truths[cell].shares[fitting->class_id] > LEAST_AREA &&
+           fitting->view->truths[cell].class_id == fitting->class_id;
+}
+
 static bool is_free(const struct fitting *fitting, int cell)
 {
-    return fitting->view->truths[cell].class_id == fitting->class_id && !fitting->claimed[cell];
+    return is_of_class(fitting, cell) && !fitting->claimed[cell];
 }
 
 static bool explains_new_cells(const struct fitting *fitting, const struct upright_box *box)
@@ -28,8 +41,7 @@ static bool explains_new_cells(const struct fitting *fitting, const struct uprig
     struct upright_bounds bounds = upright_bounds(box, CLAIMED_MARGIN_M);
     int inside = 0, unclaimed = 0;
     for (int cell = 0; cell < fitting->view->cells->count; cell++)
-        if (fitting->view->truths[cell].class_id == fitting->class_id &&
-            upright_holds(&bounds, fitting->view->cells->means[cell])) {
+        if (is_of_class(fitting, cell) && upright_holds(&bounds, fitting->view->cells->means[cell])) {
             inside++;
             unclaimed += !fitting->claimed[cell];
         }
@@ -84,9 +96,28 @@ static void move_front(struct upright_box *box, float out_m)
     box->depth_m += out_m;
 }
 
+/* Furniture has square sides, so four times the angles of its upright cells' normals agree. */
+static void turn_to_sides(const struct fitting *fitting, struct upright_box *box)
+{
+    const struct cells *cells = fitting->view->cells;
+    struct upright_bounds bounds = upright_bounds(box, CLAIMED_MARGIN_M);
+    float cosine = VOTED_AXES_CELLS, sine = 0;
+    for (int cell = 0; cell < cells->count; cell++) {
+        if (!is_free(fitting, cell) || !upright_holds(&bounds, cells->means[cell]))
+            continue;
+        const float *normal = &cells->descriptions[cell][DESCRIPTION_MEAN_NORMAL];
+        float turn_rad = 4 * (atan2f(normal[1], normal[0]) - box->yaw_rad);
+        float weight = square((square(normal[0]) + square(normal[1])) / square(NORMALS_SCALE));
+        cosine += weight * cosf(turn_rad);
+        sine += weight * sinf(turn_rad);
+    }
+    box->yaw_rad += atan2f(sine, cosine) / 4;
+}
+
 static void fit_box(const struct fitting *fitting, const struct vote *votes, struct upright_box *box)
 {
     const struct room *room = &fitting->view->room;
+    turn_to_sides(fitting, box);
     for (int side = 0; side < SIDES; side++) {
         /* Each side in turn is the front: it moves out to the cells, or in through empty space. */
         float gap_m = box->depth_m / 2 - extent_of_cells(fitting, votes, box).high.x - STEP_M / 2;
@@ -111,8 +142,8 @@ static void claim(struct fitting *fitting, const struct upright_box *box)
         fitting->claimed[cell] |= upright_holds(&bounds, fitting->view->cells->means[cell]);
 }
 
-void fit_things(const struct view *view, struct vote *votes, int class_count, struct election *election,
-                struct things *things)
+static void fit_things(const struct view *view, struct vote *votes, int class_count,
+                       struct election *election, struct things *things)
 {
     for (int cell = 0; cell < view->cells->count; cell++)
         memcpy(votes[cell].beliefs, view->truths[cell].shares, sizeof votes[cell].beliefs);
@@ -126,7 +157,38 @@ void fit_things(const struct view *view, struct vote *votes, int class_count, st
                 continue;
             fit_box(&fitting, votes, &winners[i].box);
             claim(&fitting, &winners[i].box);
-            things->items[things->count++] = (struct thing){winners[i].box, class_id};
+            things->items[things->count++] = (struct thing){winners[i].box, class_id, true};
         }
     }
+}
+
+struct job {
+    const struct course *course;
+    const float *weights;
+};
+
+static void fit_share(void *context, int task, int worker)
+{
+    (void)worker;
+    const struct job *job = context;
+    const struct course *course = job->course;
+    struct view *view = view_create(course->catalogue);
+    struct voter *voter = voter_create(course->level);
+    struct election *election = election_create();
+    for (int i = task; i < course->background->count; i += workers_count(course->workers)) {
+        struct room *room = course->background->rooms[i];
+        if (!room_shows_a_class(room))
+            continue;
+        view_show(view, room);
+        voter_run(voter, job->weights, view->cells);
+        fit_things(view, voter->votes, course->catalogue->class_count, election, &room->things);
+    }
+    election_destroy(election);
+    voter_destroy(voter);
+    view_destroy(view);
+}
+
+void course_fit_boxes(const struct course *course, const float *weights)
+{
+    workers_run(course->workers, workers_count(course->workers), fit_share, &(struct job){course, weights});
 }

@@ -7,13 +7,13 @@
 #include "lab/train/variants.h"
 #include "vision/render/shapes.h"
 
-enum { MOST_PIECES = 120, ATTEMPTS = 12, MOST_SLIDES = 40, MOST_THINGS_ON_TOP = 6 };
+enum { MOST_PIECES = 120, ATTEMPTS = 30, MOST_SLIDES = 40, MOST_THINGS_ON_TOP = 6 };
 
 #define STEP_OVER_M 0.12F /* what is lower is no obstacle, nor is what is higher than the next */
 #define HEADROOM_M 1.2F
 #define SLIDE_M 0.06F
 #define SQUEEZE_M 0.06F /* footprints may touch by this much */
-#define NEAREST_M 0.9F
+#define NEAREST_M 0.8F
 #define FARTHEST_M 5.5F
 #define LOWEST_DINING_M 0.6F
 #define SEAT_SPACING_M 0.65F
@@ -115,10 +115,25 @@ static bool back_to_wall(struct furnisher *furnisher, struct upright_box *box)
     return false;
 }
 
+static bool can_be_seen(const struct room *room, const struct upright_box *box)
+{
+    const float hidden_m = 0.3F;
+    struct pose pose = upright_pose(box);
+    if (room_clearance_m(room, vec3(box->x, box->y, box->top)) < -hidden_m)
+        return false;
+    for (int corner = 0; corner < 4; corner++) {
+        struct vec3 inside = vec3((corner & 1 ? 1 : -1) * box->depth_m / 3,
+                                  (corner & 2 ? 1 : -1) * box->width_m / 3, box->top / 4);
+        if (room_clearance_m(room, pose_apply(&pose, inside)) > 0)
+            return true;
+    }
+    return false;
+}
+
 static bool find_place(struct furnisher *furnisher, float against_wall, float along_walls,
                        struct upright_box *box)
 {
-    const float beyond_view = 1.15F, askew_rad = 0.04F, hidden_m = 0.3F;
+    const float beyond_view = 1.15F, askew_rad = 0.04F;
     struct random *random = furnisher->random;
     const struct room *room = furnisher->room;
     struct vec3 forward = mat3_apply(&room->frame.from_camera.rotation, vec3(0, 0, 1));
@@ -127,13 +142,12 @@ static bool find_place(struct furnisher *furnisher, float against_wall, float al
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         float bearing_rad = atan2f(forward.y, forward.x) + random_within(random, beyond_view * half_view_rad);
         float range_m =
-            NEAREST_M + random_between(random, 0, FARTHEST_M - NEAREST_M) * random_between(random, 0.5F, 1);
+            random_between(random, NEAREST_M + max_float(box->depth_m, box->width_m) / 2, FARTHEST_M);
         box->x = range_m * cosf(bearing_rad);
         box->y = range_m * sinf(bearing_rad);
         box->yaw_rad = is_aligned ? random_below(random, 4) * PI_F / 2 : random_within(random, PI_F);
         box->yaw_rad += askew_rad * random_normal(random);
-        if (sweep(furnisher, box, false) ||
-            room_clearance_m(room, vec3(box->x, box->y, box->top)) < -hidden_m)
+        if (!can_be_seen(room, box) || sweep(furnisher, box, false))
             continue;
         if (!wants_wall || back_to_wall(furnisher, box))
             return true;
@@ -157,7 +171,7 @@ static void add_piece(struct furnisher *furnisher, struct mesh mesh, const struc
                                                     pose_compose(furnisher->room->frame.to_camera, standing)};
     furnisher->class_ids[index] = class_id;
     if (class_id != NO_CLASS)
-        things->items[things->count++] = (struct thing){*box, class_id};
+        things->items[things->count++] = (struct thing){*box, class_id, false};
 }
 
 static struct vec3 random_size(struct random *random, struct vec3 least_m, struct vec3 most_m)
@@ -339,13 +353,13 @@ void furnish_new_room(struct furnisher *furnisher, struct random *random, struct
     memset(room->depth_mm, UINT8_MAX, sizeof room->depth_mm);
     memset(room->class_ids, NO_CLASS, sizeof room->class_ids);
     struct vec3 low = random_size(random, vec3(-3.5F, -1, 0), vec3(-0.7F, -1, 0));
-    struct vec3 high = random_size(random, vec3(0.7F, 2, ceiling_m), vec3(3.5F, 5.5F, ceiling_m));
+    struct vec3 high = random_size(random, vec3(0.7F, 2.3F, ceiling_m), vec3(3.5F, 5.5F, ceiling_m));
     struct mesh walls = {0};
     shape_add_box(&walls, (struct pose){MAT3_IDENTITY, bounds_centre((struct bounds){low, high})},
                   vec3_sub(high, low), 0);
     add_piece(furnisher, walls, &(struct upright_box){0}, NO_CLASS);
     draw(furnisher);
-    int furniture_count = 2 + (int)random_below(random, 5);
+    int furniture_count = 1 + (int)random_below(random, 6);
     fill(furnisher, furniture_count, (int)random_below(random, 6));
 }
 

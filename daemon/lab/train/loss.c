@@ -6,12 +6,16 @@
 #define MADE_UP_CLASS_WEIGHT 0.5F /* made-up rooms are there for their boxes */
 #define NO_CLASS_WEIGHT 0.6F
 #define QUALITY_WEIGHT 2.0F
-#define SMOOTH_WITHIN 0.05F /* the absolute error is rounded off this near to zero */
+#define FITTED_BOX_WEIGHT 0.5F
 
-static const float TERM_WEIGHTS[BOX_TERMS] = {
-    [TERM_X] = 0.7F,         [TERM_Y] = 0.7F,      [TERM_BOTTOM] = 0.4F,     [TERM_TOP] = 0.5F,
-    [TERM_SIZE] = 0.7F,      [TERM_ASPECT] = 0.4F, [TERM_ASPECT + 1] = 0.4F, [TERM_AXES] = 0.12F,
-    [TERM_AXES + 1] = 0.12F, [TERM_FRONT] = 0.12F, [TERM_FRONT + 1] = 0.12F,
+/* The error counts squared up to `smooth_within`, and in proportion past it. */
+static const struct {
+    float weight, smooth_within;
+} TERM_LOSSES[BOX_TERMS] = {
+    [TERM_X] = {0.7F, 0.05F},         [TERM_Y] = {0.7F, 0.05F},         [TERM_BOTTOM] = {0.4F, 0.05F},
+    [TERM_TOP] = {0.5F, 0.05F},       [TERM_SIZE] = {0.9F, 0.05F},      [TERM_ASPECT] = {0.5F, 0.1F},
+    [TERM_ASPECT + 1] = {0.5F, 0.1F}, [TERM_AXES] = {0.4F, 0.8F},       [TERM_AXES + 1] = {0.4F, 0.8F},
+    [TERM_FRONT] = {0.35F, 0.8F},     [TERM_FRONT + 1] = {0.35F, 0.8F},
 };
 
 /* A chair counts as much as a bed when they are scored, so its few cells weigh more. */
@@ -23,14 +27,16 @@ static float cell_weight(const struct view *view, const struct cell_truth *truth
     return clamp_float(sqrtf(USUAL_THING_CELLS / (float)view->thing_cells[truth->thing]), least, most);
 }
 
-static void box_gradient(const struct upright_box *box, const struct vote *vote, float weight,
-                         float *gradient)
+static void box_gradient(const struct thing *thing, const struct vote *vote, float weight, float *gradient)
 {
+    const struct upright_box *box = &thing->box;
+    weight *= thing->is_fitted ? FITTED_BOX_WEIGHT : 1;
     float terms[BOX_TERMS], per_side = 1 / sqrtf(sqrtf(box->depth_m * box->width_m));
     box_to_terms(box, terms);
-    for (int term = 0; term < BOX_TERMS; term++)
-        gradient[OUTPUT_BOX + term] = weight * TERM_WEIGHTS[term] * (term <= TERM_Y ? per_side : 1) *
-                                      clamp_float((vote->terms[term] - terms[term]) / SMOOTH_WITHIN, -1, 1);
+    for (int term = 0; term < (thing->is_fitted ? TERM_FRONT : BOX_TERMS); term++)
+        gradient[OUTPUT_BOX + term] =
+            weight * TERM_LOSSES[term].weight * (term <= TERM_Y ? per_side : 1) *
+            clamp_float((vote->terms[term] - terms[term]) / TERM_LOSSES[term].smooth_within, -1, 1);
     struct upright_box voted = box_from_terms(vote->terms);
     gradient[OUTPUT_QUALITY] = weight * QUALITY_WEIGHT * (vote->quality - upright_overlap(&voted, box));
 }
@@ -48,6 +54,6 @@ void loss_gradient(const struct view *view, const struct vote *votes, float *gra
             gradients[id] = fabsf(excess) > negligible ? 2 * class_weight * weight * excess : 0;
         }
         if (truth->thing != NO_THING)
-            box_gradient(&view->room.things.items[truth->thing].box, &votes[cell], weight, gradients);
+            box_gradient(&view->room.things.items[truth->thing], &votes[cell], weight, gradients);
     }
 }

@@ -8,7 +8,6 @@
 #include "lab/interrupt.h"
 #include "lab/progress.h"
 #include "lab/train/checkpoint.h"
-#include "lab/train/fitting.h"
 #include "lab/train/loss.h"
 
 enum {
@@ -17,7 +16,7 @@ enum {
     STEP_VIEWS = DESKS * VIEWS_PER_DESK,
     WARMING_STEPS = 10,
     CHECKPOINT_STEPS = 150,
-    FITTINGS = 5, /* at equal intervals, the last at the end */
+    FITTINGS = 4, /* at equal intervals, the last at the end */
 };
 
 #define FRESH_RATE 0.02F
@@ -26,7 +25,6 @@ enum {
 struct desk {
     struct view *view;
     struct voter *voter;
-    struct election *election;
     struct activations slopes;
     float *sums;
 };
@@ -82,23 +80,6 @@ static void improve_layer(void *context, int task, int worker)
     memset(sums, 0, count * sizeof *sums);
 }
 
-static void fit_rooms(void *context, int task, int worker)
-{
-    (void)worker;
-    struct training *training = context;
-    const struct course *course = training->course;
-    struct desk *desk = &training->desks[task];
-    for (int i = task; i < course->background->count; i += DESKS) {
-        struct room *room = course->background->rooms[i];
-        if (!room_shows_a_class(room))
-            continue;
-        view_show(desk->view, room);
-        voter_run(desk->voter, training->descent.weights, desk->view->cells);
-        fit_things(desk->view, desk->voter->votes, course->catalogue->class_count, desk->election,
-                   &room->things);
-    }
-}
-
 static void take_step(struct training *training)
 {
     struct workers *workers = training->course->workers;
@@ -108,7 +89,7 @@ static void take_step(struct training *training)
     int fittings = training->step++ * FITTINGS / training->step_count;
     if (training->course->background->is_labelled &&
         training->step * FITTINGS / training->step_count > fittings)
-        workers_run(workers, DESKS, fit_rooms, training);
+        course_fit_boxes(training->course, training->descent.weights);
 }
 
 static int take_steps(struct training *training, struct error *error)
@@ -149,13 +130,12 @@ int course_train_network(const struct course *course, float *weights, struct err
     for (struct desk *desk = training.desks; desk < training.desks + DESKS; desk++)
         *desk = (struct desk){.view = view_create(course->catalogue),
                               .voter = voter_create(course->level),
-                              .election = election_create(),
+
                               .sums = new_weights()};
     int status = take_steps(&training, error);
     for (struct desk *desk = training.desks; desk < training.desks + DESKS; desk++) {
         view_destroy(desk->view);
         voter_destroy(desk->voter);
-        election_destroy(desk->election);
         activations_clear(&desk->slopes);
         free(desk->sums);
     }

@@ -9,6 +9,7 @@ enum { ROOM_MOST_THINGS = 48 };
 struct thing {
     struct upright_box box;
     int class_id;
+    bool is_fitted; /* to labelled pixels, so its box is a guess and its front unknown */
 };
 
 struct things {

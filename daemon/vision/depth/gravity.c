@@ -26,7 +26,7 @@ enum {
 #define SEARCH_TOLERANCE 0.2F /* the sine of the angle at which a normal stops counting */
 #define FINAL_TOLERANCE 0.12F
 #define LEVEL_WEIGHT 1.5F       /* a level surface fixes two angles, a wall only one */
-#define GRAVITY_WEIGHT 0.25F    /* of the source's gravity, against all samples together */
+#define GRAVITY_WEIGHT 0.08F    /* of the source's gravity, against all samples together */
 #define LEAST_AGREEMENT 0.25F   /* the share of samples that must be level or upright */
 #define LEAST_CONSTRAINT 0.004F /* the share that must hold up against turning, either way */
 #define LEVEL_COSINE 0.94F

@@ -192,8 +192,8 @@ static void describe_shape(const struct cell_sums *sums, float share, float *out
 static void describe_normals(const struct cell_sums *sums, float share, float *out)
 {
     for (int direction = 0; direction < DIRECTIONS; direction++)
-        *out++ = 1.5F * share * sums->directions[direction];
-    put_vector(out, sums->normals, 1.5F * share);
+        *out++ = NORMALS_SCALE * share * sums->directions[direction];
+    put_vector(out, sums->normals, NORMALS_SCALE * share);
 }
 
 /* Positive in front of the surface, negative behind it, and 0 where nothing is known, which is counted. */

@@ -8,7 +8,8 @@
 
 #define CELL_M 0.1F
 #define CELLS_BOTTOM_M (-0.15F) /* so that the floor runs through the middle of a layer */
-#define CELLS_FOCAL_PX 175.0F   /* of the thinned depth: points 3 cm apart at 5 m */
+#define NORMALS_SCALE 1.5F
+#define CELLS_FOCAL_PX 175.0F /* of the thinned depth: points 3 cm apart at 5 m */
 
 enum {
     CELLS_ACROSS = 192, /* in x and in y, with the camera in the middle */
@@ -26,6 +27,8 @@ enum {
     DESCRIPTION_TSDF = 56,    /* truncated signed distance at 2 x 2 x 2 voxels, and beyond each face */
     DESCRIPTION_PLACE = 70,   /* missing depth and the edge of the view; height, and the line of sight */
     DESCRIPTION_SIZE = 80,
+    DESCRIPTION_TOTAL_AREA = DESCRIPTION_SHAPE - 1, /* its square root, in cell faces */
+    DESCRIPTION_MEAN_NORMAL = DESCRIPTION_TSDF - 3,
 };
 
 struct cell_place {

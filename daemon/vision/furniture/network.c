@@ -47,7 +47,8 @@ void activations_fit(struct activations *activations, const struct lattice *latt
             continue;
         free(activations->rows[layer]);
         activations->capacities[layer] = round_up(count + 1, step);
-        activations->rows[layer] = NEW(float, activations->capacities[layer] * network_layers[layer].width);
+        activations->rows[layer] = memory_allocate_aligned(sizeof(float) * activations->capacities[layer] *
+                                                           network_layers[layer].width);
     }
 }
 
