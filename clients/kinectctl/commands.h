@@ -20,8 +20,8 @@ struct command {
     const char *name; /* one or two words; joined by '_', they name the request */
     const char *summary;
     command_function *run;
-    unsigned options;                           /* TAKES bits */
     const char *operands[COMMAND_MAX_OPERANDS]; /* which are also the request's fields */
+    unsigned options;                           /* TAKES bits */
     bool optional, numeric;                     /* of the operands */
     void (*print)(const cJSON *reply);
 };

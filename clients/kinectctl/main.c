@@ -10,36 +10,50 @@
 enum { EXIT_MISUSE = 2, EXIT_NO_DAEMON = 3, EXIT_NO_ACCESS = 4 };
 enum { SUMMARY_COLUMN = 24, USAGE_BYTES = 64 };
 
-#define ASKS run_request, .options = TAKES(JSON)
-#define ASKS_AND_WAITS ASKS | TAKES(NO_WAIT)
+#define WAITS (TAKES(JSON) | TAKES(NO_WAIT))
 
 // clang-format off
 static const struct command commands[] = {
     {"watch", "show detections as they come", run_watch,
-     .options = TAKES(JSON) | TAKES(COUNT) | TAKES(LABELS) | TAKES(DETECTORS) | TAKES(MIN_SCORE) | TAKES(NEWEST)},
-    {"status", "show the device's state, rates, latency and models", ASKS, .print = print_status},
-    {"view", "serve the live viewer to a browser", run_view, .options = TAKES(PORT) | TAKES(LISTEN) | TAKES(COMPACT)},
-    {"snapshot", "save the next frame as a .png or .jpg", run_snapshot,
-     TAKES(DEPTH) | TAKES(FILLED) | TAKES(OVERWRITE), .operands = {"file"}},
-    {"get", "show one setting, or all", ASKS, {"key"}, .optional = true, .print = print_settings},
-    {"set", "change a live setting until the daemon stops or reloads", ASKS_AND_WAITS, .operands = {"key", "value"}},
-    {"reload", "read the settings file and the models again", ASKS_AND_WAITS},
-    {"models", "list the models", ASKS, .print = print_models},
-    {"learn", "teach the object in front of the camera",
-     ASKS_AND_WAITS | TAKES(BOX) | TAKES(ADD) | TAKES(REPLACE), .operands = {"name"}},
-    {"forget", "set a taught model aside", ASKS_AND_WAITS | TAKES(PURGE), .operands = {"name"}},
-    {"restore", "bring back a forgotten or replaced model", ASKS_AND_WAITS, .operands = {"name"}},
-    {"record start", "record to the daemon's state folder", ASKS, {"name"}, .print = print_file},
-    {"record stop", "end the recording", ASKS, .print = print_recording},
-    {"record save", "keep the last seconds from the ring buffer", ASKS_AND_WAITS, {"name"}, .print = print_file},
-    {"record list", "list the recordings", ASKS, .print = print_recordings},
-    {"pause", "hold a replay", ASKS},
-    {"resume", "continue a replay", ASKS},
-    {"step", "pause, and give one more frame", ASKS},
-    {"seek", "move a replay to this time from its start", ASKS, {"seconds"}, .numeric = true},
-    {"tilt", "move the Kinect's motor", ASKS, {"degrees"}, .numeric = true},
-    {"led", "set the Kinect's light: off, green, red, yellow, blink-green", ASKS, .operands = {"colour"}},
-    {"keygen", "write NAME.key and NAME.key_secret, for use over TCP", run_keygen, 0, {"name"}, .optional = true},
+     .options = TAKES(JSON) | TAKES(COUNT) | TAKES(LABELS) | TAKES(DETECTORS) | TAKES(MIN_SCORE) |
+                TAKES(NEWEST)},
+    {"status", "show the device's state, rates, latency and models", run_request,
+     .options = TAKES(JSON), .print = print_status},
+    {"view", "serve the live viewer to a browser", run_view,
+     .options = TAKES(PORT) | TAKES(LISTEN) | TAKES(COMPACT)},
+    {"snapshot", "save the next frame as a .png or .jpg", run_snapshot, {"file"},
+     .options = TAKES(DEPTH) | TAKES(FILLED) | TAKES(OVERWRITE)},
+
+    {"get", "show one setting, or all", run_request, {"key"},
+     .options = TAKES(JSON), .optional = true, .print = print_settings},
+    {"set", "change a live setting until the daemon stops or reloads", run_request, {"key", "value"},
+     .options = WAITS},
+    {"reload", "read the settings file and the models again", run_request, .options = WAITS},
+
+    {"models", "list the models", run_request, .options = TAKES(JSON), .print = print_models},
+    {"learn", "teach the object in front of the camera", run_request, {"name"},
+     .options = WAITS | TAKES(BOX) | TAKES(ADD) | TAKES(REPLACE)},
+    {"forget", "set a taught model aside", run_request, {"name"}, .options = WAITS | TAKES(PURGE)},
+    {"restore", "bring back a forgotten or replaced model", run_request, {"name"}, .options = WAITS},
+
+    {"record start", "record to the daemon's state folder", run_request, {"name"},
+     .options = TAKES(JSON), .print = print_file},
+    {"record stop", "end the recording", run_request, .options = TAKES(JSON), .print = print_recording},
+    {"record save", "keep the last seconds from the ring buffer", run_request, {"name"},
+     .options = WAITS, .print = print_file},
+    {"record list", "list the recordings", run_request, .options = TAKES(JSON), .print = print_recordings},
+
+    {"pause", "hold a replay", run_request, .options = TAKES(JSON)},
+    {"resume", "continue a replay", run_request, .options = TAKES(JSON)},
+    {"step", "pause, and give one more frame", run_request, .options = TAKES(JSON)},
+    {"seek", "move a replay to this time from its start", run_request, {"seconds"},
+     .options = TAKES(JSON), .numeric = true},
+
+    {"tilt", "move the Kinect's motor", run_request, {"degrees"}, .options = TAKES(JSON), .numeric = true},
+    {"led", "set the Kinect's light: off, green, red, yellow, blink-green", run_request, {"colour"},
+     .options = TAKES(JSON)},
+    {"keygen", "write NAME.key and NAME.key_secret, for use over TCP", run_keygen, {"name"},
+     .optional = true},
     {0},
 };
 // clang-format on
