@@ -49,6 +49,7 @@ COMMANDS = {
     "rosbags": [PEERS / "rosbags/bin/python", SCRIPTS / "rosbags_peer.py"],
 }
 FRAMES = random_frames(5, 37, 23)
+pytestmark = pytest.mark.heavy
 
 
 def install(peer):

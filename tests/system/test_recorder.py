@@ -172,6 +172,7 @@ def test_only_overwrite_replaces_a_file(sandbox):
     assert ".002.mcap already exists" in sandbox.refusal(*command, "--record-split", 1, "--overwrite")
 
 
+@pytest.mark.heavy
 def test_a_kill_loses_at_most_the_last_second(sandbox):
     """The stalls let frames pile up in the recorder's queue, which is all that a kill can take."""
     moments = random.Random(0)
