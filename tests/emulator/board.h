@@ -27,7 +27,7 @@ struct unit {
     _Atomic int32_t acceleration[3];
 
     /* What programs did. */
-    _Atomic int32_t stream_starts, unanswered_polls, ticks, tilt_commands, tilt_half_deg, led, uploaded_bytes;
+    _Atomic int32_t stream_starts, unanswered_polls, ticks, tilt_commands, tilt_half_deg, led, upload_hash;
 };
 
 struct board {

@@ -69,11 +69,22 @@ static bool obey_as_firmware(libusb_device_handle *audio, const struct audio_req
     }
 }
 
+static void hash_upload(struct unit *unit, const uint8_t *message, int bytes)
+{
+    const uint32_t multiplier = 31;
+    uint32_t hash = (uint32_t)unit->upload_hash * multiplier + bytes;
+    for (int i = 0; i < bytes; i++)
+        hash = hash * multiplier + message[i];
+    unit->upload_hash = (int32_t)hash;
+}
+
 int audio_take(libusb_device_handle *audio, const uint8_t *message, int bytes)
 {
+    bool is_upload = audio->awaited_firmware_bytes > 0 || bytes == sizeof(struct audio_request);
+    if (is_upload)
+        hash_upload(audio->unit, message, bytes);
     if (audio->awaited_firmware_bytes > 0) {
         audio->awaited_firmware_bytes -= bytes;
-        audio->unit->uploaded_bytes += bytes;
         return bytes;
     }
     struct audio_request request = {0};

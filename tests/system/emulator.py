@@ -58,7 +58,7 @@ class Unit(ctypes.Structure):
                 ("registration_start", ctypes.c_int32 * 2), *_integers("registration_slope"),
                 ("acceleration", ctypes.c_int32 * 3),
                 *_integers("stream_starts", "unanswered_polls", "ticks", "tilt_commands", "tilt_half_deg",
-                           "led", "uploaded_bytes")]
+                           "led", "upload_hash")]
 
     def set(self, **switches):
         for name, value in switches.items():

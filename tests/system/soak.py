@@ -16,8 +16,8 @@ from emulator import DEPTH
 from harness import Sandbox, wait_until
 from kinect_rig import Rig, Table, resources, stamp_s, wait_frames, wait_state
 
-KEPT_LESSONS = 2
-ROUNDS_TO_SETTLE = KEPT_LESSONS + 1
+KEPT_LESSONS = 1
+ROUNDS_TO_SETTLE = 3
 SAMPLED_MESSAGES = 30
 
 # How far the last third of the run may lie above the first.
@@ -25,11 +25,11 @@ ALLOWED_GROWTH = {"memory_kb": 16000, "threads": 0, "descriptors": 0, "latency_m
 
 
 class Soak:
-    def __init__(self, sandbox, detectors):
+    def __init__(self, sandbox, *options):
         self.sandbox, self.rig, self.table = sandbox, Rig(sandbox), Table(sandbox)
         self.unit = self.rig.kinect(table=self.table)
-        self.arguments = [*self.table.options, "--learn-time", 1]
-        self.daemon = self.rig.daemon(*self.arguments, detectors=detectors)
+        self.arguments = [*self.table.options, "--learn-time", 0.3, *options]
+        self.daemon = self.rig.daemon(*self.arguments, detectors="objects,furniture")
         self.lessons, self.rounds = [], 0
         wait_state(self.daemon, "streaming")
 
@@ -96,7 +96,6 @@ class Soak:
         for visitor in visitors:
             visitor.close()
         self.teach()
-        return self.sample()
 
     def finish(self):
         assert self.daemon.stop() == 0, self.daemon.log
@@ -124,10 +123,11 @@ def main():
                         help="write each round's readings here, as JSON Lines")
     options = parser.parse_args()
     with Sandbox() as sandbox:
-        soak, samples = Soak(sandbox, "objects,furniture"), []
+        soak, samples = Soak(sandbox), []
         end = time.monotonic() + 60 * options.minutes
         while time.monotonic() < end or len(samples) < 2 * ROUNDS_TO_SETTLE:
-            samples.append(soak.run_round())
+            soak.run_round()
+            samples.append(soak.sample())
             print(json.dumps(samples[-1]), file=options.samples)
         capture = soak.daemon.status()["capture"]
         soak.finish()

@@ -5,6 +5,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -153,9 +154,7 @@ def test_with_no_kinect_the_daemon_publishes_status_alone_and_waits(rig, table):
 
 def test_fifty_replugs(rig, table):
     unit = rig.kinect(table=table)
-    # The address sanitizer would hold freed memory back, which looks like growth.
-    daemon = rig.daemon(*table.options, "--labels", "carton", detectors="objects",
-                        env={"ASAN_OPTIONS": rig.env["ASAN_OPTIONS"] + ":quarantine_size_mb=0"})
+    daemon = rig.daemon(*table.options, "--labels", "carton", "--objects-rate", 10, detectors="objects")
     subscriber = daemon.subscribe("detections.objects")
     stretch, samples = subscriber.receive()["stretch"], []
     for replug in range(50):
@@ -171,8 +170,11 @@ def test_fifty_replugs(rig, table):
     assert daemon.status()["capture"]["reconnects"] == 50
     for count in "threads", "descriptors":
         assert min(sample[count] for sample in samples[-5:]) <= max(sample[count] for sample in samples[:5])
-    # The frame pool may grow by a frame now and then; a leak would show at most replugs.
-    assert statistics.median(b["memory_kb"] - a["memory_kb"] for a, b in pairwise(samples)) <= 16
+    # The address sanitizer holds freed memory back, and reports leaks itself when the daemon ends.
+    if "libasan" not in Path(f"/proc/{daemon.pid}/maps").read_text():
+        # The frame pool may grow by a frame now and then; a leak would show at most replugs.
+        assert statistics.median(b["memory_kb"] - a["memory_kb"] for a, b in pairwise(samples)) <= 16
+    assert_stops_in_time(daemon)
 
 
 @pytest.mark.parametrize("streams, words", [(DEPTH, "no depth"), (COLOUR, "no colour"),

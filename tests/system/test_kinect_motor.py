@@ -1,6 +1,9 @@
 """Tilt, the LED and gravity, on each model of emulated Kinect."""
 
+import random
 import struct
+import subprocess
+import sys
 
 import pytest
 
@@ -9,6 +12,15 @@ from harness import wait_until
 from kinect_rig import Rig, wait_frames, wait_state
 
 UP = 0.1, -0.9, -0.424
+
+LIBFREENECT_UPLOAD = """
+import ctypes
+library, context, device = ctypes.CDLL("libfreenect.so"), ctypes.c_void_p(), ctypes.c_void_p()
+AUDIO = 4
+library.freenect_init(ctypes.byref(context), None)
+library.freenect_select_subdevices(context, AUDIO)
+library.freenect_open_device(context, ctypes.byref(device), 0)
+"""
 
 
 def start(sandbox, model, env=None, **switches):
@@ -66,12 +78,32 @@ def test_the_motor_is_taken_up_when_the_audio_device_returns_from_its_reset(sand
     assert unit.stream_starts == 1
 
 
-@pytest.mark.parametrize("model", [1473, KINECT_FOR_WINDOWS])
-def test_firmware_is_uploaded_where_the_user_has_it(sandbox, model):
-    size = 4096
+def write_firmware(sandbox, kept_bytes=None):
+    """Returns the environment in which it is found."""
+    size = 40000
     # Magic, four parts of a version, base address, size and entry point.
     header = struct.pack("<I4H3I", 0xca77f00d, 0, 1, 0, 0, 0x80000, size, 0x80030)
-    (sandbox.folder / "audios.bin").write_bytes(header.ljust(size, b"\0"))
-    unit, daemon, frames = start(sandbox, model, env={"LIBFREENECT_FIRMWARE_PATH": str(sandbox.folder)})
-    assert unit.uploaded_bytes == size
-    frames.receive(where=lambda frame: "up" in frame)
+    (sandbox.folder / "audios.bin").write_bytes((header + random.Random(0).randbytes(size))[:kept_bytes])
+    return {"LIBFREENECT_FIRMWARE_PATH": str(sandbox.folder)}
+
+
+@pytest.mark.parametrize("model", [1473, KINECT_FOR_WINDOWS])
+def test_firmware_is_uploaded_as_libfreenect_does_it(sandbox, model):
+    rig = Rig(sandbox)
+    unit = rig.kinect(model)
+    env = write_firmware(sandbox)
+    subprocess.run([sys.executable, "-c", LIBFREENECT_UPLOAD], env={**sandbox.env, **rig.env, **env},
+                   check=True, timeout=60)
+    theirs = unit.upload_hash
+    assert theirs and unit.firmware
+
+    unit.set(firmware=False, upload_hash=0)
+    daemon = rig.daemon(env=env)
+    sandbox.subscribe(daemon.frames, "frames.raw").receive(where=lambda frame: "up" in frame)
+    assert unit.upload_hash == theirs
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 10, 20000])
+def test_damaged_firmware_is_named_and_not_sent(sandbox, kept_bytes):
+    unit, daemon, _ = start(sandbox, 1473, env=write_firmware(sandbox, kept_bytes))
+    assert "audios.bin is cut short" in refusal(daemon, "tilt", 5) and unit.upload_hash == 0

@@ -1,14 +1,14 @@
 #include "sources/kinect/capture.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "sources/kinect/firmware.h"
 #include "sources/kinect/streams.h"
-
-enum { UPLOAD_PATIENCE_MS = 20000 };
 
 /* A glitch of the cable is over at once; a Kinect that stays away should cost next to nothing. */
 #define FIRST_RETRY_NS (100 * NS_PER_MS)
@@ -25,7 +25,9 @@ enum {
     SILENT_TURNS = 20,
     WARM_UP_TURNS = 20, /* added before the first frame */
     HOPELESS_TURNS = 100,
-    MOTOR_RETRY_TURNS = 20,
+    MOTOR_RETRY_TURNS = 10,
+    MUTE_MOTOR_RETRY_TURNS = 100, /* each try holds frames up */
+    MOTOR_SETTLING_TURNS = 100,
 };
 
 enum { LOSSY_FRAMES_A_SECOND = 3 };
@@ -56,7 +58,9 @@ struct connection {
     int64_t turn, last_frame_turn, last_packet_turn[KINECT_STREAM_COUNT], rates_since_ns;
     uint64_t packets[KINECT_STREAM_COUNT], images_at_rates[KINECT_STREAM_COUNT];
     int lost_since_rates;
+    struct error firmware_problem;
     struct kinect_motor motor;
+    int64_t next_motor_turn;
     const struct kinect_led *led;
     struct vec3 up; /* zero if unknown */
 };
@@ -130,11 +134,13 @@ static void show_motor_problem(struct connection *connection, const struct error
 /* Tried again and again, since opening a later model takes its audio device off the bus for a while. */
 static void attach_motor(struct connection *connection)
 {
-    struct error problem = {""};
-    kinect_motor_attach(&connection->motor, connection->unit, &problem);
+    struct error problem = connection->firmware_problem;
+    int result = problem.text[0] ? 0 : kinect_motor_attach(&connection->motor, connection->unit, &problem);
     show_motor_problem(connection, &problem);
     connection->led = NULL;
-    if (problem.text[0] && connection->turn == MOTOR_RETRY_TURNS) {
+    connection->next_motor_turn =
+        connection->turn + (result == -ETIMEDOUT ? MUTE_MOTOR_RETRY_TURNS : MOTOR_RETRY_TURNS);
+    if (problem.text[0] && connection->turn >= MOTOR_SETTLING_TURNS) {
         error_prefix(&problem, "no tilt, LED or gravity");
         log_once(connection->watch, connection->watch->last_logged_motor, LOG_INFO, problem.text);
     }
@@ -151,7 +157,7 @@ static void follow_gravity(struct connection *connection, struct vec3 accelerati
 static void serve_motor(struct connection *connection)
 {
     struct kinect_motor *motor = &connection->motor;
-    if (!motor->handle && connection->turn % MOTOR_RETRY_TURNS == 0)
+    if (!motor->handle && connection->turn >= connection->next_motor_turn)
         attach_motor(connection);
     struct kinect_capture *shared = connection->watch->shared;
     pthread_mutex_lock(&shared->lock);
@@ -296,12 +302,9 @@ static void show_connection(struct watch *watch, const struct kinect_unit *unit)
 static bool use_unit(struct watch *watch, const struct kinect_unit *unit, struct kinect_diagnosis *diagnosis)
 {
     struct kinect_capture *shared = watch->shared;
-    if (kinect_motor_awaits_upload(unit)) {
-        shared->patience_ms = UPLOAD_PATIENCE_MS;
-        kinect_streams_upload_firmware(unit);
-        shared->patience_ms = KINECT_STEP_PATIENCE_MS;
-    }
     struct connection connection = {.watch = watch, .unit = unit};
+    kinect_firmware_provide(unit, &connection.firmware_problem);
+    shared->patience_ms = KINECT_STEP_PATIENCE_MS;
     struct kinect_receiver receiver = {watch->pool, shared->camera, receive_frame, &connection};
     connection.streams = kinect_streams_start(unit, &receiver, diagnosis);
     if (!connection.streams)

@@ -5,18 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "sources/kinect/audio.h"
 
-enum { TIMEOUT_MS = 250, COUNTS_PER_G = 819 };
+enum { COUNTS_PER_G = 819 };
 
 /* Control requests of the 1414's motor device. */
 enum { REQUEST_LED = 0x06, REQUEST_TILT = 0x31, REQUEST_STATE = 0x32 };
 
-/* Bulk messages of the audio firmware. */
-enum { AUDIO_OUT = 0x01, AUDIO_IN = 0x81, AUDIO_PACKET_WORDS = 128, AUDIO_STATE_BYTES = 104 };
-enum { AUDIO_REQUEST_MAGIC = 0x06022009, AUDIO_REPLY_MAGIC = 0x0a6fe000 };
-enum { AUDIO_LED = 0x10, AUDIO_STATE = 0x8032, AUDIO_TILT = 0x803b };
+/* Commands of the audio firmware. */
+enum { AUDIO_LED = 0x10, AUDIO_STATE = 0x8032, AUDIO_TILT = 0x803b, AUDIO_STATE_BYTES = 104 };
 
 struct kinect_led {
     const char *colour;
@@ -42,17 +40,6 @@ const struct kinect_led *kinect_led_find(const char *colour, enum kinect_model m
     return NULL;
 }
 
-/* The bootloader has one interface. */
-static bool runs_firmware(libusb_device_handle *audio)
-{
-    struct libusb_config_descriptor *configuration;
-    if (libusb_get_active_config_descriptor(libusb_get_device(audio), &configuration))
-        return false;
-    bool runs = configuration->bNumInterfaces > 1;
-    libusb_free_config_descriptor(configuration);
-    return runs;
-}
-
 static int explain_usb_error(int usb_error, const char *part, struct error *error)
 {
     const char *cause = usb_error == LIBUSB_ERROR_NOT_FOUND ? "is off the bus for now"
@@ -69,12 +56,9 @@ int kinect_motor_attach(struct kinect_motor *motor, const struct kinect_unit *un
     *motor = (struct kinect_motor){.model = unit->model};
     bool through_audio = unit->model != KINECT_1414;
     int result = kinect_unit_find_part(unit, through_audio ? KINECT_AUDIO : KINECT_MOTOR, &motor->handle);
-    if (result >= 0 && through_audio && !runs_firmware(motor->handle)) {
+    if (result >= 0 && through_audio && !audio_runs_firmware(motor->handle)) {
         kinect_motor_detach(motor);
-        return FAIL(error, ENOTSUP,
-                    "a %s needs firmware for them, which is missing; put Microsoft's audios.bin in "
-                    "/usr/local/share/libfreenect and replug the Kinect",
-                    kinect_model_name(unit->model));
+        return FAIL(error, ENOTSUP, "its audio device is not running its firmware; if this lasts, replug it");
     }
     if (result >= 0)
         result = libusb_claim_interface(motor->handle, 0);
@@ -96,69 +80,39 @@ void kinect_motor_detach(struct kinect_motor *motor)
     motor->handle = NULL;
 }
 
-static bool holds_firmware(const char *folder, const char *subfolder)
-{
-    if (!folder)
-        return false;
-    char *path = memory_format("%s%s/audios.bin", folder, subfolder);
-    bool holds = file_exists(path);
-    free(path);
-    return holds;
-}
-
-bool kinect_motor_awaits_upload(const struct kinect_unit *unit)
-{
-    if (!holds_firmware(getenv("LIBFREENECT_FIRMWARE_PATH"), "") &&
-        !holds_firmware(getenv("HOME"), "/.libfreenect") &&
-        !holds_firmware("/usr/local/share/libfreenect", "") && !holds_firmware("/usr/share/libfreenect", ""))
-        return false;
-    libusb_device_handle *audio;
-    if (unit->model == KINECT_1414 || kinect_unit_find_part(unit, KINECT_AUDIO, &audio) < 0)
-        return false;
-    bool awaits = !runs_firmware(audio);
-    libusb_close(audio);
-    return awaits;
-}
-
 static bool control(struct kinect_motor *motor, uint8_t request, uint16_t value, void *reply, uint16_t bytes)
 {
     uint8_t type = LIBUSB_REQUEST_TYPE_VENDOR | (bytes ? LIBUSB_ENDPOINT_IN : LIBUSB_ENDPOINT_OUT);
-    return libusb_control_transfer(motor->handle, type, request, value, 0, reply, bytes, TIMEOUT_MS) == bytes;
+    return libusb_control_transfer(motor->handle, type, request, value, 0, reply, bytes, KINECT_ANSWER_MS) ==
+           bytes;
 }
 
-static int bulk(struct kinect_motor *motor, uint8_t endpoint, uint32_t *words, int count)
+static bool tell_audio(struct kinect_motor *motor, uint32_t command, uint32_t argument)
 {
-    int bytes = 0;
-    int result = libusb_bulk_transfer(motor->handle, endpoint, (uint8_t *)words, count * (int)sizeof *words,
-                                      &bytes, TIMEOUT_MS);
-    return result ? result : bytes;
+    struct audio_request request = {AUDIO_WITH_ARGUMENT, motor->tag++, command, argument, 0};
+    return audio_send_request(motor->handle, request) && audio_receive_success(motor->handle);
 }
 
-/* A request for `state` has no argument. Every request ends with a status: magic, tag and 0. */
-static bool ask_audio(struct kinect_motor *motor, uint32_t command, uint32_t argument,
-                      uint32_t state[AUDIO_PACKET_WORDS])
+static bool read_audio_state(struct kinect_motor *motor, uint32_t state[AUDIO_PACKET_WORDS])
 {
-    uint32_t request[] = {htole32(AUDIO_REQUEST_MAGIC), htole32(motor->tag++),
-                          htole32(state ? AUDIO_STATE_BYTES : 0), htole32(command), htole32(argument)};
-    uint32_t status[AUDIO_PACKET_WORDS] = {0};
-    return bulk(motor, AUDIO_OUT, request, state ? 4 : 5) > 0 &&
-           (!state || bulk(motor, AUDIO_IN, state, AUDIO_PACKET_WORDS) == AUDIO_STATE_BYTES) &&
-           bulk(motor, AUDIO_IN, status, AUDIO_PACKET_WORDS) > 0 && le32toh(status[0]) == AUDIO_REPLY_MAGIC &&
-           status[2] == 0;
+    struct audio_request request = {AUDIO_WITHOUT_ARGUMENT, motor->tag++, AUDIO_STATE, 0, AUDIO_STATE_BYTES};
+    return audio_send_request(motor->handle, request) &&
+           audio_receive_data(motor->handle, state, AUDIO_STATE_BYTES) &&
+           audio_receive_success(motor->handle);
 }
 
 bool kinect_motor_tilt(struct kinect_motor *motor, float angle_deg)
 {
     if (motor->model == KINECT_1414)
         return control(motor, REQUEST_TILT, (uint16_t)round_int(2 * angle_deg), NULL, 0);
-    return ask_audio(motor, AUDIO_TILT, (uint32_t)round_int(angle_deg), NULL);
+    return tell_audio(motor, AUDIO_TILT, (uint32_t)round_int(angle_deg));
 }
 
 bool kinect_motor_light(struct kinect_motor *motor, const struct kinect_led *led)
 {
     if (motor->model == KINECT_1414)
         return control(motor, REQUEST_LED, led->motor_code, NULL, 0);
-    return ask_audio(motor, AUDIO_LED, led->audio_code, NULL);
+    return tell_audio(motor, AUDIO_LED, led->audio_code);
 }
 
 bool kinect_motor_read_acceleration(struct kinect_motor *motor, struct vec3 *acceleration_g)
@@ -172,7 +126,7 @@ bool kinect_motor_read_acceleration(struct kinect_motor *motor, struct vec3 *acc
             counts[axis] = (int16_t)be16toh(state[1 + axis]);
     } else {
         uint32_t state[AUDIO_PACKET_WORDS];
-        if (!ask_audio(motor, AUDIO_STATE, 0, state))
+        if (!read_audio_state(motor, state))
             return false;
         for (int axis = 0; axis < 3; axis++)
             counts[axis] = (int16_t)le32toh(state[4 + axis]);

@@ -19,12 +19,9 @@ struct kinect_motor {
 
 struct kinect_led;
 
-/* -ENOTSUP for missing firmware. The error gives the cause and the remedy. */
+/* -ETIMEDOUT if it does not answer. The error gives the cause and the remedy. */
 int kinect_motor_attach(struct kinect_motor *motor, const struct kinect_unit *unit, struct error *error);
 void kinect_motor_detach(struct kinect_motor *motor);
-
-/* True if the motor lacks its firmware, and libfreenect would find a file of it. */
-bool kinect_motor_awaits_upload(const struct kinect_unit *unit);
 
 /* NULL, with the colours that this model has, for any other name. */
 const struct kinect_led *kinect_led_find(const char *colour, enum kinect_model model, struct error *error);

@@ -12,8 +12,9 @@ enum { PUMP_WAIT_US = 50000, BROKEN = -1 };
 /* The streams are not in step: the nearest image of the other one is up to half a period away. */
 enum { PAIRING_TICKS = KINECT_TICKS_PER_FRAME / 2 + KINECT_TICKS_PER_S / 1000 };
 
-/* Callbacks also run inside calls to the motor, and their pairs wait here for the next pump. */
-enum { MOST_WAITING_PAIRS = 4 };
+/* Callbacks also run inside calls to the motor, and their pairs wait for the next pump. These last while a
+ * mute motor lets its time run out. */
+enum { MOST_WAITING_PAIRS = 16 };
 
 static const struct {
     int packet_bytes, image_bytes;
@@ -131,13 +132,13 @@ static void on_colour(freenect_device *device, void *pixels, uint32_t ticks)
 }
 
 /* Its messages come in floods and name no cause that the diagnosis does not. */
-static freenect_context *start_library(const struct kinect_unit *unit, freenect_device_flags parts)
+static freenect_context *start_library(const struct kinect_unit *unit)
 {
     freenect_context *library;
     if (freenect_init(&library, unit->usb) < 0)
         abort(); /* given a libusb context, it fails only for lack of memory */
     freenect_set_log_level(library, FREENECT_LOG_FATAL);
-    freenect_select_subdevices(library, parts);
+    freenect_select_subdevices(library, FREENECT_DEVICE_CAMERA);
     return library;
 }
 
@@ -177,7 +178,7 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
 {
     struct kinect_streams *self = NEW(struct kinect_streams, 1);
     self->receiver = *receiver;
-    self->library = start_library(unit, FREENECT_DEVICE_CAMERA);
+    self->library = start_library(unit);
     if (!open_camera(self, unit, diagnosis)) {
         kinect_streams_stop(self);
         return NULL;
@@ -228,15 +229,4 @@ void kinect_streams_stop(struct kinect_streams *self)
     free(self->registration);
     free(self->images);
     free(self);
-}
-
-void kinect_streams_upload_firmware(const struct kinect_unit *unit)
-{
-    /* libfreenect takes the audio device that has the camera's index, which must not be another unit's. */
-    if (kinect_unit_find_part(unit, KINECT_AUDIO, NULL) != unit->index)
-        return;
-    freenect_context *library = start_library(unit, FREENECT_DEVICE_CAMERA | FREENECT_DEVICE_AUDIO);
-    freenect_device *device;
-    freenect_open_device(library, &device, unit->index);
-    freenect_shutdown(library);
 }

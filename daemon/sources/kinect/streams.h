@@ -34,6 +34,3 @@ struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *st
                                                  enum kinect_stream stream);
 
 void kinect_streams_stop(struct kinect_streams *streams);
-
-/* Has libfreenect upload audios.bin to a later model, which takes up to 10 s. */
-void kinect_streams_upload_firmware(const struct kinect_unit *unit);
