@@ -14,7 +14,7 @@ static const char MANIFEST[] = "manifest.json", FORMAT[] = "kinectd-model";
 static const char *const KIND_NAMES[] = {[MODEL_OBJECT] = "object", [MODEL_FURNITURE] = "furniture"};
 
 struct model_archive {
-    char *path;
+    char *path, *bytes;
     zip_t *zip;
     cJSON *manifest;
     const char *label;
@@ -116,12 +116,14 @@ static int read_manifest(struct model_archive *archive, struct error *error)
     return status < 0 ? status : check_manifest(archive, error);
 }
 
-/* Takes the bytes. */
-static int open_zip(char *bytes, size_t size, zip_t **zip, struct error *error)
+/* The bytes must outlive the zip. */
+static int open_zip(const char *bytes, size_t size, zip_t **zip, struct error *error)
 {
+    if (size == 0)
+        return FAIL(error, EBADMSG, "damaged: the file is empty");
     zip_error_t cause;
     zip_error_init(&cause);
-    zip_source_t *source = zip_source_buffer_create(bytes, size, true, &cause);
+    zip_source_t *source = zip_source_buffer_create(bytes, size, false, &cause);
     *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     int status = 0;
     if (!*zip) {
@@ -141,6 +143,7 @@ int model_archive_open(const char *path, struct model_archive **archive, struct 
         return status;
     struct model_archive *opened = NEW(struct model_archive, 1);
     opened->path = memory_format("%s", path);
+    opened->bytes = bytes;
     if ((status = open_zip(bytes, size, &opened->zip, error)) < 0 ||
         (status = survey_members(opened, error)) < 0 || (status = read_manifest(opened, error)) < 0) {
         error_prefix(error, "%s", path);
@@ -157,6 +160,7 @@ void model_archive_close(struct model_archive *archive)
         return;
     zip_discard(archive->zip);
     cJSON_Delete(archive->manifest);
+    free(archive->bytes);
     free(archive->path);
     free(archive);
 }

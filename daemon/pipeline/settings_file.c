@@ -115,13 +115,24 @@ static int on_line(void *context, const char *section, const char *name, const c
     return reading->status == 0;
 }
 
+/* Lines may end in a lone CR, and text that is copied from a page has no-break spaces. */
+static void make_plain(char *text)
+{
+    static const char no_break_space[] = "\xc2\xa0";
+    char *plain = text;
+    for (; *text; text++) {
+        bool is_space = strncmp(text, no_break_space, strlen(no_break_space)) == 0;
+        text += is_space;
+        *plain++ = is_space ? ' ' : *text == '\r' && text[1] != '\n' ? '\n' : *text;
+    }
+    *plain = '\0';
+}
+
 static int parse_lines(char *text, size_t size, struct reading *reading)
 {
     if (strlen(text) != size)
         return FAIL(reading->error, EINVAL, "%s is not UTF-8 text; save it as that", reading->path);
-    for (char *end = text; (end = strchr(end, '\r')); end++)
-        if (end[1] != '\n')
-            *end = '\n';
+    make_plain(text);
     ini_allow_multiline = ini_allow_inline_comments = ini_use_stack = false;
     ini_stop_on_first_error = true;
     ini_max_line = ini_initial_alloc = (int)size + 3; /* inih would split a longer line in silence */

@@ -24,8 +24,8 @@ def truncate(path):
 
 
 def daemon_refusal(sandbox, *arguments):
-    return sandbox.refusal("kinectd", "--source", SMALL_ROOM,
-                           "--publish", f"ipc://{sandbox.new_path('publish')}", "--detectors", "none", *arguments)
+    return sandbox.refusal("kinectd", "--source", SMALL_ROOM, "--detectors", "none",
+                           "--publish", f"ipc://{sandbox.new_path('publish')}", *arguments)
 
 
 @pytest.mark.parametrize("spoil, named", [
@@ -61,11 +61,12 @@ def test_the_daemon_skips_a_damaged_model_and_runs_the_rest(sandbox, taught_room
     models = shutil.copytree(taught_room.models, sandbox.new_path("models"))
     truncate(models / "carton.kdm")
     damaged = (models / "carton.kdm").read_bytes()
+    (models / "empty.kdm").touch()
     arguments = ("--models", models, "--detectors", "objects")
     assert "carton.kdm" in sandbox.refusal("kinectlab", "detect", taught_room.scene, *arguments)
     daemon = sandbox.daemon("--source", taught_room.scene, "--loop", *arguments)
     assert labels(daemon.subscribe("detections.").receive()) == {"mug"}
-    assert [model["name"] for model in daemon.status()["damaged"]] == ["carton"]
+    assert [model["name"] for model in daemon.status()["damaged"]] == ["carton", "empty"]
     assert daemon.log.count("carton.kdm") == 1
     assert (models / "carton.kdm").read_bytes() == damaged
 
@@ -104,6 +105,7 @@ def test_blindness_is_not_an_empty_room(sandbox, taught_room, image, quality):
     edit_image(scene / image, np.zeros_like)
     messages = sandbox.detect(scene, "--models", taught_room.models, "--detectors", "objects,parts,furniture")
     assert [message["quality"] for message in messages[:2]] == [quality, quality]
+    assert messages[2]["quality"] == ("no_depth" if image == DEPTH else "ok")
 
 
 @pytest.mark.parametrize("width, height", [(333, 347), (37, 23), (1, 1)])

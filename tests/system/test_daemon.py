@@ -38,6 +38,9 @@ def test_messages_meet_the_schemas_and_the_simulators_truth(sandbox, taught_room
         for message in objects:
             assert distance_m(best(message, label), taught_room.true(message["frame"], label)) < 0.03
         assert len({best(message, label)["track"] for message in objects}) == 1
+    chair = best([message for message in messages if message["detector"] == "furniture"][-1], "chair")
+    assert min(distance_m(chair, true) for true in taught_room.truth[-1]["detections"]
+               if true["label"] == "chair") < 0.3
 
 
 @pytest.mark.threads
@@ -48,6 +51,7 @@ def test_the_daemon_and_the_lab_agree(sandbox, taught_room):
     assert repeatable(published) == repeatable(sandbox.detect(taught_room.scene, *arguments))
 
 
+@pytest.mark.heavy
 def test_threads_and_vector_levels_change_nothing(sandbox, taught_room):
     def detect(*more):
         return repeatable(sandbox.detect(taught_room.scene, "--end", 0.05, "--models", taught_room.models,

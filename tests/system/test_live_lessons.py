@@ -78,6 +78,7 @@ def test_a_lesson_that_is_cut_short_leaves_the_earlier_model_whole(sandbox, taug
     assert labels(sandbox.detect(taught_room.scene, "--end", 0.01, "--detectors", "objects")[0]) == {"mug"}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("delay_s", [0, 0.01, 0.03, 0.06])
 def test_a_kill_while_a_lesson_is_stored_loses_nothing(sandbox, taught_room, delay_s):
     earlier = install_mug(sandbox, taught_room).read_bytes()

@@ -60,7 +60,8 @@ def test_a_relative_state_folder_is_reported_whole(sandbox):
     "[kinectd]\n\n; note\n  MIN_SCORE=0.70  # strict\n\tLabels : mug , café chair,\nloop = True\n"
     'mount = "0.1, 0, 1, 0, 20, 0"\n',
     "# " + "long " * 500 + "\n" + CLEAN,
-], ids=["windows", "old mac", "as typed", "long comment"])
+    CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
+], ids=["windows", "old mac", "as typed", "long comment", "pasted"])
 def test_a_file_as_people_save_it_gives_the_clean_result(sandbox, text):
     sandbox.config.write_text(CLEAN)
     clean = effective(sandbox)
