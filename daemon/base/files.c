@@ -61,8 +61,7 @@ static bool write_durably(int file, const char *bytes, size_t size)
     return fsync(file) == 0;
 }
 
-/* Makes a change of name survive a power cut, where the file system can. */
-static void sync_folder_of(const char *path)
+void file_sync_folder(const char *path)
 {
     char *copy = memory_format("%s", path);
     int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -83,7 +82,7 @@ static bool rename_durably(const char *from, const char *to, enum file_existing 
         if (errno != EINVAL || link(from, to) < 0 || unlink(from) < 0)
             return false;
     }
-    sync_folder_of(to);
+    file_sync_folder(to);
     return true;
 }
 

@@ -20,6 +20,9 @@ int file_write_atomic(const char *path, const void *bytes, size_t size, enum fil
 /* Renames within one file system. */
 int file_move(const char *from, const char *to, enum file_existing existing, struct error *error);
 
+/* Makes the name of the file at `path` survive a power cut, where the file system can. */
+void file_sync_folder(const char *path);
+
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
 
