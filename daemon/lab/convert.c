@@ -120,6 +120,8 @@ static int finish_output(struct conversion *job, int status, struct error *error
         if (status == 0 && last.bytes.size > 0)
             status = recording_writer_add(job->recording, &last, error);
         status = recording_writer_finish(job->recording, status, error);
+        if (job->frames_done == 0)
+            remove(job->out);
     } else if (job->scene) {
         struct error *later = status < 0 ? &(struct error){""} : error;
         int finished = scene_writer_finish(job->scene, later);

@@ -239,6 +239,8 @@ def test_what_cannot_be_read_is_named(sandbox):
     assert "limit of 1 to 4096" in refusal_of(
         sandbox, bag_of(sandbox, [huge.message(DEPTH, START_NS, raw_depth(FRAMES[0]).type)])
     )
+    squeezed = raw_depth(FRAMES[0])._replace(data=bytes.fromhex("28b52ffd") + bytes(40))
+    assert "compressed one by one" in refusal_of(sandbox, bag_of(sandbox, [squeezed]))
     bayer = bags.image(COLOUR, START_NS, FRAMES[0].rgb[..., 0], "bayer_grbg8")
     frames, log = frames_and_log(
         sandbox, bag_of(sandbox, messages_of(FRAMES, calibration, raw_depth) + [bayer])

@@ -8,8 +8,9 @@ import time
 
 import pytest
 
-from harness import BUILD, Sandbox, json_lines, wait_until
-from kinect_rig import Rig, Table
+from emulator import film_of_scene, up_of_scene
+from harness import BUILD, json_lines, wait_until
+from kinect_rig import Rig, stamp_s
 from stored import (
     assert_same_frames,
     assert_same_pixels,
@@ -65,39 +66,28 @@ def findings(message):
     ]
 
 
-@pytest.fixture(scope="module")
-def table():
-    with Sandbox() as own:
-        yield Table(own)
-
-
-def test_detections_on_a_recording_equal_those_on_the_original(sandbox, table):
-    scene, recording = sandbox.new_path("scene"), new_mcap(sandbox)
-    sandbox.run("kinectlab", "convert", "simulator:still", scene, "--end", 0.1)
-    sandbox.run("kinectlab", "convert", scene, recording)
+def test_detections_on_a_recording_equal_those_on_the_original(sandbox, taught_room):
+    recording = new_mcap(sandbox)
+    sandbox.run("kinectlab", "convert", taught_room.scene, recording)
     original, replayed = (
-        sandbox.detect(source, "--models", table.models, "--min-score", 0) for source in (scene, recording)
+        sandbox.detect(source, "--models", taught_room.models, "--min-score", 0)
+        for source in (taught_room.scene, recording)
     )
     assert any(message["detections"] for message in original)
     assert list(map(findings, replayed)) == list(map(findings, original))
 
 
 @pytest.mark.heavy
-def test_a_recording_of_a_kinect_replays_to_what_was_published_live(sandbox, table):
-    rig, models = Rig(sandbox), ("--models", table.models, "--detectors", "objects")
-    rig.add(table.film, up=(0, -0.8, -0.6))
-    daemon = rig.daemon("--models", table.models, "--record-reserve", 0, detectors="objects")
+def test_a_recording_of_a_kinect_replays_to_what_was_published_live(sandbox, taught_room):
+    rig, models = Rig(sandbox), taught_room.objects
+    rig.add(film_of_scene(taught_room.scene, sandbox.new_path("film")), up=up_of_scene(taught_room.scene))
+    daemon = rig.daemon("--models", taught_room.models, "--record-reserve", 0, detectors="objects")
     subscriber = daemon.subscribe("detections.objects")
     subscriber.receive()
     recording = daemon.ask("record_start", name="live")["file"]
     wait_recording(daemon, lambda recording: recording["frames"] > 0)
     begun_s = time.time()
-    live = [
-        subscriber.receive(
-            where=lambda message: message["stamp"]["sec"] + message["stamp"]["nanosec"] / 1e9 > begun_s
-        )
-        for _ in range(6)
-    ]
+    live = [subscriber.receive(where=lambda message: stamp_s(message) > begun_s) for _ in range(6)]
     assert daemon.stop() == 0 and all(
         message["detections"] and message["source"] == "live" for message in live
     )
@@ -107,7 +97,7 @@ def test_a_recording_of_a_kinect_replays_to_what_was_published_live(sandbox, tab
     assert len(recorded) >= max(1, len(live) - facts["dropped"])
     assert [findings(replayed[message["frame"]]) for message in recorded] == list(map(findings, recorded))
     assert facts["sensor"] == live[0]["sensor"] == replayed[recorded[0]["frame"]]["sensor"]
-    assert all(label in str(facts["models"]) for label in table.truth) and "min-score" in str(
+    assert all(label in str(facts["models"]) for label in taught_room.LABELS) and "min-score" in str(
         facts["settings"]
     )
 

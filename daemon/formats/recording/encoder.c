@@ -50,6 +50,8 @@ void recording_encode_json(struct recording_encoder *encoder, const char *json)
     if (!encoder->timeline.started || message_decode(json, strlen(json), decoded, &ignored) < 0)
         return;
     int detector = decoded->detector;
+    /* Whatever name was published, viewers need the one that the images and /tf have. */
+    memcpy(decoded->capture.frame_id, OPTICAL_FRAME_ID, sizeof OPTICAL_FRAME_ID);
     ros_put_string(begin_message(encoder, RECORDED_JSON + detector, decoded->capture.frame), json);
     ros_put_detections(begin_message(encoder, RECORDED_BOXES + detector, decoded->capture.frame), decoded);
     ros_put_markers(begin_message(encoder, RECORDED_MARKERS + detector, decoded->capture.frame), decoded);

@@ -1,6 +1,7 @@
 #include "formats/ros/decode.h"
 
 #include <errno.h>
+#include <zstd.h>
 
 #include "base/clock.h"
 #include "formats/frame_parts.h"
@@ -106,6 +107,9 @@ int ros_take_image(struct span message, enum ros_type type, struct ros_image *im
 {
     struct cdr_reader cdr = cdr_open(message);
     *image = (struct ros_image){.origin = take_header(&cdr)};
+    if (take_u32(&(struct byte_cursor){.left = message}) == ZSTD_MAGICNUMBER)
+        return FAIL(error, EBADMSG,
+                    "its messages are compressed one by one; 'ros2 bag convert' can unpack them");
     return type == ROS_IMAGE ? take_raw_image(&cdr, image, error) : take_compressed_image(&cdr, image, error);
 }
 
