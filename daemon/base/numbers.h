@@ -57,3 +57,19 @@ static inline float logistic(float value)
 {
     return 1 / (1 + expf(-value));
 }
+
+/* libm's atan2f, acosf, log1pf and their kin round differently on AArch64. Its doubles agree to a float. */
+static inline float arc_tangent(float y, float x)
+{
+    return (float)atan2((double)y, (double)x);
+}
+
+static inline float arc_cosine(float value)
+{
+    return (float)acos((double)value);
+}
+
+static inline float log_one_plus(float value)
+{
+    return (float)log1p((double)value);
+}

@@ -27,8 +27,9 @@ enum { MOST_SUPPORTS = 3 };
 #define RIVAL_SHARE_AHEAD 0.15F
 #define RIVAL_SHARE_IN_BOX 0.5F
 
-#define STEP_IN_SPREADS 1.5F /* how far an object may move between two sightings and be known by its place   \
-                              */
+#define STEP_IN_SPREADS                                                                                      \
+    1.5F /* how far an object may move between two sightings and be known by its place                       \
+          */
 #define SIZE_CHANGE_IN_STEP 1.35F
 #define SIZE_CHANGE_IN_CROWD 1.15F /* where a box was needed, there are neighbours to run into */
 #define SIZE_CHANGE_IN_LEAP 1.2F
@@ -183,7 +184,7 @@ static bool is_cut_off(const struct piece *piece, const struct camera *camera)
 
 static float off_axis_rad(const struct piece *piece)
 {
-    return atan2f(hypotf(piece->centre.x, piece->centre.y), piece->centre.z);
+    return arc_tangent(hypotf(piece->centre.x, piece->centre.y), piece->centre.z);
 }
 
 /* Each choose_ function returns a piece's id, or -ENOENT if another surface is worth a try. */

@@ -66,7 +66,7 @@ static struct vec3 turn_between(struct mat3 from, struct mat3 to)
     double quaternion[4];
     mat3_to_quaternion(mat3_multiply(to, mat3_transpose(from)), quaternion);
     struct vec3 axis = vec3_from_array(quaternion);
-    float angle_rad = 2 * atan2f(vec3_length(axis), fabs(quaternion[3]));
+    float angle_rad = 2 * arc_tangent(vec3_length(axis), fabs(quaternion[3]));
     return vec3_scale(vec3_unit(axis), quaternion[3] < 0 ? -angle_rad : angle_rad);
 }
 
