@@ -26,19 +26,20 @@ def fetch(viewer, path, body=None, **headers):
     return answer
 
 
-def next_scene(viewer, query):
-    body = wait_until(lambda: fetch(viewer, f"/{viewer.token}/scene?{query}")[1], "a scene")
-    text, _, rest = body.partition(b"\0")
-    scene = json.loads(text)
-    grid_bytes = 2 * scene["grid"]["columns"] * scene["grid"]["rows"]
-    return scene, Image.open(io.BytesIO(rest[grid_bytes:]))
+def next_scenes(viewer, query):
+    body = io.BytesIO(wait_until(lambda: fetch(viewer, f"/{viewer.token}/scenes?{query}")[1], "a scene"))
+    while length := body.read(4):
+        text, _, rest = body.read(int.from_bytes(length, "little") - 4).partition(b"\0")
+        scene = json.loads(text)
+        grid_bytes = 2 * scene["grid"]["columns"] * scene["grid"]["rows"]
+        yield scene, Image.open(io.BytesIO(rest[grid_bytes:]))
 
 
 def test_only_its_own_page_with_the_token_is_served(sandbox):
     daemon = table_daemon(sandbox, "--rate", 0.1)
     with Viewer(sandbox, daemon) as viewer, Viewer(sandbox, daemon) as other:
         assert viewer.host.startswith("127.0.0.1:") and viewer.token != other.token
-        for name, body in ("", None), ("scene", None), ("request", PAUSE):
+        for name, body in ("", None), ("scenes", None), ("request", PAUSE):
             path = f"/{viewer.token}/{name}"
             refused = [
                 fetch(viewer, wrong, body)
@@ -77,15 +78,15 @@ def test_only_its_own_page_with_the_token_is_served(sandbox):
 
 @pytest.mark.parametrize("options, view", [((), "colour"), ((), "filled"), (("--compact",), "depth")])
 def test_a_picture_comes_with_its_own_detections(sandbox, options, view):
-    daemon = table_daemon(sandbox, "--rate", 0.5, source="simulator:room,320x240")
+    daemon = table_daemon(sandbox, source="simulator:room,320x240")
     with Viewer(sandbox, daemon, *options) as viewer:
         tag, paired = 0, 0
         while paired < 5:
-            scene, image = next_scene(viewer, f"view={view}&after={tag}")
-            assert scene["tag"] > tag and image.size == (320, 240)
-            assert all(message["frame"] <= scene["frame"] for message in scene["messages"])
-            paired += any(message["frame"] == scene["frame"] for message in scene["messages"])
-            tag = scene["tag"]
+            for scene, image in next_scenes(viewer, f"view={view}&after={tag}"):
+                assert scene["tag"] > tag and image.size == (320, 240)
+                assert all(message["frame"] <= scene["frame"] for message in scene["messages"])
+                paired += any(message["frame"] == scene["frame"] for message in scene["messages"])
+                tag = scene["tag"]
 
 
 def count_sockets(pid):
@@ -99,10 +100,10 @@ def count_sockets(pid):
 
 
 def test_with_no_page_open_it_is_not_connected_to_the_daemon(sandbox):
-    daemon = table_daemon(sandbox, "--rate", 0.2)
+    daemon = table_daemon(sandbox)
     alone = count_sockets(daemon.pid)
     with Viewer(sandbox, daemon) as viewer:
         wait_until(lambda: count_sockets(daemon.pid) == alone, "the first request to end")
-        next_scene(viewer, "view=colour")
+        next(next_scenes(viewer, "view=colour"))
         assert count_sockets(daemon.pid) > alone
         wait_until(lambda: count_sockets(daemon.pid) == alone, "the viewer to leave")

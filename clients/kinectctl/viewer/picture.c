@@ -86,10 +86,13 @@ static int assemble(const struct scene *scene, const struct kinectd_frame *frame
 {
     struct grid grid = grid_of(&frame->capture.camera);
     char *json = describe(scene, frame, grid);
-    *length = json ? strlen(json) + 1 + sizeof(uint16_t) * grid.columns * grid.rows + jpeg->size : 0;
+    *length =
+        json ? sizeof(uint32_t) + strlen(json) + 1 + sizeof(uint16_t) * grid.columns * grid.rows + jpeg->size
+             : 0;
     *bytes = json ? malloc(*length) : NULL;
     if (*bytes) {
-        char *at = stpcpy(*bytes, json) + 1;
+        char *at = mempcpy(*bytes, &(uint32_t){(uint32_t)*length}, sizeof(uint32_t));
+        at = stpcpy(at, json) + 1;
         for (int row = 0; row < grid.rows; row++)
             for (int column = 0; column < grid.columns; column++)
                 at =

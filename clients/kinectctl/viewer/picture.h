@@ -1,4 +1,5 @@
-/* A scene as the page takes it: JSON, a NUL, a coarse grid of measured depth for the plan, then a JPEG. */
+/* A scene as the page takes it: its whole length in 32 bits, JSON, a NUL, a coarse grid of measured depth for
+ * the plan, then a JPEG. Numbers are little-endian. */
 #pragma once
 
 #include <pthread.h>

@@ -1,5 +1,6 @@
 #include "clients/kinectctl/viewer/routes.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,19 @@
 #include "protocol/control.h"
 
 #define INDEX_NAME "index.html"
+
+/* A request for each scene costs a browser as much as drawing it, and an endless reply would lag without
+ * bound on a slow link. So a reply streams a few. */
+enum { STREAM_SCENES = 10 };
+
+struct stream {
+    struct viewer *viewer;
+    struct scene_wish wish;
+    enum picture_view view;
+    int scenes_begun;
+    char *bytes;
+    size_t length, sent;
+};
 
 struct body {
     size_t length; /* all that was sent, of which `text` keeps what fits */
@@ -22,11 +36,9 @@ static const char *const headers[][2] = {
     {"Cache-Control", "no-store"},
 };
 
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code, const char *type,
-                               const char *bytes, size_t length)
+static enum MHD_Result queue(struct MHD_Connection *connection, unsigned code, const char *type,
+                             struct MHD_Response *response)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(length, (void *)bytes, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -35,6 +47,13 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code,
     enum MHD_Result result = MHD_queue_response(connection, code, response);
     MHD_destroy_response(response);
     return result;
+}
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code, const char *type,
+                               const char *bytes, size_t length)
+{
+    return queue(connection, code, type,
+                 MHD_create_response_from_buffer(length, (void *)bytes, MHD_RESPMEM_MUST_COPY));
 }
 
 static enum MHD_Result say(struct MHD_Connection *connection, unsigned code, const char *text)
@@ -56,28 +75,63 @@ static const char *argument(struct MHD_Connection *connection, const char *key)
     return value ? value : "";
 }
 
-/* The page asks for each scene when it is ready for one, so a slow browser skips frames and never lags. */
-static enum MHD_Result serve_scene(struct viewer *viewer, struct MHD_Connection *connection)
+/* 0, or how the stream ends. */
+static ssize_t paint_next(struct stream *stream)
 {
-    const char *view = argument(connection, "view");
-    struct scene_wish wish = {.after_tag = strtoull(argument(connection, "after"), NULL, 10),
-                              .filled = strcmp(view, "filled") == 0,
-                              .exact = strcmp(argument(connection, "exact"), "true") == 0};
-    enum picture_view picture = wish.filled                  ? PICTURE_FILLED
-                                : strcmp(view, "depth") == 0 ? PICTURE_DEPTH
-                                                             : PICTURE_COLOUR;
+    free(stream->bytes);
+    stream->bytes = NULL;
+    stream->sent = 0;
     struct scene scene;
-    if (!feed_next(viewer->feed, &wish, &scene))
-        return say(connection, MHD_HTTP_NO_CONTENT, "");
+    if (stream->scenes_begun++ == STREAM_SCENES || !feed_next(stream->viewer->feed, &stream->wish, &scene))
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    stream->wish.after_tag = scene.tag;
     struct error error;
-    char *bytes = NULL;
-    size_t length;
-    enum MHD_Result result = painter_paint(&viewer->painter, &scene, picture, &bytes, &length, &error) == 0
-                                 ? respond(connection, MHD_HTTP_OK, "application/octet-stream", bytes, length)
-                                 : say(connection, MHD_HTTP_BAD_GATEWAY, error.text);
-    free(bytes);
+    int result = painter_paint(&stream->viewer->painter, &scene, stream->view, &stream->bytes,
+                               &stream->length, &error);
     scene_release(&scene);
-    return result;
+    if (result < 0)
+        fprintf(stderr, "kinectctl: cannot show a frame: %s\n", error.text);
+    return result < 0 ? MHD_CONTENT_READER_END_WITH_ERROR : 0;
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *buffer, size_t room)
+{
+    (void)position;
+    struct stream *stream = context;
+    ssize_t ending = stream->sent == stream->length ? paint_next(stream) : 0;
+    if (ending)
+        return ending;
+    size_t length = stream->length - stream->sent < room ? stream->length - stream->sent : room;
+    memcpy(buffer, stream->bytes + stream->sent, length);
+    stream->sent += length;
+    return (ssize_t)length;
+}
+
+static void end_stream(void *context)
+{
+    struct stream *stream = context;
+    free(stream->bytes);
+    free(stream);
+}
+
+static enum MHD_Result serve_scenes(struct viewer *viewer, struct MHD_Connection *connection)
+{
+    struct stream *stream = calloc(1, sizeof *stream);
+    if (!stream)
+        return MHD_NO;
+    const char *view = argument(connection, "view");
+    stream->viewer = viewer;
+    stream->wish = (struct scene_wish){.after_tag = strtoull(argument(connection, "after"), NULL, 10),
+                                       .filled = strcmp(view, "filled") == 0,
+                                       .exact = strcmp(argument(connection, "exact"), "true") == 0};
+    stream->view = stream->wish.filled          ? PICTURE_FILLED
+                   : strcmp(view, "depth") == 0 ? PICTURE_DEPTH
+                                                : PICTURE_COLOUR;
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        MHD_SIZE_UNKNOWN, ROUTES_CONNECTION_BYTES, read_stream, stream, end_stream);
+    if (!response)
+        end_stream(stream);
+    return queue(connection, MHD_HTTP_OK, "application/octet-stream", response);
 }
 
 static enum MHD_Result serve_request(struct viewer *viewer, struct MHD_Connection *connection,
@@ -129,7 +183,7 @@ enum MHD_Result routes_answer(void *context, struct MHD_Connection *connection, 
         return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "requests are posted, and all else is got");
     if (is_request)
         return serve_request(viewer, connection, *state);
-    return strcmp(name, "scene") == 0 ? serve_scene(viewer, connection) : serve_asset(connection, name);
+    return strcmp(name, "scenes") == 0 ? serve_scenes(viewer, connection) : serve_asset(connection, name);
 }
 
 void routes_finish(void *context, struct MHD_Connection *connection, void **state,

@@ -1,4 +1,4 @@
-/* What the viewer answers under /TOKEN/: the page's files, GET scene, and POST request for the daemon. */
+/* What the viewer answers under /TOKEN/: the page's files, GET scenes, and POST request for the daemon. */
 #pragma once
 
 #include <microhttpd.h>
@@ -7,6 +7,9 @@
 #include "clients/kinectctl/viewer/feed.h"
 #include "clients/kinectctl/viewer/guard.h"
 #include "clients/kinectctl/viewer/picture.h"
+
+/* Enough to send a usual scene in one piece. */
+enum { ROUTES_CONNECTION_BYTES = 512 << 10 };
 
 struct viewer {
     const struct invocation *invocation;

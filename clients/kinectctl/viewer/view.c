@@ -31,7 +31,8 @@ static int serve(struct viewer *viewer, struct sockaddr_in *place, const sigset_
         MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
                          ntohs(place->sin_port), NULL, NULL, routes_answer, viewer, MHD_OPTION_SOCK_ADDR,
                          place, MHD_OPTION_NOTIFY_COMPLETED, routes_finish, NULL, MHD_OPTION_CONNECTION_LIMIT,
-                         MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_CONNECTION_S, MHD_OPTION_END);
+                         MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_CONNECTION_S,
+                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)ROUTES_CONNECTION_BYTES, MHD_OPTION_END);
     if (!server)
         return FAIL(error, EIO, "cannot listen on %s, port %d: %m", viewer->guard.address,
                     ntohs(place->sin_port));

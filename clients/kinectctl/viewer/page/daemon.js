@@ -2,7 +2,7 @@
 
 import { toast } from "./dom.js";
 
-const NO_CONTENT = 204;
+const LENGTH_BYTES = 4;
 const FORBIDDEN = 403;
 
 // Fires "changed" after each command, so that the status is read again at once.
@@ -41,15 +41,33 @@ export async function command(name, fields) {
   return reply;
 }
 
-// The next scene, as picture.h lays it out, or null if none came in time.
-export async function nextScene(wish, signal) {
-  const response = await call(`scene?${new URLSearchParams(wish)}`, { signal });
-  if (response.status === NO_CONTENT) return null;
-  const bytes = new Uint8Array(await response.arrayBuffer());
+// As picture.h lays it out.
+function readScene(bytes) {
   const gridStart = bytes.indexOf(0) + 1;
   const scene = JSON.parse(new TextDecoder().decode(bytes.subarray(0, gridStart - 1)));
   const jpegStart = gridStart + Uint16Array.BYTES_PER_ELEMENT * scene.grid.columns * scene.grid.rows;
-  scene.grid.depthMm = new Uint16Array(bytes.buffer.slice(gridStart, jpegStart));
+  scene.grid.depthMm = new Uint16Array(bytes.slice(gridStart, jpegStart).buffer);
   scene.jpeg = bytes.subarray(jpegStart);
   return scene;
+}
+
+function join(first, second) {
+  const both = new Uint8Array(first.length + second.length);
+  both.set(first);
+  both.set(second, first.length);
+  return both;
+}
+
+const lengthOf = bytes => (bytes.length < LENGTH_BYTES ? Infinity : new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true));
+
+// The next few scenes as they come; none if the daemon is silent for a second.
+export async function* nextScenes(wish, signal) {
+  const reader = (await call(`scenes?${new URLSearchParams(wish)}`, { signal })).body.getReader();
+  let bytes = new Uint8Array();
+  for (let piece; (piece = (await reader.read()).value);) {
+    bytes = bytes.length ? join(bytes, piece) : piece;
+    for (let length; (length = lengthOf(bytes)) <= bytes.length; bytes = bytes.subarray(length)) {
+      yield readScene(bytes.subarray(LENGTH_BYTES, length));
+    }
+  }
 }

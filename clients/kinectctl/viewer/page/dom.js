@@ -1,6 +1,8 @@
 // Small helpers for the page. Text from the daemon only ever becomes text nodes.
 
-const PALETTE = ["#4fd8b5", "#ffc163", "#79b8ff", "#ff8fb1", "#c5a3ff", "#b5e36b", "#ff9d6c", "#6fe3f2"];
+const PALETTE = [
+  "#c5a3ff", "#4fd8b5", "#ffc163", "#ff8fb1", "#79b8ff", "#f5f06a", "#ff9d6c", "#b5e36b", "#f29bf2", "#6fe3f2",
+];
 const TOAST_MS = 5000;
 
 const colours = new Map();

@@ -1,17 +1,19 @@
 // The stream of scenes, and all that is drawn from each.
 
-import { nextScene } from "./daemon.js";
+import { nextScenes } from "./daemon.js";
 import { $, clamp, colourOf, element, isPressed, setPressed, setText, sleep } from "./dom.js";
 import { drawOverlay } from "./overlay.js";
 import { drawPlan } from "./plan.js";
 
 const RETRY_MS = 500;
-const PANEL_MS = 150; // the plan and the list need not follow every frame
+const PANEL_MS = 200; // the plan and the list need not follow every frame
 const RATE_WINDOW_MS = 2000;
 
 const tabs = [...document.querySelectorAll("[data-view]")];
 const drawnAt = [];
 let scene = null;
+let waiting = null;
+let showing = false;
 let afterTag = 0;
 let asking = new AbortController();
 let pointer = null;
@@ -85,18 +87,31 @@ async function show(next) {
   while (drawnAt[0] < performance.now() - RATE_WINDOW_MS) drawnAt.shift();
 }
 
-// A hidden page asks for nothing, and so costs the daemon nothing. Each scene is fetched while the last is drawn.
+// A browser that cannot keep up skips to the newest.
+async function offer(next) {
+  waiting = next;
+  if (showing) return;
+  showing = true;
+  try {
+    for (let taken; taken !== waiting;) await show(taken = waiting);
+  } finally {
+    showing = false;
+  }
+}
+
+// A hidden page asks for nothing, and so costs the daemon nothing.
 export async function streamScenes() {
-  for (let showing = null; ;) {
+  for (;;) {
+    while (document.hidden) await sleep(RETRY_MS);
+    asking = new AbortController();
+    const wish = { view: tabs.find(isPressed).dataset.view, exact: isPressed($("exact")), after: afterTag };
     try {
-      const { signal } = asking = new AbortController();
-      const wish = { view: tabs.find(isPressed).dataset.view, exact: isPressed($("exact")), after: afterTag };
-      const next = await (document.hidden ? sleep(RETRY_MS) : nextScene(wish, signal));
-      await showing;
-      if (next && !signal.aborted) afterTag = next.tag;
-      showing = next && show(next);
+      for await (const next of nextScenes(wish, asking.signal)) {
+        if (asking.signal.aborted) break;
+        afterTag = next.tag;
+        offer(next);
+      }
     } catch {
-      showing = null;
       if (!asking.signal.aborted) await sleep(RETRY_MS); // the status loop tells the user why
     }
   }

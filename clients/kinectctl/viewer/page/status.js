@@ -6,7 +6,7 @@ import { $, colourOf, element, setText } from "./dom.js";
 import { currentScene, framesPerSecond } from "./stage.js";
 import { showJobs, startJob } from "./teach.js";
 
-const PERIOD_MS = 400;
+const PERIOD_MS = 500;
 const BLINDNESS = {
   no_depth: ["No depth", "Something may cover the sensor, stand closer than half a metre, or lie in sunlight."],
   dark: ["Too dark for colour", "Objects are harder to find. Turn on a light."],
