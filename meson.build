@@ -44,10 +44,12 @@ levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   levels += {'avx2': ['-mavx2'], 'avx512': ['-mavx512bw', '-mavx512vl', '-mavx512dq', '-mavx512vnni']}
 endif
+# Partial redundancy elimination puts branches into loops that were written without, and they stay scalar.
+kernel_flags = cc.get_supported_arguments('-fno-tree-pre')
 kernels = []
 if listed['kernels'].length() > 0
   foreach level, flags : levels
-    kernels += static_library('kernels_' + level, listed['kernels'], c_args: flags, include_directories: includes)
+    kernels += static_library('kernels_' + level, listed['kernels'], c_args: flags + kernel_flags, include_directories: includes)
   endforeach
 endif
 

@@ -110,3 +110,9 @@ float box2d_overlap(struct kinectd_box2d a, struct kinectd_box2d b)
         return 0;
     return (float)(width * height) / (float)(a.width * a.height + b.width * b.height - width * height);
 }
+
+bool poses_are_near(struct pose a, struct pose b, float most_m, float most_rad)
+{
+    struct vec3 gap = vec3_sub(a.position, b.position);
+    return vec3_dot(gap, gap) < square(most_m) && mat3_angle_between_rad(a.rotation, b.rotation) < most_rad;
+}

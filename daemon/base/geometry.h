@@ -124,6 +124,7 @@ void mat3_to_quaternion(struct mat3 rotation, double quaternion[4]);
 /* `second` after `first`. */
 struct pose pose_compose(struct pose second, struct pose first);
 struct pose pose_invert(struct pose pose);
+bool poses_are_near(struct pose a, struct pose b, float most_m, float most_rad);
 struct pose pose_from_message(const struct kinectd_pose *pose);
 struct kinectd_pose pose_to_message(struct pose pose);
 

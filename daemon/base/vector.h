@@ -199,18 +199,6 @@ static inline i32v gather_i32(const int32_t *table, i32v index)
 #endif
 }
 
-/* table[index] in each lane. It reads two bytes past the entry. */
-static inline i32v gather_u16(const uint16_t *table, i32v index)
-{
-#if VECTOR_BYTES == 64
-    return (i32v)_mm512_i32gather_epi32(NATIVE(index), table, sizeof *table) & UINT16_MAX;
-#elif VECTOR_BYTES == 32
-    return (i32v)_mm256_i32gather_epi32((const int *)table, NATIVE(index), sizeof *table) & UINT16_MAX;
-#else
-    return (i32v){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
-#endif
-}
-
 static inline int32_t sum_i32(i32v a)
 {
     int32_t sum = 0;

@@ -4,8 +4,8 @@
 #include "vision/objects/search.h"
 
 struct align_plan {
-    int point_count, step_count;
-    int rim_stride;                  /* 1 to use every point of the rim */
+    int point_count, rim_count, step_count;
+    float most_floating; /* for each point on the surface; a worse pose is not worth a second step */
     float first_gate_m, last_gate_m; /* at a metre: they widen with the sensor's noise */
 };
 

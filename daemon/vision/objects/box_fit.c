@@ -8,7 +8,7 @@ struct extents {
     float low[2 * YAW_STEPS], high[2 * YAW_STEPS];
 };
 
-struct box box_fit_about(const struct surface *surface, const int *cells, int count, struct vec3 axis)
+struct box box_fit(const struct vec3 *points, int count, struct vec3 axis)
 {
     struct mat3 frame = mat3_rotation_between(vec3(0, 0, 1), axis), to_frame = mat3_transpose(frame);
     const float step_rad = PI_F / 2 / YAW_STEPS, step_cosine = cosf(step_rad), step_sine = sinf(step_rad);
@@ -21,7 +21,7 @@ struct box box_fit_about(const struct surface *surface, const int *cells, int co
         extents.high[k] = -INFINITY;
     }
     for (int i = 0; i < count; i++) {
-        struct vec3 point = mat3_apply(&to_frame, surface_point(surface, cells[i]));
+        struct vec3 point = mat3_apply(&to_frame, points[i]);
         bottom = min_float(bottom, point.z);
         top = max_float(top, point.z);
 #pragma GCC unroll 1
@@ -48,7 +48,7 @@ struct box box_fit_about(const struct surface *surface, const int *cells, int co
                         {high.x - low.x, high.y - low.y, high.z - low.z}};
 }
 
-struct box box_fit(const struct surface *surface, const int *cells, int count)
+struct vec3 box_face_normal(const struct surface *surface, const int *cells, int count)
 {
     struct vec3 normals[NORMAL_VOTERS], best = {0};
     int voters = min_int(count, NORMAL_VOTERS), trials = min_int(voters, NORMAL_TRIALS);
@@ -61,7 +61,7 @@ struct box box_fit(const struct surface *surface, const int *cells, int count)
         if (vec3_dot(sum, sum) > vec3_dot(best, best))
             best = sum;
     }
-    return box_fit_about(surface, cells, count, vec3_unit(best));
+    return vec3_unit(best);
 }
 
 static int rank_of_side(const float size_m[3], int side)
@@ -72,12 +72,17 @@ static int rank_of_side(const float size_m[3], int side)
     return rank;
 }
 
-float box_ranked_side_m(const struct box *box, int rank)
+struct box box_rank_sides(struct box box)
 {
-    int side = 0;
-    while (side < 2 && rank_of_side(box->size_m, side) != rank)
-        side++;
-    return box->size_m[side];
+    struct mat3 axes = mat3_transpose(box.pose.rotation), ranked_axes = axes;
+    struct box ranked = box;
+    for (int side = 0; side < 3; side++) {
+        ranked.size_m[rank_of_side(box.size_m, side)] = box.size_m[side];
+        ranked_axes.row[rank_of_side(box.size_m, side)] = axes.row[side];
+    }
+    ranked_axes.row[2] = vec3_cross(ranked_axes.row[0], ranked_axes.row[1]);
+    ranked.pose.rotation = mat3_transpose(ranked_axes);
+    return ranked;
 }
 
 struct box box_complete(struct box box, const float ranked_size_m[3])

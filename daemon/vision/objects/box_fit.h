@@ -8,14 +8,14 @@ struct box {
     float size_m[3];
 };
 
-/* The box with its z axis along `axis` that has the least footprint. There must be a cell. */
-struct box box_fit_about(const struct surface *surface, const int *cells, int count, struct vec3 axis);
+/* The box with its z axis along `axis` that has the least footprint. There must be a point. */
+struct box box_fit(const struct vec3 *points, int count, struct vec3 axis);
 
-/* About the commonest normal, which is a face of a box and lies across the axis of a cylinder. */
-struct box box_fit(const struct surface *surface, const int *cells, int count);
+/* An axis for box_fit: the commonest normal, which is a face of a box and lies across a cylinder. */
+struct vec3 box_face_normal(const struct surface *surface, const int *cells, int count);
 
-/* Rank 0 is the longest. */
-float box_ranked_side_m(const struct box *box, int rank);
+/* The same box, with its longest side along x and its shortest along z. */
+struct box box_rank_sides(struct box box);
 
 /* Grows each side to the length of the same rank, on the face that a camera at the origin cannot see. */
 struct box box_complete(struct box box, const float ranked_size_m[3]);

@@ -4,14 +4,14 @@
 
 #include "vision/objects/search.h"
 
-static const float CANDIDATE_BUDGET = 160;
-static const float GROUPS_A_SEGMENT = 4;
-static const float ABSENT_COST = 6;  /* over a seed's best, for a model that it did not match */
-static const float TURN_COST = 1.5F; /* for each candidate that the group already has */
+/* Shape alone tells less than shape and colour, so it needs more tries. */
+enum { CANDIDATES_AT_LEAST = 96, CANDIDATES_A_MODEL = 4, CANDIDATES_A_PLAIN_MODEL = 24 };
+enum { GROUPS_A_SEGMENT = 4, MOST_A_GROUP = 32 };
+static const float ABSENT_COST = 6; /* over a seed's best, for a model that it did not match */
+static const float TURN_COST = 3;   /* for each candidate that the group already has */
 static const float GROUP_WEIGHT = 0.5F;
 static const float SAME_POSE_M = 0.015F;
 static const float SAME_POSE_RAD = 0.25F;
-enum { MOST_MATCHES = MOST_SEEDS * MATCHES_A_SEED, MOST_A_GROUP = 32 };
 
 struct offer {
     const struct seed *seed;
@@ -51,7 +51,7 @@ struct group {
 static int rank_models(const struct seed *seeds, int seed_count, struct group *groups)
 {
     bool ranked[OBJECTS_MAX_MODELS] = {0};
-    int count = 0, most = (int)GROUPS_A_SEGMENT;
+    int count = 0, most = GROUPS_A_SEGMENT;
     for (int i = 0; i < seed_count * MATCHES_A_SEED; i++) {
         const struct seed *seed = &seeds[i / MATCHES_A_SEED];
         struct group group = {seed->matches[i % MATCHES_A_SEED].model, 0};
@@ -100,7 +100,7 @@ static void gather_offers(const struct search *search, struct offers *offers)
         const struct seed *seeds = search->seeds + first;
         for (end = first + 1; end < search->seed_count && search->seeds[end].segment == seeds->segment;)
             end++;
-        struct group groups[16];
+        struct group groups[GROUPS_A_SEGMENT];
         int group_count = rank_models(seeds, end - first, groups);
         for (int i = 0; i < group_count; i++)
             offer_group(offers, seeds, end - first, groups[i]);
@@ -112,8 +112,7 @@ static bool is_listed(const struct search *search, const struct candidate *candi
     for (const struct candidate *other = search->candidates;
          other < search->candidates + search->candidate_count; other++)
         if (other->group == candidate->group && other->view == candidate->view &&
-            vec3_length(vec3_sub(other->pose.position, candidate->pose.position)) < SAME_POSE_M &&
-            mat3_angle_between_rad(other->pose.rotation, candidate->pose.rotation) < SAME_POSE_RAD)
+            poses_are_near(other->pose, candidate->pose, SAME_POSE_M, SAME_POSE_RAD))
             return true;
     return false;
 }
@@ -131,13 +130,23 @@ struct candidate candidate_from_match(const struct search *search, const struct 
         .group_cost = match->cost};
 }
 
+int candidate_budget(const struct search *search)
+{
+    int budget = CANDIDATES_AT_LEAST;
+    for (int i = 0; i < search->set->model_count; i++)
+        budget += search_modalities(search, search->set->models[i]) == MODALITY_DEPTH
+                      ? CANDIDATES_A_PLAIN_MODEL
+                      : CANDIDATES_A_MODEL;
+    return min_int(budget, MOST_CANDIDATES);
+}
+
 void candidates_propose(struct search *search)
 {
     struct offers offers;
     gather_offers(search, &offers);
     qsort(offers.list, offers.count, sizeof offers.list[0], compare_offers);
     search->candidate_count = 0;
-    for (int i = 0; i < offers.count && search->candidate_count < (int)CANDIDATE_BUDGET; i++) {
+    for (int i = 0; i < offers.count && search->candidate_count < candidate_budget(search); i++) {
         const struct offer *offer = &offers.list[i];
         struct candidate candidate = candidate_from_match(search, offer->seed, offer->match);
         candidate.group = offer->group;

@@ -41,18 +41,19 @@ void object_detector_look(struct object_detector *detector, const struct frame *
 struct kinectd_detection verdict_detection(const struct search *search, const struct verdict *verdict)
 {
     const struct object_model *model = search->set->models[verdict->candidate.model];
-    struct box box = verdict->box;
+    struct box box = model->from_mesh ? verdict->box : box_rank_sides(verdict->box);
     struct kinectd_detection detection = {.score = verdict->score,
                                           .box2d = verdict->support.box2d,
                                           .has_pose = model->from_mesh,
+                                          .has_symmetry = model->from_mesh,
                                           .has_fit = true,
                                           .residual_mm = verdict->residual_mm,
                                           .visible = verdict->visible};
     memcpy(detection.label, model->label, sizeof detection.label);
     if (model->from_mesh) {
         box.pose.rotation = symmetry_settle(&model->symmetry, box.pose.rotation);
-        struct pose from_mesh = {MAT3_IDENTITY, vec3_scale(model->mesh_centre, -1)};
-        detection.pose = pose_to_message(pose_compose(box.pose, from_mesh));
+        detection.pose = pose_to_message(pose_compose(box.pose, model->from_mesh_frame));
+        memcpy(detection.symmetry, model->symmetry.order, sizeof detection.symmetry);
     }
     detection.box3d = box3d_at(box.pose, vec3(box.size_m[0], box.size_m[1], box.size_m[2]));
     return detection;
@@ -78,6 +79,8 @@ static void judge_candidates(struct search *search, struct findings *findings, i
     candidates_align(search);
     findings_end_stage(findings, "align", mark_ns);
     verdicts_reach(search);
+    verdicts_compete(search);
+    verdicts_turn(search);
     verdicts_compete(search);
     list_detections(search, findings);
     findings_end_stage(findings, "verify", mark_ns);

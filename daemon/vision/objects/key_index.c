@@ -32,7 +32,6 @@ static struct key_blocks allocate_blocks(int block_count, int quad_count)
     struct key_blocks blocks = {memory_allocate_aligned(bytes), NEW(int, block_count *KEY_LANES)};
     for (int slot = 0; slot < block_count * KEY_LANES; slot++) {
         blocks.rows[slot / KEY_LANES * (quad_count + 1) + quad_count].lanes[slot % KEY_LANES] = EMPTY_LANE;
-        blocks.names[slot] = NO_KEY;
     }
     return blocks;
 }
@@ -50,43 +49,70 @@ static void put_key(struct key_blocks *blocks, int quad_count, int slot, const s
     blocks->names[slot] = name;
 }
 
-/* Merges the winner of each lane, over a range of blocks, into a list that stays sorted. */
-static int search_blocks(const struct key_blocks *blocks, int quad_count, int first, int end,
-                         const struct match_kernels *kernels, const struct patch_key *key,
-                         struct near_key *found, int count, int most)
+/* The nearest key so far in each lane. */
+struct lane_winners {
+    int32_t nearness[KEY_LANES], slots[KEY_LANES];
+};
+
+static struct lane_winners no_winners(void)
+{
+    struct lane_winners winners = {0};
+    for (int lane = 0; lane < KEY_LANES; lane++)
+        winners.nearness[lane] = INT32_MIN;
+    return winners;
+}
+
+static void search_blocks(const struct key_index *index, const struct key_blocks *blocks, int first, int end,
+                          const struct match_kernels *kernels, const struct patch_key *key,
+                          struct lane_winners *winners)
 {
     for (; first < end; first += KEY_MOST_BLOCKS) {
         struct key_row best;
-        kernels->nearest_keys(key->bytes, quad_count, blocks->rows + first * (quad_count + 1),
+        kernels->nearest_keys(key->bytes, index->quad_count, blocks->rows + first * (index->quad_count + 1),
                               min_int(end - first, KEY_MOST_BLOCKS), &best);
+#pragma GCC unroll 1
         for (int lane = 0; lane < KEY_LANES; lane++) {
-            int nearness = best.lanes[lane], block = first + (nearness & (KEY_MOST_BLOCKS - 1));
-            if (count == most && nearness <= found[most - 1].nearness)
-                continue;
-            int name = blocks->names[block * KEY_LANES + lane];
-            if (name == NO_KEY)
-                continue;
-            int place = count < most ? count++ : most - 1;
-            for (; place > 0 && found[place - 1].nearness < nearness; place--)
-                found[place] = found[place - 1];
-            found[place] = (struct near_key){name, nearness};
+            /* The lane takes the block's place in the low bits, so that no two lanes tie. */
+            int block = best.lanes[lane] & (KEY_MOST_BLOCKS - 1), nearness = best.lanes[lane] - block + lane;
+            int slot = (first + block) * KEY_LANES + lane, better = -(nearness > winners->nearness[lane]);
+            winners->slots[lane] = (slot & better) | (winners->slots[lane] & ~better);
+            winners->nearness[lane] = max_int(nearness, winners->nearness[lane]);
         }
     }
+}
+
+/* Sorts by counting, which has no branches to mispredict. */
+static int rank_winners(const struct key_blocks *blocks, const struct lane_winners *winners,
+                        int found[KEY_LANES], int most)
+{
+    int count = 0;
+    for (int lane = 0; lane < KEY_LANES; lane++) {
+        int rank = 0;
+#pragma GCC unroll 1
+        for (int other = 0; other < KEY_LANES; other++)
+            rank += winners->nearness[other] > winners->nearness[lane];
+        found[rank] = winners->slots[lane];
+        count += winners->nearness[lane] >= (EMPTY_LANE + 1) * KEY_MOST_BLOCKS;
+    }
+    count = min_int(count, most);
+    for (int i = 0; i < count; i++)
+        found[i] = blocks->names[found[i]];
     return count;
 }
 
 static int search_centres(const struct key_index *index, const struct match_kernels *kernels,
-                          const struct patch_key *key, struct near_key *found, int most)
+                          const struct patch_key *key, int found[KEY_LANES], int most)
 {
-    return search_blocks(&index->centres, index->quad_count, 0, blocks_for(index->cluster_count), kernels,
-                         key, found, 0, most);
+    struct lane_winners winners = no_winners();
+    search_blocks(index, &index->centres, 0, blocks_for(index->cluster_count), kernels, key, &winners);
+    return rank_winners(&index->centres, &winners, found, most);
 }
 
 static int nearest_cluster(const struct key_index *index, const struct patch_key *key)
 {
-    struct near_key nearest = {0};
-    search_centres(index, match_kernels_for(cpu_best_level()), key, &nearest, 1);
-    return nearest.name;
+    int nearest[KEY_LANES] = {0};
+    search_centres(index, match_kernels_for(cpu_best_level()), key, nearest, 1);
+    return nearest[0];
 }
 
 /* One round of k-means, on a sample of the keys. */
@@ -158,14 +184,13 @@ void key_index_destroy(struct key_index *index)
 }
 
 int key_index_search(const struct key_index *index, const struct match_kernels *kernels,
-                     const struct patch_key *key, struct near_key *found, int most)
+                     const struct patch_key *key, int found[KEY_LANES], int most)
 {
-    struct near_key clusters[KEY_LANES];
-    int cluster_count = search_centres(index, kernels, key, clusters, (int)CLUSTERS_READ), count = 0;
-    for (int i = 0; i < cluster_count; i++) {
-        const int *first_block = index->first_block + clusters[i].name;
-        count = search_blocks(&index->leaves, index->quad_count, first_block[0], first_block[1], kernels, key,
-                              found, count, most);
+    struct lane_winners winners = no_winners();
+    int clusters[KEY_LANES], count = search_centres(index, kernels, key, clusters, (int)CLUSTERS_READ);
+    for (int i = 0; i < count; i++) {
+        const int *first_block = index->first_block + clusters[i];
+        search_blocks(index, &index->leaves, first_block[0], first_block[1], kernels, key, &winners);
     }
-    return count;
+    return rank_winners(&index->leaves, &winners, found, most);
 }

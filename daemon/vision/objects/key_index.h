@@ -5,8 +5,6 @@
 
 #include "vision/objects/match_kernels.h"
 
-enum { NO_KEY = -1 };
-
 struct key_index;
 
 /* Key i has `key_bytes` bytes (a multiple of 4, up to KEY_BYTES) at keys[i].bytes, and is known as names[i].
@@ -14,12 +12,7 @@ struct key_index;
 struct key_index *key_index_create(const struct patch_key *keys, const int *names, int count, int key_bytes);
 void key_index_destroy(struct key_index *index);
 
-struct near_key {
-    int name;
-    int nearness; /* greater is nearer; comparable within one search */
-};
-
-/* Up to `most` near keys, nearest first. Each vector lane offers only its best from each cluster, so the
- * first is the nearest in the clusters that were read, and the rest are nearly the next. */
+/* The names of up to `most` near keys, nearest first. Each vector lane offers only its best, so the first is
+ * the nearest in the clusters that were read, and the rest are nearly the next. */
 int key_index_search(const struct key_index *index, const struct match_kernels *kernels,
-                     const struct patch_key *key, struct near_key *found, int most);
+                     const struct patch_key *key, int found[KEY_LANES], int most);

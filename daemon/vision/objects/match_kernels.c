@@ -1,7 +1,11 @@
 #include "vision/objects/match_kernels.h"
 
 #include "base/vector.h"
+#include "vision/objects/align_passes.h"
+#include "vision/objects/key_passes.h"
 #include "vision/objects/objects.h"
+#include "vision/objects/patch_passes.h"
+#include "vision/objects/tally_passes.h"
 
 static void nearest_keys(const uint8_t *key, int quad_count, const struct key_row *blocks, int block_count,
                          struct key_row *best)
@@ -120,77 +124,5 @@ static void match_rolls(const struct rolled_patch *rolled, const struct root_tem
         match_rolls_on(rolled, root, modalities, costs);
 }
 
-struct vec3v {
-    f32v x, y, z;
-};
-
-static inline struct vec3v load_turned(const struct mat3 *m, const float *xs, const float *ys,
-                                       const float *zs)
-{
-    f32v x = load_f32(xs), y = load_f32(ys), z = load_f32(zs);
-    return (struct vec3v){m->row[0].x * x + m->row[0].y * y + m->row[0].z * z,
-                          m->row[1].x * x + m->row[1].y * y + m->row[1].z * z,
-                          m->row[2].x * x + m->row[2].y * y + m->row[2].z * z};
-}
-
-struct align_counts {
-    i32v facing, near, floating;
-};
-
-/* Writes the rows of the points from `first`, as columns; those of points outside the gate are 0. */
-static inline void align_points(const struct align_step *step, int first, int16_t (*columns)[VIEW_POINTS],
-                                struct align_counts *counts)
-{
-    const struct view_cloud *cloud = step->cloud;
-    const struct camera *camera = &step->camera;
-    struct vec3 origin = step->pose.position;
-    struct vec3v arm =
-        load_turned(&step->pose.rotation, cloud->x + first, cloud->y + first, cloud->z + first);
-    struct vec3v normal = load_turned(&step->pose.rotation, cloud->normal_x + first, cloud->normal_y + first,
-                                      cloud->normal_z + first);
-    struct vec3v point = {arm.x + origin.x, arm.y + origin.y, arm.z + origin.z};
-    f32v nearness = 1 / point.z, plane_m = normal.x * point.x + normal.y * point.y + normal.z * point.z;
-    f32v x = camera->fx * point.x * nearness + camera->cx + 0.5F,
-         y = camera->fy * point.y * nearness + camera->cy + 0.5F;
-    i32v facing = (plane_m < -LEAST_FACING * point.z) & (point.z > 0);
-    i32v inside = facing & (x >= 0) & (x < (float)camera->width) & (y >= 0) & (y < (float)camera->height);
-    i32v pixel = to_i32((f32v)((i32v)y & inside)) * camera->width + to_i32((f32v)((i32v)x & inside));
-    i32v depth_mm = gather_u16(step->depth_mm, pixel), measured = inside & (depth_mm != NO_DEPTH);
-    f32v gap_m = to_f32(depth_mm) * (1 / MM_PER_M) - point.z, distance_m = plane_m * gap_m * nearness;
-    i32v near = measured & (abs_f32(distance_m) < step->gate_m) & (abs_f32(gap_m) < 2 * step->gate_m);
-    counts->facing -= facing;
-    counts->near -= near;
-    counts->floating -= measured & ~near & (gap_m > 0);
-
-    float per_radius = ALIGN_UNIT / step->radius_m;
-    const f32v row[ALIGN_COLUMNS] = {(arm.y * normal.z - arm.z * normal.y) * per_radius,
-                                     (arm.z * normal.x - arm.x * normal.z) * per_radius,
-                                     (arm.x * normal.y - arm.y * normal.x) * per_radius,
-                                     normal.x * ALIGN_UNIT,
-                                     normal.y * ALIGN_UNIT,
-                                     normal.z * ALIGN_UNIT,
-                                     distance_m * (ALIGN_UNIT / step->gate_m)};
-    for (int i = 0; i < ALIGN_COLUMNS; i++)
-        store_i32_as_u16((uint16_t *)columns[i] + first, to_i32((f32v)((i32v)row[i] & near)));
-}
-
-/* No sum passes VIEW_POINTS * ALIGN_UNIT^2, which is under 2^30. */
-static void align_sums(const struct align_step *step, struct align_sums *sums)
-{
-    int16_t columns[ALIGN_COLUMNS][VIEW_POINTS];
-    struct align_counts counts = {0};
-    for (int first = 0; first < step->point_count; first += LANES_32)
-        align_points(step, first, columns, &counts);
-    *sums = (struct align_sums){
-        .facing = sum_i32(counts.facing), .near = sum_i32(counts.near), .floating = sum_i32(counts.floating)};
-    for (int i = 0; i < ALIGN_COLUMNS; i++) {
-        for (int j = 0; j <= i; j++) {
-            i32v products = {0};
-            for (int first = 0; first < step->point_count; first += LANES_16)
-                products += dot_pairs(load_i16(columns[i] + first), load_i16(columns[j] + first));
-            sums->products[i][j] = sum_i32(products);
-        }
-    }
-}
-
-const struct match_kernels KERNEL_TABLE(match) = {nearest_keys, roll_patch, match_rolls, align_sums};
+const struct match_kernels KERNEL_TABLE(match) = {nearest_keys, roll_patch, match_rolls, patch_read,
+                                                  patch_key,    align_sums, tally_view};

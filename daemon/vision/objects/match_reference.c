@@ -1,8 +1,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "vision/objects/align_passes.h"
+#include "vision/objects/key_passes.h"
 #include "vision/objects/match_kernels.h"
 #include "vision/objects/objects.h"
+#include "vision/objects/patch_passes.h"
+#include "vision/objects/tally_passes.h"
 
 static void nearest_keys(const uint8_t *key, int quad_count, const struct key_row *blocks, int block_count,
                          struct key_row *best)
@@ -70,49 +74,5 @@ static void match_rolls(const struct rolled_patch *rolled, const struct root_tem
     }
 }
 
-static void align_point(const struct align_step *step, struct vec3 arm, struct vec3 normal,
-                        struct align_sums *sums)
-{
-    const struct camera *camera = &step->camera;
-    struct vec3 point = vec3_add(arm, step->pose.position), at = camera_project(camera, point);
-    float plane_m = vec3_dot(normal, point), x = at.x + 0.5F, y = at.y + 0.5F;
-    if (!(plane_m < -LEAST_FACING * point.z && point.z > 0))
-        return;
-    sums->facing++;
-    if (!(x >= 0 && x < (float)camera->width && y >= 0 && y < (float)camera->height))
-        return;
-    int depth_mm = step->depth_mm[(int)y * camera->width + (int)x];
-    if (depth_mm == NO_DEPTH)
-        return;
-    float gap_m = (float)depth_mm * (1 / MM_PER_M) - point.z, distance_m = plane_m * gap_m * (1 / point.z);
-    if (!(fabsf(distance_m) < step->gate_m && fabsf(gap_m) < 2 * step->gate_m)) {
-        sums->floating += gap_m > 0;
-        return;
-    }
-    sums->near++;
-    struct vec3 turn = vec3_scale(vec3_cross(arm, normal), ALIGN_UNIT / step->radius_m),
-                shift = vec3_scale(normal, ALIGN_UNIT);
-    const int row[ALIGN_COLUMNS] = {(int)turn.x,
-                                    (int)turn.y,
-                                    (int)turn.z,
-                                    (int)shift.x,
-                                    (int)shift.y,
-                                    (int)shift.z,
-                                    (int)(distance_m * (ALIGN_UNIT / step->gate_m))};
-    for (int i = 0; i < ALIGN_COLUMNS; i++)
-        for (int j = 0; j <= i; j++)
-            sums->products[i][j] += row[i] * row[j];
-}
-
-static void align_sums(const struct align_step *step, struct align_sums *sums)
-{
-    const struct view_cloud *cloud = step->cloud;
-    const struct mat3 *rotation = &step->pose.rotation;
-    *sums = (struct align_sums){0};
-    for (int i = 0; i < step->point_count; i++)
-        align_point(step, mat3_apply(rotation, vec3(cloud->x[i], cloud->y[i], cloud->z[i])),
-                    mat3_apply(rotation, vec3(cloud->normal_x[i], cloud->normal_y[i], cloud->normal_z[i])),
-                    sums);
-}
-
-const struct match_kernels match_kernels_reference = {nearest_keys, roll_patch, match_rolls, align_sums};
+const struct match_kernels match_kernels_reference = {nearest_keys, roll_patch, match_rolls, patch_read,
+                                                      patch_key,    align_sums, tally_view};

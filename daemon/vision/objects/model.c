@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "vision/depth/inpaint.h"
-#include "vision/objects/symmetry.h"
+#include "vision/objects/mesh_shape.h"
 #include "vision/objects/view_study.h"
 #include "vision/render/renderer.h"
 
@@ -36,7 +36,7 @@ static void study_taught_view(void *context, int index, int worker)
     struct inpainter *inpainter = inpainter_create(cpu_best_level());
     inpaint(inpainter, taught->depth_mm, taught->camera.width, taught->camera.height, INPAINT_REACH_PX,
             filled_mm);
-    struct study_plan plan = {VIEW_SPACING_M, TEMPLATES_A_MODEL / builder->view_count,
+    struct study_plan plan = {VIEW_SPACING_M, TEMPLATES_A_MODEL / builder->view_count, false,
                               taught->has_support ? &taught->support : NULL};
     view_study(&(struct rgbd_image){taught->camera, taught->depth_mm, filled_mm, taught->rgb}, taught->mask,
                &plan, &builder->studies[index]);
@@ -62,7 +62,7 @@ static void study_rendering(const struct rendering *rendering, int most_template
         mask[i] = rendering->ids[i] != 0;
     }
     view_study(&(struct rgbd_image){rendering->camera, depth_mm, depth_mm, rendering->rgb}, mask,
-               &(struct study_plan){MESH_SPACING_M, most_templates, NULL}, study);
+               &(struct study_plan){MESH_SPACING_M, most_templates, true, NULL}, study);
     free(depth_mm);
     free(mask);
 }
@@ -102,7 +102,7 @@ static void estimate_size(struct object_model *model)
     float *lengths_m = NEW(float, model->view_count);
     for (int rank = 0; rank < 3; rank++) {
         for (int i = 0; i < model->view_count; i++)
-            lengths_m[i] = box_ranked_side_m(&model->views[i].box, rank);
+            lengths_m[i] = box_rank_sides(model->views[i].box).size_m[rank];
         qsort(lengths_m, model->view_count, sizeof *lengths_m, compare_floats);
         model->ranked_size_m[rank] = lengths_m[3 * model->view_count / 4];
     }
@@ -182,10 +182,9 @@ int object_model_build(const struct lesson *lesson, struct workers *workers, str
         memcpy(made->label, lesson->label, sizeof made->label);
         made->from_mesh = from_mesh;
         made->has_colour = has_colour(lesson);
-        made->mesh_centre = bounds_centre(builder.bounds);
-        made->symmetry =
-            from_mesh && !lesson->symmetry.declared ? symmetry_find(&builder.mesh) : lesson->symmetry;
         sum_up_views(made);
+        if (from_mesh)
+            mesh_shape_study(&lesson->mesh, &lesson->symmetry, made);
     }
     mesh_clear(&builder.mesh);
     return made ? 0

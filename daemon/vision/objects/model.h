@@ -6,15 +6,18 @@
 #include "vision/objects/objects.h"
 #include "vision/objects/palette.h"
 #include "vision/objects/rim.h"
+#include "vision/objects/spindle.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 1 };
+enum { OBJECT_FEATURE_VERSION = 2 };
+
+enum { MOST_TWINS = 9 };
 
 /* The object from one side: the full-resolution template. Its frame has the teaching camera's axes, with the
  * origin at the middle of what was seen. */
 struct view {
     struct view_cloud cloud;
-    struct tint tints[VIEW_POINTS];
+
     struct rim rim;
     struct palette palette;
     struct box box;  /* the whole object */
@@ -37,8 +40,12 @@ struct object_model {
     char label[KINECTD_LABEL_BYTES];
     bool from_mesh, has_colour;
     struct symmetry symmetry;
-    struct vec3 mesh_centre; /* of its bounds, in the mesh's own frame */
-    float ranked_size_m[3];  /* longest first */
+    struct pose from_mesh_frame; /* to the frame of its box */
+    struct spindle spindle;
+    int twin_count;
+    struct mat3 twins[MOST_TWINS]; /* turns of the box that leave most of its shape as it was, but not all
+                                      that shows */
+    float ranked_size_m[3];        /* longest first */
     float diameter_m;
     float least_area_m2, most_area_m2; /* of its views */
     struct palette colours;            /* the envelope of its views' */

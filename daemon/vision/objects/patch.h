@@ -58,21 +58,19 @@ struct patch_key {
 /* Where a patch's samples fall. */
 struct patch_site {
     struct pose frame; /* x towards sample 0, and z into the surface */
-    int cells[PATCH_SAMPLES];
-    float height_m[PATCH_SAMPLES];
-    bool own[PATCH_SAMPLES]; /* in the seed's segment */
+    int32_t cells[PATCH_SAMPLES];
+    uint8_t own[PATCH_SAMPLES]; /* 1 in the seed's segment */
 };
 
-/* The cell must be in a segment. */
-void patch_locate(const struct surface *surface, const int32_t *segment_ids, int cell,
-                  struct patch_site *site);
-void patch_read(const struct surface *surface, const struct patch_site *site, struct patch *patch);
+/* An orientation bin is as wide as one roll. */
+static inline uint8_t patch_turn_gradient(int bits, int sample)
+{
+    return (uint8_t)((bits | bits << 8) >> (sample & 7));
+}
 
 /* `on_object` has a byte for each cell. Samples off the object leave the site's own. */
-void patch_learn(const struct surface *surface, const uint8_t *on_object, struct patch_site *site,
-                 struct root_template *root);
-
-struct patch_key patch_key(const struct patch_site *site, const uint8_t (*values)[PATCH_SAMPLES]);
+void patch_learn(const struct surface *surface, const uint8_t *on_object, const struct patch *patch,
+                 struct patch_site *site, struct root_template *root);
 
 /* The frame of a template that matches at this roll, which may have a fraction. */
 struct pose patch_rolled_frame(const struct pose *frame, float roll);

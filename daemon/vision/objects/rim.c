@@ -1,16 +1,10 @@
 #include "vision/objects/rim.h"
 
-#include "base/frame.h"
-#include "base/memory.h"
-
 static const float OCCLUDER_GAP_M = 0.015F;
 static const float LEAST_IMBALANCE = 6; /* of a cell's neighbourhood, for it to have an outward side */
-static const float MARCH_STEP_M = 0.0025F;
-static const float MOST_OVERHANG_M = 0.025F;
 
-/* False inside the object, and beside an occluder or the edge of the picture. */
-static bool find_outwards(const struct surface *surface, const uint8_t *on_object, int cell,
-                          struct vec3 *outwards)
+bool rim_find_outwards(const struct surface *surface, const uint8_t *on_object, int cell,
+                       struct vec3 *outwards)
 {
     int width = surface->grid.width, column = cell % width, row = cell / width;
     if (on_object[cell - 1] && on_object[cell + 1] && on_object[cell - width] && on_object[cell + width])
@@ -35,40 +29,13 @@ static bool find_outwards(const struct surface *surface, const uint8_t *on_objec
     return vec3_length(sum) >= LEAST_IMBALANCE;
 }
 
-void rim_trace(const struct surface *surface, const uint8_t *on_object, const int *cells, int count,
-               struct rim *rim)
+void rim_add(struct rim *rim, struct vec3 point, struct vec3 outwards)
 {
-    struct rim_point *all = NEW(struct rim_point, count);
-    int found = 0;
-    for (int i = 0; i < count; i++) {
-        all[found].point = surface_point(surface, cells[i]);
-        found += find_outwards(surface, on_object, cells[i], &all[found].outwards);
-    }
-    rim->count = min_int(found, RIM_POINTS);
-    for (int i = 0; i < rim->count; i++)
-        rim->points[i] = all[i * found / rim->count];
-    free(all);
-}
-
-/* Filled depth, because a hole beside an edge is the shadow on what is behind. Outside the image, 0. */
-static float gap_behind_m(const struct rgbd_image *image, struct vec3 point)
-{
-    const struct camera *camera = &image->camera;
-    struct vec3 at = vec3_add(camera_project(camera, point), vec3(0.5F, 0.5F, 0));
-    if (!(point.z > 0 && at.x >= 0 && at.x < (float)camera->width && at.y >= 0 &&
-          at.y < (float)camera->height))
-        return 0;
-    int depth_mm = image->filled_mm[(int)at.y * camera->width + (int)at.x];
-    return depth_mm == NO_DEPTH ? INFINITY : (float)depth_mm / MM_PER_M - point.z;
-}
-
-float rim_overhang_m(const struct rgbd_image *image, struct rim_point placed, float gate_m)
-{
-    for (int step = 0; (float)step * MARCH_STEP_M <= MOST_OVERHANG_M; step++) {
-        float inwards_m = (float)step * MARCH_STEP_M;
-        float gap_m = gap_behind_m(image, vec3_sub(placed.point, vec3_scale(placed.outwards, inwards_m)));
-        if (gap_m < gate_m)
-            return gap_m > -gate_m - inwards_m ? inwards_m : 0;
-    }
-    return 0;
+    int i = rim->count++;
+    rim->x[i] = point.x;
+    rim->y[i] = point.y;
+    rim->z[i] = point.z;
+    rim->out_x[i] = outwards.x;
+    rim->out_y[i] = outwards.y;
+    rim->out_z[i] = outwards.z;
 }

@@ -3,29 +3,28 @@
 
 #include "vision/objects/surface.h"
 
-enum { RIM_POINTS = 48 };
+enum { RIM_POINTS = 32 };
 
-struct rim_point {
-    struct vec3 point;
-    struct vec3 outwards; /* length 1, across the line of sight */
-};
-
-/* Only where the object was not hidden by something else. */
+/* Only where the object was not hidden by something else. Any number of points from the start is spread
+ * round it. */
 struct rim {
+    float x[RIM_POINTS], y[RIM_POINTS], z[RIM_POINTS];
+    float out_x[RIM_POINTS], out_y[RIM_POINTS], out_z[RIM_POINTS]; /* length 1, across the line of sight */
     int count;
-    struct rim_point points[RIM_POINTS];
 };
 
-/* `on_object` has a byte for each cell, and `cells` lists those that have measured depth. Points are in the
- * camera's frame. */
-void rim_trace(const struct surface *surface, const uint8_t *on_object, const int *cells, int count,
-               struct rim *rim);
+/* Whether a cell of the object is on its silhouette, and if so which way is out. `on_object` is by cell. */
+bool rim_find_outwards(const struct surface *surface, const uint8_t *on_object, int cell,
+                       struct vec3 *outwards);
 
-/* How far a rim point, in the camera's frame, hangs over the edge of the measured surface; 0 if it does not.
- */
-float rim_overhang_m(const struct rgbd_image *image, struct rim_point placed, float gate_m);
+void rim_add(struct rim *rim, struct vec3 point, struct vec3 outwards);
 
-static inline struct rim_point rim_place(const struct pose *pose, struct rim_point point)
+static inline struct vec3 rim_point(const struct rim *rim, int i)
 {
-    return (struct rim_point){pose_apply(pose, point.point), mat3_apply(&pose->rotation, point.outwards)};
+    return vec3(rim->x[i], rim->y[i], rim->z[i]);
+}
+
+static inline struct vec3 rim_outwards(const struct rim *rim, int i)
+{
+    return vec3(rim->out_x[i], rim->out_y[i], rim->out_z[i]);
 }

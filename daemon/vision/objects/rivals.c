@@ -48,6 +48,7 @@ static bool is_inside(const struct search *search, const struct verdict *weaker,
 static void compete(struct search *search, struct verdict *verdict)
 {
     float odds = verdict->odds;
+    verdict->rival = -1;
     for (const struct verdict *other = search->verdicts; other < verdict; other++) {
         if (other->repeat)
             continue;

@@ -4,7 +4,7 @@
  * angles, and the index names the few templates whose keys are like the seed's. */
 #include "vision/objects/search.h"
 
-static const float TEMPLATES_A_SEED = 16;
+static const float TEMPLATES_A_SEED = 12;
 static const float MATCHES_A_MODEL = 2; /* at one seed, while other models want the places */
 
 struct seed_trial {
@@ -60,15 +60,15 @@ static void try_template(struct seed_trial *trial, int entry)
 static void try_nearest(struct seed_trial *trial, const struct key_index *index, const struct patch_key *key)
 {
     const struct search *search = trial->search;
-    struct near_key near[4 * KEY_LANES];
+    int near[KEY_LANES];
     int count = index ? key_index_search(index, search->kernels, key, near, (int)TEMPLATES_A_SEED) : 0;
     for (int i = 0; i < count; i++) {
-        const char *root = (const char *)&search->set->entries[near[i].name].template->root;
+        const char *root = (const char *)&search->set->entries[near[i]].template->root;
         for (size_t line = 0; line <= sizeof(struct root_template); line += PATCH_SAMPLES)
             __builtin_prefetch(root + line);
     }
     for (int i = 0; i < count; i++)
-        try_template(trial, near[i].name);
+        try_template(trial, near[i]);
 }
 
 static void filter_seed(void *context, int index, int worker)
@@ -80,8 +80,7 @@ static void filter_seed(void *context, int index, int worker)
     struct patch patch;
     trial.search = search;
     trial.seed = &search->seeds[index];
-    patch_locate(&search->surface, search->segments.ids, trial.seed->cell, &site);
-    patch_read(&search->surface, &site, &patch);
+    search->kernels->patch_read(&search->surface, search->segments.ids, trial.seed->cell, &site, &patch);
     search->kernels->roll_patch(&patch, &trial.rolled);
     trial.seed->frame = site.frame;
     if (search->options.exhaustive) {
@@ -90,7 +89,7 @@ static void filter_seed(void *context, int index, int worker)
         return;
     }
     struct patch_key key = search->key_kind == KEY_OF_RINGS
-                               ? patch_key(&site, patch.values)
+                               ? search->kernels->patch_key(&site, &patch)
                                : dictionary_key(&search->set->dictionary, search->kernels, &site, &patch);
     struct key_index *const *indexes = search->set->indexes[search->key_kind];
     bool by_colour = search->surface.image.rgb && search->options.modalities & MODALITY_HUE;

@@ -1,6 +1,6 @@
 /* The state of one search, which its stages fill in turn:
  *
- *     seeds -> root filter -> candidates -> coarse alignment -> verification -> rivals
+ *     seeds -> root filter -> candidates -> coarse alignment -> verification -> rivals -> turns
  *
  * Every list has a fixed greatest length, so that a frame's time is bounded whatever it shows. */
 #pragma once
@@ -11,8 +11,9 @@
 enum {
     MOST_SEEDS = 512,
     MATCHES_A_SEED = 4,
-    MOST_CANDIDATES = 256,
-    MOST_VERDICTS = 64,
+    MOST_CANDIDATES = 320,
+    MOST_MATCHES = MOST_SEEDS * MATCHES_A_SEED,
+    MOST_VERDICTS = KINECTD_MAX_DETECTIONS,
     SUPPORT_SEGMENTS = 8,
 };
 
@@ -80,9 +81,33 @@ static inline unsigned search_modalities(const struct search *search, const stru
     return search->surface.image.rgb && model->has_colour ? search->options.modalities : MODALITY_DEPTH;
 }
 
+static inline const struct view *candidate_view(const struct search *search,
+                                                const struct candidate *candidate)
+{
+    return &search->set->models[candidate->model]->views[candidate->view];
+}
+
+static inline struct pose candidate_box_pose(const struct search *search, const struct candidate *candidate)
+{
+    return pose_compose(candidate->pose, candidate_view(search, candidate)->box.pose);
+}
+
+static inline void search_tally(const struct search *search, const struct view *view, struct pose pose,
+                                int point_count, struct tally *tally)
+{
+    search->kernels->tally_view(
+        &(struct tally_task){&search->surface, search->segments.ids, &view->cloud, point_count, pose}, tally);
+}
+
 /* The pose that one match implies. */
 struct candidate candidate_from_match(const struct search *search, const struct seed *seed,
                                       const struct root_match *match);
+
+/* It grows with the number of models, up to MOST_CANDIDATES. */
+int candidate_budget(const struct search *search);
+
+/* Aligns and weighs the verdict's candidate. */
+void verdict_reach(const struct search *search, struct verdict *verdict);
 
 /* The stages after the seeds, a file each. */
 void root_filter(struct search *search, enum key_kind kind);
@@ -90,3 +115,4 @@ void candidates_propose(struct search *search);
 void candidates_align(struct search *search);
 void verdicts_reach(struct search *search);
 void verdicts_compete(struct search *search);
+void verdicts_turn(struct search *search);

@@ -75,8 +75,10 @@ void support_find(const struct search *search, const struct tally *tally, struct
         }
     }
     sample->count = min_int(kept, SUPPORT_SAMPLES);
-    for (int i = 0; i < sample->count; i++)
+    for (int i = 0; i < sample->count; i++) {
         sample->cells[i] = cells[i * kept / sample->count];
+        sample->points[i] = surface_point(surface, sample->cells[i]);
+    }
     sample->kept = (float)kept / (float)tried;
     sample->cell_count = total * kept / tried;
     sample->area_m2 = area_m2 * sample->kept;

@@ -1,14 +1,15 @@
 /* Decides which part of the frame an aligned view accounts for. */
 #pragma once
 
-#include "vision/objects/tally.h"
+#include "vision/objects/search.h"
 
 enum { SUPPORT_SAMPLES = 96 };
 
 struct support_sample {
     int count;
     int cells[SUPPORT_SAMPLES]; /* spread evenly over the support */
-    int cell_count;             /* in the whole support */
+    struct vec3 points[SUPPORT_SAMPLES];
+    int cell_count; /* in the whole support */
     float area_m2;
     float kept; /* the share of the segments' area that cropping left */
 };

@@ -25,11 +25,26 @@ struct rgbd_image {
     const uint8_t *rgb; /* NULL without colour */
 };
 
-/* Chroma is divided by brightness, so exposure hardly moves it; 128 is grey. */
+/* Chroma is divided by brightness, so exposure hardly moves it. */
 struct tint {
     uint8_t shade, red_green, yellow_blue;
     uint8_t unused;
 };
+
+enum { TINT_GREY = 128 };
+
+/* Shade in the lowest byte. Loops that take a tint whole become vectors. */
+static inline uint32_t tint_bits(const struct tint *tint)
+{
+    uint32_t bits;
+    __builtin_memcpy(&bits, tint, sizeof bits);
+    return bits;
+}
+
+static inline void tint_set_bits(struct tint *tint, uint32_t bits)
+{
+    __builtin_memcpy(tint, &bits, sizeof bits);
+}
 
 /* Each map has an entry for every cell of `grid`. Start from zero. */
 struct surface {
@@ -65,14 +80,19 @@ static inline struct vec3 surface_normal(const struct surface *surface, int cell
 }
 
 /* The cell that sees a point, or NO_CELL. */
+static inline int grid_cell_at(const struct camera *grid, struct vec3 point)
+{
+    struct vec3 at = camera_project(grid, point);
+    int x = (int)clamp_float(at.x + 0.5F, 0, (float)grid->width),
+        y = (int)clamp_float(at.y + 0.5F, 0, (float)grid->height);
+    int inside = (point.z > 0) & (min_int(x, y) >= SURFACE_BORDER) &
+                 (min_int(grid->width - x, grid->height - y) > SURFACE_BORDER);
+    return (y * grid->width + x) & -inside;
+}
+
 static inline int surface_cell_at(const struct surface *surface, struct vec3 point)
 {
-    const struct camera *grid = &surface->grid;
-    struct vec3 at = camera_project(grid, point);
-    float x = at.x + 0.5F, y = at.y + 0.5F;
-    bool inside = point.z > 0 && x >= SURFACE_BORDER && x < (float)(grid->width - SURFACE_BORDER) &&
-                  y >= SURFACE_BORDER && y < (float)(grid->height - SURFACE_BORDER);
-    return inside ? (int)y * grid->width + (int)x : NO_CELL;
+    return grid_cell_at(&surface->grid, point);
 }
 
 /* The pixel at the middle of a cell. */

@@ -40,7 +40,9 @@ static inline void reduce_depth(const struct surface *surface, int y, struct sea
 
 static inline uint32_t load_pixel(const uint8_t *rgb)
 {
-    return rgb[0] | rgb[1] << 8 | rgb[2] << 16 | (uint32_t)rgb[3] << 24;
+    uint32_t bytes;
+    __builtin_memcpy(&bytes, rgb, sizeof bytes);
+    return bytes;
 }
 
 static inline uint32_t average_pixels(uint32_t a, uint32_t b)
@@ -49,19 +51,22 @@ static inline uint32_t average_pixels(uint32_t a, uint32_t b)
 }
 
 /* Leaves the mean red, green and blue of four pixels in each cell's tint. */
-static inline void reduce_colour(const struct surface *surface, int y)
+static inline void reduce_colour(const struct surface *surface, int y, int step)
 {
-    int step = surface->step_px, row_bytes = 3 * surface->image.camera.width;
-    int first = (step - 1) / 4, second = step - 1 - first;
+    int row_bytes = 3 * surface->image.camera.width, first = (step - 1) / 4, second = step - 1 - first;
     const uint8_t *top = surface->image.rgb + (size_t)((y - SURFACE_BORDER) * step + first) * row_bytes;
     const uint8_t *bottom = top + (second - first) * row_bytes;
     struct tint *tints = surface->tints + y * surface->grid.width;
     EACH_CELL(x, surface)
     {
-        int left = 3 * ((x - SURFACE_BORDER) * step + first), right = left + 3 * (second - first);
-        uint32_t mean = average_pixels(average_pixels(load_pixel(top + left), load_pixel(top + right)),
-                                       average_pixels(load_pixel(bottom + left), load_pixel(bottom + right)));
-        __builtin_memcpy(&tints[x], &mean, sizeof mean);
+        /* The right pixel is loaded with the byte before it, so that both loads stay within the cell. */
+        int left = 3 * ((x - SURFACE_BORDER) * step + first),
+            right = left + 3 * (second - first) - (step > 1);
+        int shift = step > 1 ? 8 : 0;
+        tint_set_bits(
+            &tints[x],
+            average_pixels(average_pixels(load_pixel(top + left), load_pixel(bottom + left)),
+                           average_pixels(load_pixel(top + right), load_pixel(bottom + right)) >> shift));
     }
 }
 
@@ -81,12 +86,14 @@ static inline void find_tints(const struct surface *surface, int y)
     uint8_t *hues = surface->hues + y * surface->grid.width;
     EACH_CELL(x, surface)
     {
-        float red = tints[x].shade, green = tints[x].red_green, blue = tints[x].yellow_blue;
+        int mean = (int)tint_bits(&tints[x]);
+        float red = (float)(mean & UINT8_MAX), green = (float)(mean >> 8 & UINT8_MAX),
+              blue = (float)(mean >> 16 & UINT8_MAX);
         float sum = red + green + blue, gain = CHROMA_GAIN / (sum + DARK_SUM);
         float red_green = clamp_float((red - green) * gain, -INT8_MAX, INT8_MAX);
         float yellow_blue = clamp_float(((red + green) / 2 - blue) * gain, -INT8_MAX, INT8_MAX);
-        tints[x] = (struct tint){(int)(sqrtf(sum) * SHADE_GAIN), (int)(red_green + 128.5F),
-                                 (int)(yellow_blue + 128.5F), 0};
+        tint_set_bits(&tints[x], (int)(sqrtf(sum) * SHADE_GAIN) | (int)(red_green + (TINT_GREY + 0.5F)) << 8 |
+                                     (int)(yellow_blue + (TINT_GREY + 0.5F)) << 16);
         int bit = octant_bit(red_green, yellow_blue);
         hues[x] = square(red_green) + square(yellow_blue) > square(LEAST_CHROMA) ? bit : 0;
     }
@@ -224,7 +231,10 @@ static inline void compute_maps(struct surface *surface, struct search_options r
     if (!surface->image.rgb)
         return;
     for (int y = SURFACE_BORDER; y < end; y++) {
-        reduce_colour(surface, y);
+        if (surface->step_px == KINECT_STEP_PX)
+            reduce_colour(surface, y, KINECT_STEP_PX);
+        else
+            reduce_colour(surface, y, surface->step_px);
         find_tints(surface, y);
     }
     for (int y = SURFACE_BORDER; y < end; y++)

@@ -2,9 +2,13 @@
  * meets. */
 #pragma once
 
-#include "vision/objects/search.h"
+#include "vision/objects/segments.h"
+#include "vision/objects/view_cloud.h"
 
-enum { TALLY_SEGMENTS = 12 };
+enum { TALLY_SEGMENTS = 12, MOST_TINT_GAP = 60 }; /* so that glare and stray points do not swamp the mean */
+
+/* What a point on the surface of something else counts for, beside 1 for a point in free space. */
+#define FOREIGN_WEIGHT 0.5F
 
 /* How a view's points fell on one segment. */
 struct segment_tally {
@@ -13,11 +17,18 @@ struct segment_tally {
     int beneath; /* behind it */
 };
 
+struct tally_task {
+    const struct surface *surface;
+    const int32_t *segment_ids;
+    const struct view_cloud *cloud;
+    int point_count; /* a multiple of 32 */
+    struct pose pose;
+};
+
 struct tally {
-    int facing;   /* points that face the camera; the next three are among them */
-    int on;       /* on the measured surface */
-    int floating; /* in front of it: the camera sees through them */
-    int hidden;   /* behind it, out of view or on a hole */
+    int facing;     /* points that face the camera; the next two are among them */
+    int on;         /* on the measured surface */
+    float floating; /* in front of it: the camera sees through them */
 
     /* Means over the points that are on the surface. */
     float residual_m;  /* root mean square */
@@ -27,8 +38,5 @@ struct tally {
     float texture;     /* the correlation of the colours, from -1 to 1 */
 
     int segment_count;
-    struct segment_tally segments[TALLY_SEGMENTS];
+    struct segment_tally segments[TALLY_SEGMENTS]; /* the first that were met */
 };
-
-void tally_view(const struct search *search, const struct view *view, const struct pose *pose,
-                int point_count, struct tally *tally);

@@ -3,10 +3,15 @@
 #include "vision/objects/score.h"
 #include "vision/objects/support.h"
 
-static const float FINE_STEPS = 4;
-static const float FINE_FIRST_M = 0.012F;
-static const float FINE_LAST_M = 0.007F;
+static const struct align_plan FINE_PLAN = {.point_count = VIEW_POINTS,
+                                            .rim_count = RIM_POINTS,
+                                            .step_count = 4,
+                                            .most_floating = 1,
+                                            .first_gate_m = 0.012F,
+                                            .last_gate_m = 0.007F};
+
 static const float CONTAIN_MARGIN_M = 0.01F;
+
 static const float TRUSTED_COVER = 0.6F;
 
 /* Alignment may have turned a mesh to show another of its views. */
@@ -63,13 +68,13 @@ static void weigh_outline(const struct search *search, const struct rim *rim, st
           step_m = RIM_STEP_M * noise_factor(pose->position.z);
     int overrun = 0, edges = 0;
     for (int i = 0; i < rim->count; i++) {
-        struct rim_point placed = rim_place(pose, rim->points[i]);
-        int inner =
-            surface_cell_at(surface, vec3_sub(placed.point, vec3_scale(placed.outwards, probe_m / 2)));
-        int outer = surface_cell_at(surface, vec3_add(placed.point, vec3_scale(placed.outwards, probe_m)));
-        if (outer == NO_CELL || fabsf(surface->depth_m[inner] - placed.point.z) > step_m)
+        struct vec3 point = pose_apply(pose, rim_point(rim, i)),
+                    outwards = mat3_apply(&pose->rotation, rim_outwards(rim, i));
+        int inner = surface_cell_at(surface, vec3_sub(point, vec3_scale(outwards, probe_m / 2)));
+        int outer = surface_cell_at(surface, vec3_add(point, vec3_scale(outwards, probe_m)));
+        if (outer == NO_CELL || fabsf(surface->depth_m[inner] - point.z) > step_m)
             continue;
-        float gap_m = surface->depth_m[outer] > 0 ? surface->depth_m[outer] - placed.point.z : INFINITY;
+        float gap_m = surface->depth_m[outer] > 0 ? surface->depth_m[outer] - point.z : INFINITY;
         bool goes_on = fabsf(gap_m) < step_m && search->segments.ids[outer] == search->segments.ids[inner];
         overrun += goes_on;
         edges += !goes_on && gap_m > -step_m;
@@ -79,18 +84,17 @@ static void weigh_outline(const struct search *search, const struct rim *rim, st
     verdict->evidence[EVIDENCE_EDGELESS] = 1 - (float)edges / count;
 }
 
-static void weigh_size(const struct search *search, const struct object_model *model,
-                       const struct support_sample *sample, const struct box *seen, struct verdict *verdict)
+static void weigh_size(const struct object_model *model, const struct support_sample *sample,
+                       const struct box *seen, struct verdict *verdict)
 {
     const float slack_m = 0.03F, *size_m = model->ranked_size_m;
     struct pose to_box = pose_invert(verdict->box.pose);
     int contained = 0;
     for (int i = 0; i < sample->count; i++)
-        contained += box_holds(&verdict->box, &to_box, surface_point(&search->surface, sample->cells[i]),
-                               CONTAIN_MARGIN_M);
+        contained += box_holds(&verdict->box, &to_box, sample->points[i], CONTAIN_MARGIN_M);
     float over = 0, under = 0;
     for (int rank = 0; rank < 3; rank++) {
-        float ratio = (box_ranked_side_m(seen, rank) + slack_m) / (size_m[rank] + slack_m);
+        float ratio = (seen->size_m[rank] + slack_m) / (size_m[rank] + slack_m);
         over += max_float(ratio - 1, 0);
         under += rank < 2 ? max_float(1 - ratio, 0) : 0;
     }
@@ -116,11 +120,8 @@ static void weigh_colour(const struct search *search, const struct object_model 
     evidence[EVIDENCE_STRANGE] = 1 - palette_explained(&palette, &model->colours);
 }
 
-static void verify(void *context, int index, int worker)
+void verdict_reach(const struct search *search, struct verdict *verdict)
 {
-    (void)worker;
-    struct search *search = context;
-    struct verdict *verdict = &search->verdicts[index];
     struct candidate *candidate = &verdict->candidate;
     const struct object_model *model = search->set->models[candidate->model];
     if (model->from_mesh)
@@ -128,9 +129,8 @@ static void verify(void *context, int index, int worker)
     const struct view *view = &model->views[candidate->view];
     struct tally tally;
     struct support_sample sample;
-    align_view(search, view, &(struct align_plan){VIEW_POINTS, (int)FINE_STEPS, 1, FINE_FIRST_M, FINE_LAST_M},
-               &candidate->pose);
-    tally_view(search, view, &candidate->pose, VIEW_POINTS, &tally);
+    align_view(search, view, &FINE_PLAN, &candidate->pose);
+    search_tally(search, view, candidate->pose, VIEW_POINTS, &tally);
     verdict->box = view->box;
     verdict->box.pose = pose_compose(candidate->pose, view->box.pose);
     support_find(search, &tally, verdict, &sample);
@@ -138,17 +138,25 @@ static void verify(void *context, int index, int worker)
         verdict->odds = -INFINITY;
         return;
     }
-    struct box seen = box_fit(&search->surface, sample.cells, sample.count);
+    struct box seen = box_rank_sides(
+        box_fit(sample.points, sample.count, box_face_normal(&search->surface, sample.cells, sample.count)));
     unsigned modalities = search_modalities(search, model);
     weigh_depth(&tally, view, &sample, verdict);
     weigh_outline(search, &view->rim, verdict);
-    weigh_size(search, model, &sample, &seen, verdict);
+    weigh_size(model, &sample, &seen, verdict);
     if (modalities != MODALITY_DEPTH)
         weigh_colour(search, model, &tally, &sample, verdict->evidence);
     verdict->odds = score_odds(verdict->evidence, score_kind(model, modalities));
     /* Where the object shows a side that was never taught, the view's box says little. */
     if (!model->from_mesh && verdict->evidence[EVIDENCE_UNCOVERED] > 1 - TRUSTED_COVER)
         verdict->box = box_complete(seen, model->ranked_size_m);
+}
+
+static void verify(void *context, int index, int worker)
+{
+    (void)worker;
+    struct search *search = context;
+    verdict_reach(search, &search->verdicts[index]);
 }
 
 void verdicts_reach(struct search *search)

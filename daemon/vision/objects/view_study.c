@@ -2,11 +2,10 @@
 
 #include "base/memory.h"
 #include "vision/objects/seeds.h"
+#include "vision/objects/view_box.h"
 #include "vision/parts/dictionary.h"
 
 enum { LEAST_OBJECT_CELLS = 12, LEAST_TEMPLATES = 12 };
-static const float STANDING_GAP_M = 0.025F;  /* the lowest part of a standing object is hard to see */
-static const float UPRIGHT_BOX_SLACK = 1.4F; /* in volume, before a box that leans is preferred */
 
 struct object_cells {
     uint8_t *on_object; /* by cell */
@@ -30,13 +29,15 @@ static void drop_strays(const struct segments *segments, uint8_t *on_object)
 }
 
 static struct object_cells find_cells(const struct surface *surface, const struct segments *segments,
-                                      const uint8_t *mask)
+                                      const uint8_t *mask, bool exact)
 {
     int cell_count = (int)camera_pixels(&surface->grid);
     struct object_cells object = {.on_object = NEW(uint8_t, cell_count), .list = NEW(int, cell_count)};
     for (int cell = 0; cell < cell_count; cell++)
-        object.on_object[cell] = segments->ids[cell] != NO_SEGMENT && mask[surface_pixel(surface, cell)];
-    drop_strays(segments, object.on_object);
+        object.on_object[cell] = surface->depth_m[cell] > 0 && (exact || segments->ids[cell] != NO_SEGMENT) &&
+                                 mask[surface_pixel(surface, cell)];
+    if (!exact)
+        drop_strays(segments, object.on_object);
     for (int cell = 0; cell < cell_count; cell++) {
         if (object.on_object[cell] && surface->image.measured_mm[surface_pixel(surface, cell)] != NO_DEPTH) {
             object.list[object.count++] = cell;
@@ -80,49 +81,35 @@ static int spread_out(const struct surface *surface, int *cells, int count, int 
 /* Returns the middle of the view, in the camera's frame. */
 static struct vec3 fill_cloud(const struct surface *surface, const int *cells, int count, struct view *view)
 {
-    struct view_cloud *cloud = &view->cloud;
+
     struct vec3 middle = {0};
     for (int i = 0; i < count; i++)
         middle = vec3_add(middle, vec3_scale(surface_point(surface, cells[i]), 1 / (float)count));
     for (int i = 0; i < VIEW_POINTS; i++) {
         int cell = cells[i % count];
-        struct vec3 point = vec3_sub(surface_point(surface, cell), middle),
-                    normal = surface_normal(surface, cell);
-        cloud->x[i] = point.x;
-        cloud->y[i] = point.y;
-        cloud->z[i] = point.z;
-        cloud->normal_x[i] = normal.x;
-        cloud->normal_y[i] = normal.y;
-        cloud->normal_z[i] = normal.z;
-        view->tints[i] = surface->tints[cell];
+        struct vec3 point = vec3_sub(surface_point(surface, cell), middle);
+        cloud_put(&view->cloud, i, point, surface_normal(surface, cell), surface->tints[cell]);
         view->radius_m = max_float(view->radius_m, vec3_length(point));
     }
-    for (int i = 0; i < view->rim.count; i++)
-        view->rim.points[i].point = vec3_sub(view->rim.points[i].point, middle);
     return middle;
 }
 
-static float volume_m3(const struct box *box)
+static void trace_rim(const struct surface *surface, const struct object_cells *object, struct view *view)
 {
-    const float noise_m = 0.01F;
-    return (box->size_m[0] + noise_m) * (box->size_m[1] + noise_m) * (box->size_m[2] + noise_m);
-}
-
-/* A standing object's box is upright, and reaches down to what it stands on. */
-static struct box fit_box(const struct surface *surface, const int *cells, int count,
-                          const struct plane *support)
-{
-    struct box leaning = box_fit(surface, cells, count);
-    if (!support)
-        return leaning;
-    struct box upright = box_fit_about(surface, cells, count, support->normal);
-    float gap_m = plane_height_m(support, upright.pose.position) - upright.size_m[2] / 2;
-    if (gap_m > STANDING_GAP_M || volume_m3(&upright) > UPRIGHT_BOX_SLACK * volume_m3(&leaning))
-        return leaning;
-    upright.size_m[2] += max_float(gap_m, 0);
-    upright.pose.position =
-        vec3_sub(upright.pose.position, vec3_scale(support->normal, max_float(gap_m, 0) / 2));
-    return upright;
+    int *cells = NEW(int, object->count), count = 0;
+    struct vec3 outwards;
+    for (int i = 0; i < object->count; i++) {
+        cells[count] = object->list[i];
+        count += rim_find_outwards(surface, object->on_object, object->list[i], &outwards);
+    }
+    count = spread_out(surface, cells, count, RIM_POINTS, 0);
+    for (int i = 0; i < count; i++) {
+        struct vec3 point = vec3_add(surface_point(surface, cells[i]), view->eye);
+        rim_find_outwards(surface, object->on_object, cells[i], &outwards);
+        rim_add(&view->rim, point, outwards);
+        view->radius_m = max_float(view->radius_m, vec3_length(point));
+    }
+    free(cells);
 }
 
 static void make_templates(const struct surface *surface, const struct segments *segments,
@@ -138,18 +125,17 @@ static void make_templates(const struct surface *surface, const struct segments 
     float spacing_m = min_float(plan->spacing_m, sqrtf(object->area_m2 / (2 * LEAST_TEMPLATES)));
     study->template_count = spread_out(surface, object->list, count, plan->most_templates, spacing_m);
     study->templates = NEW(struct anchored_template, study->template_count);
+    const struct match_kernels *kernels = match_kernels_for(cpu_best_level());
     struct dictionary dictionary;
     dictionary_fill(&dictionary);
     for (int i = 0; i < study->template_count; i++) {
         struct anchored_template *made = &study->templates[i];
         struct patch_site site;
         struct patch patch;
-        patch_locate(surface, segments->ids, object->list[i], &site);
-        patch_learn(surface, object->on_object, &site, &made->root);
-        patch_read(surface, &site, &patch);
-        made->keys[KEY_OF_RINGS] = patch_key(&site, patch.values);
-        made->keys[KEY_OF_PART] =
-            dictionary_key(&dictionary, match_kernels_for(cpu_best_level()), &site, &patch);
+        kernels->patch_read(surface, segments->ids, object->list[i], &site, &patch);
+        patch_learn(surface, object->on_object, &patch, &site, &made->root);
+        made->keys[KEY_OF_RINGS] = kernels->patch_key(&site, &patch);
+        made->keys[KEY_OF_PART] = dictionary_key(&dictionary, kernels, &site, &patch);
         site.frame.position = vec3_add(site.frame.position, study->view.eye);
         made->from_view = pose_invert(site.frame);
     }
@@ -163,15 +149,17 @@ void view_study(const struct rgbd_image *image, const uint8_t *mask, const struc
     *study = (struct view_study){0};
     surface_compute(&surface, image, ANY_DEPTH, cpu_best_level());
     segments_find(&segments, &surface);
-    struct object_cells object = find_cells(&surface, &segments, mask);
+    struct object_cells object = find_cells(&surface, &segments, mask, plan->is_rendering);
     if (object.count >= LEAST_OBJECT_CELLS) {
         struct view *view = &study->view;
         view->area_m2 = object.area_m2;
         view->palette = palette_of(&surface, object.list, object.count);
-        view->box = fit_box(&surface, object.list, object.count, plan->support);
-        rim_trace(&surface, object.on_object, object.list, object.count, &view->rim);
+        if (!plan->is_rendering)
+            view->box = view_box_fit(&surface, object.on_object, object.list, object.count, plan->support);
+
         int points = spread_out(&surface, object.list, object.count, VIEW_POINTS, 0);
         view->eye = vec3_scale(fill_cloud(&surface, object.list, points, view), -1);
+        trace_rim(&surface, &object, view);
         make_templates(&surface, &segments, &object, plan, study);
     }
     free(object.on_object);

@@ -12,6 +12,7 @@ struct view_study {
 struct study_plan {
     float spacing_m; /* between templates */
     int most_templates;
+    bool is_rendering;           /* so its mask is exact, and its box is known */
     const struct plane *support; /* may be NULL */
 };
 

@@ -10,8 +10,6 @@ static const float VOTE_SPREAD = 0.25F;  /* the smoothing kernel's radius, in di
 static const float SAME_PEAK = 0.3F;     /* in diameters */
 static const float VOTES_A_PEAK = 4;     /* the poses that are tried for it */
 static const float NEXT_VOTE_SHARE = 0.6F;
-static const float PEAK_BUDGET = 160;
-enum { MOST_VOTES = MOST_SEEDS * MATCHES_A_SEED };
 
 struct vote {
     const struct seed *seed;
@@ -28,8 +26,8 @@ static int cast_votes(const struct search *search, struct vote *votes)
         for (const struct root_match *match = seed->matches; match < seed->matches + seed->match_count;
              match++) {
             struct candidate guess = candidate_from_match(search, seed, match);
-            const struct view *view = &search->set->models[guess.model]->views[guess.view];
-            votes[count] = (struct vote){seed, match, pose_apply(&guess.pose, view->box.pose.position),
+
+            votes[count] = (struct vote){seed, match, candidate_box_pose(search, &guess).position,
                                          square(WORST_PART_COST - match->cost), .order = count};
             count += match->cost < WORST_PART_COST;
         }
@@ -86,7 +84,7 @@ static void suppress(struct vote *votes, int count, float radius_m)
 
 void votes_propose(struct search *search)
 {
-    struct vote *votes = NEW(struct vote, MOST_VOTES);
+    struct vote *votes = NEW(struct vote, MOST_MATCHES);
     int count = cast_votes(search, votes);
     qsort(votes, count, sizeof *votes, compare_models);
     for (int first = 0, end; first < count; first = end) {
@@ -98,7 +96,7 @@ void votes_propose(struct search *search)
     }
     qsort(votes, count, sizeof *votes, compare_densities);
     search->candidate_count = 0;
-    for (int i = 0; i < min_int(count, (int)PEAK_BUDGET) && votes[i].density > 0; i++) {
+    for (int i = 0; i < min_int(count, candidate_budget(search)) && votes[i].density > 0; i++) {
         struct candidate *candidate = &search->candidates[search->candidate_count++];
         *candidate = candidate_from_match(search, votes[i].seed, votes[i].match);
         candidate->group = votes[i].peak;
