@@ -5,11 +5,13 @@ import { AXES, add, facesOf, rotate, scale } from "./geometry.js";
 
 const AXIS_COLOURS = ["#ff5a5a", "#5ae66e", "#5a9bff"];
 const AXIS_SHARE = 0.45; // of the box's longest side
+const LONGEST_AXIS_M = 0.2;
 const NEAREST_M = 0.05;
 const PLAIN_WIDTH_PX = 900; // on wider pictures, lines and text grow
 const NARROW_PX = 480; // on narrower ones, labels lose their scores
 const LABEL_CHARACTERS = 28;
-const BELOW_MARGIN = 0.2; // of a label's area
+const MOVING_MARGIN = 0.2; // of a label's area
+const LARGE_SHARE = 0.2; // of the picture; labels need not avoid a box that covers more
 const SHADE = "#0005"; // under lines, so that they show on any picture
 
 // Each edge once, since the dashes of a shared one would fill each other's gaps.
@@ -43,7 +45,7 @@ function drawBox(context, { label, earlier }, faces, project, zoom) {
 
 // At the box's centre, since a mesh's own origin may lie far outside it.
 function drawAxes(context, { pose, box3d }, project, zoom) {
-  const length = AXIS_SHARE * Math.max(...box3d.size);
+  const length = Math.min(AXIS_SHARE * Math.max(...box3d.size), LONGEST_AXIS_M);
   AXES.forEach((axis, i) => {
     const tip = add(box3d.center, rotate((pose ?? box3d).orientation, scale(axis, length)));
     context.beginPath();
@@ -63,21 +65,24 @@ function boundsOf(points) {
   return { x, y, width: Math.max(...xs) - x, height: Math.max(...ys) - y };
 }
 
+const areaOf = ({ width, height }) => width * height;
+
 function overlapOf(a, b) {
   const shared = (at, side) => Math.max(Math.min(a[at] + a[side], b[at] + b[side]) - Math.max(a[at], b[at]), 0);
   return shared("x", "width") * shared("y", "height");
 }
 
-// Above its box, unless it would hide much less below. Returns where it went.
+// Above its box, unless it would hide much less at another edge. Returns where it went.
 function drawLabel({ context, width, height }, { label, score }, bounds, obstacles, zoom) {
   const text = width < NARROW_PX ? shorten(label) : `${shorten(label)}  ${score.toFixed(2)}`;
-  const padding = 7 * zoom;
+  const [padding, gap] = [7 * zoom, 3 * zoom];
   const size = { width: context.measureText(text).width + 2 * padding, height: 21 * zoom };
-  const x = clamp(bounds.x + (bounds.width - size.width) / 2, 0, width - size.width);
-  const [above, below] = [bounds.y - size.height - 3 * zoom, bounds.y + bounds.height + 3 * zoom].map(
-    y => ({ ...size, x, y: clamp(y, 0, height - size.height) }));
-  const hidden = chip => obstacles.reduce((sum, other) => sum + overlapOf(chip, other), 0) / (size.width * size.height);
-  const chip = hidden(above) > hidden(below) + BELOW_MARGIN ? below : above;
+  const left = Math.max(bounds.x, 0);
+  const slack = Math.min(bounds.x + bounds.width, width) - left - size.width;
+  const places = [0.5, 1, 0].flatMap(share => [bounds.y - size.height - gap, bounds.y + bounds.height + gap].map(y => ({
+    ...size, x: clamp(left + share * slack, 0, width - size.width), y: clamp(y, 0, height - size.height) })));
+  const hidden = place => obstacles.reduce((sum, other) => sum + overlapOf(place, other), 0) / areaOf(size);
+  const chip = places.reduce((best, place) => (hidden(place) + MOVING_MARGIN < hidden(best) ? place : best));
   context.beginPath();
   context.roundRect(chip.x, chip.y, chip.width, chip.height, 5 * zoom);
   context.fillStyle = colourOf(label);
@@ -104,6 +109,6 @@ export function drawOverlay(canvas, camera, detections, withAxes) {
   });
   context.font = `600 ${13 * zoom}px system-ui, sans-serif`;
   context.textBaseline = "middle";
-  const obstacles = [...outlines];
+  const obstacles = outlines.filter(bounds => areaOf(bounds) < LARGE_SHARE * areaOf(surface));
   detections.forEach((detection, i) => obstacles.push(drawLabel(surface, detection, outlines[i], obstacles, zoom)));
 }

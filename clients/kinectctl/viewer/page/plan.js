@@ -112,5 +112,6 @@ export function drawPlan(canvas, scene, detections) {
   const place = point => [sensor[0] + pxPerM * dot(point, ground.right), sensor[1] - pxPerM * dot(point, ground.forward)];
   drawSensor(surface, scene.camera, sensor, pxPerM);
   drawPoints(surface, scene, ground, place);
-  for (const detection of detections) drawFootprint(surface, detection, ground, place);
+  const largestFirst = [...detections].sort((a, b) => Math.max(...b.box3d.size) - Math.max(...a.box3d.size));
+  for (const detection of largestFirst) drawFootprint(surface, detection, ground, place);
 }
