@@ -22,7 +22,7 @@ static uint16_t product_of(const libusb_device *device)
     static const uint16_t model_1473[PART_COUNT] = {0x02c2, 0x02ae, 0x02ad};
     const struct unit *unit = unit_of(device);
     const uint16_t windows[PART_COUNT] = {0x02c2, 0x02bf, unit->firmware ? 0x02c3 : 0x02be};
-    switch (unit->model) {
+    switch ((enum model)unit->model) {
     case MODEL_1414:
         return model_1414[device->part];
     case MODEL_1473:

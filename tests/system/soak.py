@@ -6,9 +6,9 @@ import argparse
 import json
 import os
 import signal
-import statistics
 import time
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
 
@@ -20,8 +20,10 @@ KEPT_LESSONS = 1
 ROUNDS_TO_SETTLE = 3
 SAMPLED_MESSAGES = 30
 
-# How far the last third of the run may lie above the first.
-ALLOWED_GROWTH = {"memory_kb": 16000, "threads": 0, "descriptors": 0, "latency_ms": 5, "age_ms": 10}
+# What sums up a third of the run, and how far the last third may lie above the first. A busy machine can only
+# add to a delay, so the least one shows a drift of the daemon's own.
+MEASURES = {"memory_kb": (median_low, 16000), "threads": (median_low, 0), "descriptors": (median_low, 0),
+            "latency_ms": (min, 5), "age_ms": (min, 10)}
 
 
 class Soak:
@@ -75,7 +77,7 @@ class Soak:
         path.unlink()
 
     def sample(self):
-        """The least delays, which a busy machine disturbs least, and what the daemon holds."""
+        """The least delays, and what the daemon holds."""
         subscriber = self.daemon.subscribe("detections.objects")
         delays_ms = []
         for _ in range(SAMPLED_MESSAGES):
@@ -107,9 +109,9 @@ def judge(samples):
     settled = samples[ROUNDS_TO_SETTLE:]
     third = len(settled) // 3
     grown = []
-    print("| Median | First third | Last third |\n| --- | --- | --- |")
-    for name, allowed in ALLOWED_GROWTH.items():
-        early, late = (statistics.median_low(sample[name] for sample in part)
+    print("| Measure | First third | Last third |\n| --- | --- | --- |")
+    for name, (sum_up, allowed) in MEASURES.items():
+        early, late = (sum_up(sample[name] for sample in part)
                        for part in (settled[:third], settled[-third:]))
         print(f"| {name} | {early} | {late} |")
         grown += [name] * int(late > early + allowed)

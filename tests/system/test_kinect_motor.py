@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from emulator import AUDIO, KINECT_FOR_WINDOWS, MOTOR
-from harness import wait_until
+from harness import DEADLINE_S, wait_until
 from kinect_rig import Rig, wait_frames, wait_state
 
 UP = 0.1, -0.9, -0.424
@@ -32,7 +32,7 @@ def start(sandbox, model, env=None, **switches):
 
 
 def refusal(daemon, *arguments):
-    done = daemon.ctl(*arguments, check=False)
+    done = daemon.ctl("--timeout", DEADLINE_S, *arguments, check=False)
     assert done.returncode > 0 and len(done.stderr.splitlines()) == 1, done
     return done.stderr
 
@@ -44,8 +44,8 @@ def test_tilt_led_and_gravity(sandbox, model, red):
     assert "-31 to 31" in refusal(daemon, "tilt", 45)
     assert "blink-green" in refusal(daemon, "led", "purple")
     assert unit.tilt_commands == 0
-    daemon.ctl("tilt", -12)
-    daemon.ctl("led", "red")
+    daemon.ctl("--timeout", DEADLINE_S, "tilt", -12)
+    daemon.ctl("--timeout", DEADLINE_S, "led", "red")
     wait_until(lambda: (unit.tilt_half_deg, unit.led) == (-24, red))
     unit.point((0, -1, 0))
     frames.receive(where=lambda frame: frame["up"] == pytest.approx((0, -1, 0), abs=0.02))

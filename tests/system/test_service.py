@@ -82,7 +82,8 @@ def test_the_template_runs_a_daemon_for_each_kinect(sandbox):
         (sandbox.folder / f"{instance}.conf").write_text(f"source = kinect:{unit.serial.decode()}\n")
         daemon = rig.daemon(*arguments, runtime_dir=sandbox.folder / f"kinectd-{instance}")
         wait_state(daemon, "streaming")
-        assert unit.serial.decode() in sandbox.run("kinectctl", "--instance", instance, "status").stdout
+        status = sandbox.run("kinectctl", "--timeout", DEADLINE_S, "--instance", instance, "status")
+        assert unit.serial.decode() in status.stdout
 
 
 def test_the_daemon_is_ready_and_alive_with_or_without_a_kinect(sandbox, systemd):

@@ -30,6 +30,9 @@ enum {
     MOTOR_SETTLING_TURNS = 100,
 };
 
+/* Every wait within a turn has a limit, so only a starved host makes one long. */
+enum { TURN_PATIENCE_MS = 30000 };
+
 enum { LOSSY_FRAMES_A_SECOND = 3 };
 #define LOSS_LOG_INTERVAL_NS (60 * NS_PER_S)
 
@@ -261,7 +264,7 @@ static void stream_until_fault(struct connection *connection, struct kinect_diag
     connection->rates_since_ns = clock_steady_ns();
     serve_motor(connection);
     while (!shared->stopping) {
-        shared->patience_ms = KINECT_STEP_PATIENCE_MS;
+        shared->patience_ms = TURN_PATIENCE_MS;
         for (int64_t end_ns = clock_steady_ns() + TURN_NS; clock_steady_ns() < end_ns;) {
             if (!kinect_streams_pump(connection->streams)) {
                 kinect_diagnose(diagnosis, KINECT_ABSENT, "the Kinect at %s was unplugged",
@@ -323,6 +326,7 @@ static bool use_unit(struct watch *watch, const struct kinect_unit *unit, struct
         log_once(watch, watch->last_logged, LOG_WARNING, diagnosis->reason);
     }
     kinect_motor_detach(&connection.motor);
+    shared->patience_ms = KINECT_STEP_PATIENCE_MS;
     kinect_streams_stop(connection.streams);
     return connection.timing.count > 0;
 }

@@ -47,16 +47,17 @@ struct kinect_streams {
     uint8_t *images; /* one block, of which all the images above are parts */
 };
 
-static void allocate_images(struct kinect_streams *self)
+static void allocate_images(struct kinect_streams *kinect)
 {
     const size_t each_bytes = KINECT_PACKED_DEPTH_BYTES;
-    uint8_t *next = self->images = NEW(uint8_t, (2 + MOST_WAITING_PAIRS) * KINECT_STREAM_COUNT * each_bytes);
+    uint8_t *next = kinect->images =
+        NEW(uint8_t, (2 + MOST_WAITING_PAIRS) * KINECT_STREAM_COUNT * each_bytes);
     for (int kind = 0; kind < KINECT_STREAM_COUNT; kind++) {
-        self->streams[kind].arriving = next;
-        self->streams[kind].whole = next + each_bytes;
+        kinect->streams[kind].arriving = next;
+        kinect->streams[kind].whole = next + each_bytes;
         next += 2 * each_bytes;
         for (int i = 0; i < MOST_WAITING_PAIRS; i++, next += each_bytes)
-            self->pairs[i].images[kind] = next;
+            kinect->pairs[i].images[kind] = next;
     }
 }
 
@@ -68,35 +69,35 @@ static void swap_images(uint8_t **a, uint8_t **b)
 }
 
 /* libfreenect passes off an image with a few packets missing as whole. Only counting them shows it. */
-static void take_packet(struct kinect_streams *self, enum kinect_stream kind, const void *payload, int number,
-                        int bytes)
+static void take_packet(struct kinect_streams *kinect, enum kinect_stream kind, const void *payload,
+                        int number, int bytes)
 {
-    struct stream *stream = &self->streams[kind];
+    struct stream *stream = &kinect->streams[kind];
     int offset = number * wire[kind].packet_bytes;
     stream->counts.packets++;
     stream->received_bytes = number == 0 || stream->received_bytes == offset ? offset + bytes : BROKEN;
     memcpy(stream->arriving + offset, payload, (size_t)bytes);
 }
 
-static void pair_images(struct kinect_streams *self)
+static void pair_images(struct kinect_streams *kinect)
 {
-    const struct stream *depth = &self->streams[KINECT_DEPTH], *colour = &self->streams[KINECT_COLOUR];
-    if (!depth->wants_partner || !colour->wants_partner || self->pair_count == MOST_WAITING_PAIRS ||
+    const struct stream *depth = &kinect->streams[KINECT_DEPTH], *colour = &kinect->streams[KINECT_COLOUR];
+    if (!depth->wants_partner || !colour->wants_partner || kinect->pair_count == MOST_WAITING_PAIRS ||
         llabs(kinect_ticks_between(depth->ticks, colour->ticks)) > PAIRING_TICKS)
         return;
-    struct pair *pair = &self->pairs[self->pair_count++];
+    struct pair *pair = &kinect->pairs[kinect->pair_count++];
     pair->ticks = depth->ticks;
     pair->arrival = host_time_now();
     for (int kind = 0; kind < KINECT_STREAM_COUNT; kind++) {
-        swap_images(&pair->images[kind], &self->streams[kind].whole);
-        self->streams[kind].wants_partner = false;
+        swap_images(&pair->images[kind], &kinect->streams[kind].whole);
+        kinect->streams[kind].wants_partner = false;
     }
 }
 
 /* An image that finds no partner gives way to the next of its stream. */
-static void take_image(struct kinect_streams *self, enum kinect_stream kind, uint32_t ticks)
+static void take_image(struct kinect_streams *kinect, enum kinect_stream kind, uint32_t ticks)
 {
-    struct stream *stream = &self->streams[kind];
+    struct stream *stream = &kinect->streams[kind];
     if (stream->received_bytes != wire[kind].image_bytes)
         return;
     swap_images(&stream->whole, &stream->arriving);
@@ -104,19 +105,19 @@ static void take_image(struct kinect_streams *self, enum kinect_stream kind, uin
     stream->ticks = ticks;
     stream->wants_partner = true;
     stream->counts.whole_images++;
-    pair_images(self);
+    pair_images(kinect);
 }
 
-static void on_depth_packet(void *image, void *payload, int number, int bytes, void *self)
+static void on_depth_packet(void *image, void *payload, int number, int bytes, void *kinect)
 {
     (void)image;
-    take_packet(self, KINECT_DEPTH, payload, number, bytes);
+    take_packet(kinect, KINECT_DEPTH, payload, number, bytes);
 }
 
-static void on_colour_packet(void *image, void *payload, int number, int bytes, void *self)
+static void on_colour_packet(void *image, void *payload, int number, int bytes, void *kinect)
 {
     (void)image;
-    take_packet(self, KINECT_COLOUR, payload, number, bytes);
+    take_packet(kinect, KINECT_COLOUR, payload, number, bytes);
 }
 
 static void on_depth(freenect_device *device, void *pixels, uint32_t ticks)
@@ -154,17 +155,17 @@ static struct registration *read_registration(freenect_device *device)
     return registration;
 }
 
-static bool open_camera(struct kinect_streams *self, const struct kinect_unit *unit,
+static bool open_camera(struct kinect_streams *kinect, const struct kinect_unit *unit,
                         struct kinect_diagnosis *diagnosis)
 {
-    int result = freenect_open_device(self->library, &self->device, unit->index);
+    int result = freenect_open_device(kinect->library, &kinect->device, unit->index);
     /* If a Kinect came or went since the survey, the index may have named another one. */
-    if (!self->device || kinect_unit_find_part(unit, KINECT_CAMERA, NULL) != unit->index) {
+    if (!kinect->device || kinect_unit_find_part(unit, KINECT_CAMERA, NULL) != unit->index) {
         kinect_diagnose(diagnosis, KINECT_FAILED, "libfreenect cannot open the Kinect at %s", unit->place);
         return false;
     }
-    self->registration = result < 0 ? NULL : read_registration(self->device);
-    if (!self->registration) {
+    kinect->registration = result < 0 ? NULL : read_registration(kinect->device);
+    if (!kinect->registration) {
         kinect_diagnose(diagnosis, KINECT_UNCALIBRATED, "the Kinect at %s does not give its calibration",
                         unit->place);
         return false;
@@ -176,57 +177,58 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
                                             const struct kinect_receiver *receiver,
                                             struct kinect_diagnosis *diagnosis)
 {
-    struct kinect_streams *self = NEW(struct kinect_streams, 1);
-    self->receiver = *receiver;
-    self->library = start_library(unit);
-    if (!open_camera(self, unit, diagnosis)) {
-        kinect_streams_stop(self);
+    struct kinect_streams *kinect = NEW(struct kinect_streams, 1);
+    kinect->receiver = *receiver;
+    kinect->library = start_library(unit);
+    if (!open_camera(kinect, unit, diagnosis)) {
+        kinect_streams_stop(kinect);
         return NULL;
     }
-    freenect_device *device = self->device;
+    freenect_device *device = kinect->device;
     freenect_set_video_mode(device,
                             freenect_find_video_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_VIDEO_BAYER));
     freenect_set_depth_mode(
         device, freenect_find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_11BIT_PACKED));
-    freenect_set_user(device, self);
+    freenect_set_user(device, kinect);
     freenect_set_depth_chunk_callback(device, on_depth_packet);
     freenect_set_video_chunk_callback(device, on_colour_packet);
     freenect_set_depth_callback(device, on_depth);
     freenect_set_video_callback(device, on_colour);
-    allocate_images(self);
+    allocate_images(kinect);
     freenect_start_depth(device);
     freenect_start_video(device);
-    return self;
+    return kinect;
 }
 
-bool kinect_streams_pump(struct kinect_streams *self)
+bool kinect_streams_pump(struct kinect_streams *kinect)
 {
-    int result = freenect_process_events_timeout(self->library, &(struct timeval){.tv_usec = PUMP_WAIT_US});
-    for (const struct pair *pair = self->pairs; pair < self->pairs + self->pair_count; pair++) {
-        struct frame *frame = frame_pool_take(self->receiver.pool, &self->receiver.camera);
-        kinect_decode_depth(self->registration, pair->images[KINECT_DEPTH], frame->depth_mm);
+    int result = freenect_process_events_timeout(kinect->library, &(struct timeval){.tv_usec = PUMP_WAIT_US});
+    for (const struct pair *pair = kinect->pairs; pair < kinect->pairs + kinect->pair_count; pair++) {
+        struct frame *frame = frame_pool_take(kinect->receiver.pool, &kinect->receiver.camera);
+        kinect_decode_depth(kinect->registration, pair->images[KINECT_DEPTH], frame->depth_mm);
         kinect_decode_colour(pair->images[KINECT_COLOUR], frame->rgb);
         frame->has_colour = true;
-        self->receiver.receive(self->receiver.context, frame, pair->ticks, pair->arrival);
+        kinect->receiver.receive(kinect->receiver.context, frame, pair->ticks, pair->arrival);
     }
-    self->pair_count = 0;
+    kinect->pair_count = 0;
     return result >= 0 || result == LIBUSB_ERROR_INTERRUPTED;
 }
 
-struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *self, enum kinect_stream stream)
+struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *kinect,
+                                                 enum kinect_stream stream)
 {
-    return self->streams[stream].counts;
+    return kinect->streams[stream].counts;
 }
 
-void kinect_streams_stop(struct kinect_streams *self)
+void kinect_streams_stop(struct kinect_streams *kinect)
 {
     /* Closing alone would stop only one of the streams, and leak the other. */
-    if (self->device) {
-        freenect_stop_depth(self->device);
-        freenect_stop_video(self->device);
+    if (kinect->device) {
+        freenect_stop_depth(kinect->device);
+        freenect_stop_video(kinect->device);
     }
-    freenect_shutdown(self->library);
-    free(self->registration);
-    free(self->images);
-    free(self);
+    freenect_shutdown(kinect->library);
+    free(kinect->registration);
+    free(kinect->images);
+    free(kinect);
 }

@@ -28,9 +28,9 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
 
 /* Waits a few hundredths of a second at most for packets, and hands on the frames that they complete.
  * False once the camera is gone. */
-bool kinect_streams_pump(struct kinect_streams *streams);
+bool kinect_streams_pump(struct kinect_streams *kinect);
 
-struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *streams,
+struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *kinect,
                                                  enum kinect_stream stream);
 
-void kinect_streams_stop(struct kinect_streams *streams);
+void kinect_streams_stop(struct kinect_streams *kinect);
