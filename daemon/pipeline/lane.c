@@ -66,7 +66,8 @@ static struct search_options search_range(const struct setting_numbers *range_m)
 }
 
 /* What every message of this frame says. */
-static void describe_frame(struct lane *lane, const struct frame *frame, struct ground found)
+static void describe_frame(struct lane *lane, const struct frame *frame, struct ground found,
+                           bool uses_colour)
 {
     struct kinectd_message *message = &lane->message;
     struct ground ground = ground_steady(&lane->ground_filter, frame, found);
@@ -78,7 +79,7 @@ static void describe_frame(struct lane *lane, const struct frame *frame, struct 
     message->has_floor = ground.has_up && ground.has_floor;
     vec3_to_array(ground.floor.normal, message->floor.normal);
     message->floor.offset_m = ground.floor.offset_m;
-    message->quality = report_quality(frame, lane->kind == LANE_OBJECTS);
+    message->quality = report_quality(frame, uses_colour);
     if (message->quality == KINECTD_OK && lane->kind == LANE_FURNITURE && !found.has_up)
         message->quality = KINECTD_NO_UP;
 }
@@ -141,7 +142,7 @@ static void find_objects(struct lane *lane, struct frame *frame, const struct mo
         lane->objects = object_detector_create(lane->level, lane->workers);
     }
     /* Up and the floor are published with objects, but their search does not need them. */
-    describe_frame(lane, frame, ground_find(frame));
+    describe_frame(lane, frame, ground_find(frame), tuning->modalities != MODALITY_DEPTH);
     int64_t mark_ns = clock_steady_ns();
     inpaint(lane->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height,
             tuning->inpaint_reach_px, frame->filled_mm);
@@ -172,7 +173,7 @@ static void find_furniture(struct lane *lane, const struct frame *frame, const s
         lane->furniture = furniture_detector_create(lane->level);
     int64_t mark_ns = clock_steady_ns();
     struct ground ground = ground_find(frame);
-    describe_frame(lane, frame, ground);
+    describe_frame(lane, frame, ground, false);
     struct stage_time grounding = {"ground", clock_lap_ms(&mark_ns)};
     struct search_options range = search_range(&tuning->furniture_range_m);
     furniture_detect(lane->furniture, frame, &ground, models->furniture, models->furniture_count, &range,

@@ -72,7 +72,7 @@ static struct model_file *share_earlier(const struct loading *loading, const cha
     for (int i = 0; loading->earlier && i < loading->earlier->entry_count; i++) {
         struct model_file *file = loading->earlier->entries[i].file;
         if (strcmp(file->path, path) == 0 && is_unchanged(&file->facts, facts) &&
-            (file->furniture || file->object || !is_selected(loading, file->label, MODEL_OBJECT))) {
+            (file->furniture || (file->object != NULL) == is_selected(loading, file->label, MODEL_OBJECT))) {
             atomic_fetch_add(&file->holders, 1);
             return file;
         }

@@ -100,11 +100,12 @@ static void note_frame(struct player *player, const struct cue *cue, int64_t now
 static enum verdict await_cue(struct player *player, const struct cue *cue, double *seek_s)
 {
     pthread_mutex_lock(&player->lock);
-    int64_t now_ns, until_ns;
-    while (now_ns = clock_steady_ns(), until_ns = due_ns(player, cue),
-           !player->stopping && !player->seeking && now_ns < until_ns) {
+    int64_t now_ns = clock_steady_ns();
+    for (; !player->stopping && !player->seeking && now_ns < due_ns(player, cue);
+         now_ns = clock_steady_ns()) {
+        int64_t left_ns = due_ns(player, cue) - now_ns;
         thread_wait_until(&player->changed, &player->lock,
-                          until_ns < now_ns + PULSE_NS ? until_ns : now_ns + PULSE_NS);
+                          now_ns + (left_ns < PULSE_NS ? left_ns : PULSE_NS));
         player->pulse++;
     }
     enum verdict verdict = player->paused || player->rate == 0 ? GIVE_PATIENTLY : GIVE;

@@ -6,7 +6,7 @@ import socket
 import numpy as np
 import pytest
 
-from taught_room import SMALL_ROOM, best, edit_image, edit_json, labels
+from taught_room import SMALL_ROOM, best, distance_m, edit_image, edit_json, labels
 
 DEPTH, COLOUR, MASK = "depth/000000.png", "rgb/000000.png", "mask_visib/000000_000000.png"
 
@@ -106,6 +106,14 @@ def test_blindness_is_not_an_empty_room(sandbox, taught_room, image, quality):
     messages = sandbox.detect(scene, "--models", taught_room.models, "--detectors", "objects,parts,furniture")
     assert [message["quality"] for message in messages[:2]] == [quality, quality]
     assert messages[2]["quality"] == ("no_depth" if image == DEPTH else "ok")
+
+
+def test_depth_alone_sees_in_the_dark(sandbox, taught_room):
+    scene = taught_room.copy(sandbox, frames=1)
+    edit_image(scene / COLOUR, np.zeros_like)
+    message, = sandbox.detect(scene, *taught_room.objects, "--modalities", "depth", "--min-score", 0)
+    assert message["quality"] == "ok"
+    assert distance_m(best(message, "mug"), taught_room.true(0, "mug")) < 0.03
 
 
 @pytest.mark.parametrize("width, height", [(333, 347), (37, 23), (1, 1)])

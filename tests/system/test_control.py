@@ -2,12 +2,14 @@
 
 import json
 import random
+import shutil
 
 import pytest
 import zmq
+import zmq.auth
 
 import schemas
-from harness import DEADLINE_S
+from harness import DEADLINE_S, wait_until
 from taught_room import SMALL_ROOM, best, repeatable
 
 TINY_WALL = "simulator:wall,80x60"
@@ -124,3 +126,35 @@ def test_a_recording_replays_as_it_was_published(sandbox, taught_room):
     assert replayed[0]["run"] != published[0]["run"]
     expected = [{**message, "source": "replay", "stretch": replayed[0]["stretch"]} for message in published]
     assert repeatable(replayed) == repeatable(expected)
+
+
+def test_a_live_source_cannot_be_paused(sandbox, streaming):
+    fed = sandbox.daemon("--source", streaming.frames, "--detectors", "none")
+    for request in {"command": "pause"}, {"command": "step"}, {"command": "seek", "seconds": 0}:
+        assert fed.request(**request)["error"] == "unsupported"
+    assert "replay" not in fed.wait_status(lambda status: status["capture"]["frames"] > 0)
+
+
+def test_reload_admits_a_newly_listed_key(sandbox):
+    for name in "daemon", "first", "second":
+        sandbox.run("kinectctl", "keygen", name, cwd=sandbox.folder)
+    listed = shutil.copy(sandbox.folder / "first.key", sandbox.folder / "listed")
+    daemon = sandbox.daemon("--source", TINY_WALL, "--detectors", "none", "--frames", "tcp://127.0.0.1:*",
+                            "--key", sandbox.folder / "daemon.key_secret", "--client-keys", listed)
+
+    def subscribe(name):
+        public, secret = zmq.auth.load_certificate(sandbox.folder / f"{name}.key_secret")
+        server, _ = zmq.auth.load_certificate(sandbox.folder / "daemon.key")
+        return sandbox.subscribe(daemon.status()["endpoints"]["frames"], "frames.raw", curve_publickey=public,
+                                 curve_secretkey=secret, curve_serverkey=server)
+
+    stranger = subscribe("second")
+    wait_until(lambda: "refused a client at 127.0.0.1" in daemon.log)
+    listed.write_text("")
+    assert not daemon.request("reload")["ok"]
+    subscribe("first").receive()
+    assert stranger.poll(0) is None
+
+    shutil.copy(sandbox.folder / "second.key", listed)
+    daemon.ask("reload")
+    subscribe("second").receive()
