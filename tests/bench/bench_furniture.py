@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Accuracy, time and memory of the furniture detector, on real rooms and on inputs that it was not tuned to."""
+"""Accuracy, time and memory of the furniture detector, on real rooms and on other inputs."""
 import argparse
 import json
 import os
@@ -25,7 +25,8 @@ EDGE_SHARE, EDGE_HOLE_PX, PATCHES, PATCH_RADII_PX = 0.04, 4, 10, (8, 35)
 
 def detect(sandbox, source, *options):
     """The messages, and the peak memory in megabytes."""
-    command = [program("kinectlab"), "detect", source, "--detectors", "furniture", "--threads", 1, "--min-score", 0,
+    command = [program("kinectlab"), "detect", source, "--detectors", "furniture", "--threads", 1,
+               "--min-score", 0,
                *options]
     with subprocess.Popen(map(str, command), stdout=subprocess.PIPE, env=sandbox.env) as process:
         messages = [json.loads(process.stdout.readline())]
@@ -43,7 +44,8 @@ def at_threshold(scene, messages):
     found = {message["frame"]: [one for one in message["detections"] if one["score"] >= DEFAULT_MIN_SCORE]
              for message in messages}
     labels = Counter(label["label"] for frame in truth.values() for label in frame)
-    hits = [hit for label in labels for _, hit in scorer.judge(truth, found, label, scorer.iou_3d, LEAST_OVERLAP)]
+    hits = [hit for label in labels for _,
+            hit in scorer.judge(truth, found, label, scorer.iou_3d, LEAST_OVERLAP)]
     return sum(hits) / max(len(hits), 1), sum(hits) / labels.total()
 
 
@@ -104,7 +106,8 @@ def print_new_class(sandbox):
     in_real_rooms, _ = detect(sandbox, dataset("rooms/test"), "--models", models)
     false_count = sum(found["label"] == "ladder" and found["score"] >= DEFAULT_MIN_SCORE
                       for message in in_real_rooms for found in message["detections"])
-    print_table(["a sixth class", "minutes on two threads", "AP, unseen meshes", "reports a frame in rooms/test",
+    print_table(["a sixth class", "minutes on two threads", "AP, unseen meshes",
+                 "reports a frame in rooms/test",
                  "ms for six classes"],
                 [["ladder", minutes, score(scene, messages)["ap"]["ladder"], false_count / len(in_real_rooms),
                   median_ms(in_real_rooms)]])
@@ -112,7 +115,8 @@ def print_new_class(sandbox):
 
 def print_ablations():
     scene, runs, messages = dataset("rooms/test"), [], []
-    subprocess.run([ROOT / "scripts/train-furniture", "--data", DATA, "--build", BUILD, "--meshes-only"], check=True)
+    subprocess.run([ROOT / "scripts/train-furniture", "--data", DATA, "--build", BUILD, "--meshes-only"],
+                   check=True)
     for line in json_lines(BUILD / "ablate_furniture", ROOT / "models/furniture.kdm", scene,
                            BUILD / "furniture/meshes", dataset("rooms/train")):
         if "variant" in line:
@@ -131,7 +135,8 @@ def print_ablations():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--train", action="store_true", help="instead, train a sixth class (minutes)")
-    parser.add_argument("--ablations", action="store_true", help="instead, leave out each part in turn (minutes)")
+    parser.add_argument("--ablations", action="store_true",
+                        help="instead, leave out each part in turn (minutes)")
     options = parser.parse_args()
     with Sandbox() as sandbox:
         if options.ablations:

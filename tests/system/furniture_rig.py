@@ -74,7 +74,8 @@ def crossings(block, eye, rays):
     """The depths at which each ray enters and leaves the block's slabs."""
     start, along = (eye - block.centre) @ block.turn, block.turn.T.astype("f4") @ rays
     with np.errstate(divide="ignore", invalid="ignore"):
-        low, high = ((sign * np.array(block.size) / 2 - start).astype("f4")[:, None] / along for sign in (-1, 1))
+        low, high = ((np.multiply(block.size, half) - start).astype("f4")[:, None] / along
+                     for half in (-0.5, 0.5))
     return np.minimum(low, high).max(0), np.maximum(low, high).min(0)
 
 
@@ -83,16 +84,18 @@ def trace(blocks, eye, to_camera, random):
     y, x = np.mgrid[:HEIGHT // 2, :WIDTH // 2] * 2 + 0.5
     pixels = np.stack([(x - (WIDTH - 1) / 2) / FOCAL_PX, (y - (HEIGHT - 1) / 2) / FOCAL_PX, np.ones_like(x)])
     rays = (to_camera.T @ pixels.reshape(3, -1)).astype("f4")
-    depth = crossings(Block((0, 1.8, 1.4), (5, 5.6, 2.8), turned("z", random.uniform(-0.4, 0.4))), eye, rays)[1]
+    walls = Block((0, 1.8, 1.4), (5, 5.6, 2.8), turned("z", random.uniform(-0.4, 0.4)))
+    depth = crossings(walls, eye, rays)[1]
     for block in blocks:
         enter, leave = crossings(block, eye, rays)
         depth = np.where((0 < enter) & (enter < leave), np.minimum(depth, enter), depth)
     steps = np.rint(DISPARITY_STEPS_AT_1_M / depth + random.normal(0, 0.3, depth.shape))
-    return (1000 * DISPARITY_STEPS_AT_1_M / steps).reshape(x.shape).repeat(2, 0).repeat(2, 1).astype(np.uint16)
+    depth_mm = (1000 * DISPARITY_STEPS_AT_1_M / steps).astype(np.uint16)
+    return depth_mm.reshape(x.shape).repeat(2, 0).repeat(2, 1)
 
 
 def write_rooms(folder, kinds, heights_m, seed=1, gravity=True):
-    """A labelled scene folder. Each frame shows a new one of each kind, side by side, from one of the heights."""
+    """A labelled scene folder. Each frame shows a new one of each kind, from one of the heights."""
     random, cameras, truth = np.random.default_rng(seed), {}, []
     (folder / "depth").mkdir(parents=True)
     for frame, height_m in enumerate(heights_m):
@@ -107,7 +110,8 @@ def write_rooms(folder, kinds, heights_m, seed=1, gravity=True):
             labels.append({"label": kind.__name__, "box3d": {
                 "center": list(to_camera @ (turn @ (low + high) / 2 + spot - eye)), "size": list(high - low),
                 "orientation": list(Rotation.from_matrix(to_camera @ turn).as_quat())}})
-        Image.fromarray(trace(blocks, eye, to_camera, random)).save(folder / f"depth/{frame:06}.png", compress_level=1)
+        Image.fromarray(trace(blocks, eye, to_camera, random)).save(folder / f"depth/{frame:06}.png",
+                                                                    compress_level=1)
         cameras[frame] = {"cam_K": [FOCAL_PX, 0, (WIDTH - 1) / 2, 0, FOCAL_PX, (HEIGHT - 1) / 2, 0, 0, 1],
                           "depth_scale": 1, **({"cam_R_w2c": list(to_camera.flat)} if gravity else {})}
         truth.append({"frame": frame, "detections": labels})
@@ -126,7 +130,8 @@ def axis(detection, index):
 
 def pair_up(truth, messages, within_m=0.2):
     """(label, detection) for each label that a detection lies near, and the count of other detections."""
-    pairs = [(label, near[0]) for line, message in zip(truth, messages, strict=True) for label in line["detections"]
+    pairs = [(label, near[0]) for line, message in zip(truth, messages, strict=True)
+             for label in line["detections"]
              if (near := [found for found in message["detections"]
                           if found["label"] == label["label"] and apart_m(found, label) < within_m])]
     return pairs, sum(len(message["detections"]) for message in messages) - len(pairs)

@@ -6,10 +6,10 @@
 
 #include "base/memory.h"
 
-enum { ORTHOGONAL_ROUNDS = 5, WIDEST = 128, TALLEST = 27 * WIDEST + 1 };
+enum { ORTHOGONAL_ROUNDS = 5, WIDEST = 96, TALLEST = 27 * WIDEST + 1 };
 
 #define MOMENTUM 0.9F
-#define WEIGHT_DECAY 0.03F
+#define WEIGHT_DECAY 0.035F
 
 static int input_width(int layer)
 {

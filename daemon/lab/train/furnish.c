@@ -13,7 +13,8 @@ enum { MOST_PIECES = 120, ATTEMPTS = 30, MOST_SLIDES = 40, MOST_THINGS_ON_TOP = 
 #define HEADROOM_M 1.2F
 #define SLIDE_M 0.06F
 #define SQUEEZE_M 0.06F /* footprints may touch by this much */
-#define NEAREST_M 0.8F
+#define NEAREST_M 0.7F
+#define ALOOF_M 1.9F
 #define FARTHEST_M 5.5F
 #define LOWEST_DINING_M 0.6F
 #define SEAT_SPACING_M 0.65F
@@ -133,16 +134,17 @@ static bool can_be_seen(const struct room *room, const struct upright_box *box)
 static bool find_place(struct furnisher *furnisher, float against_wall, float along_walls,
                        struct upright_box *box)
 {
-    const float beyond_view = 1.15F, askew_rad = 0.04F;
+    const float askew_rad = 0.04F;
     struct random *random = furnisher->random;
     const struct room *room = furnisher->room;
-    struct vec3 forward = mat3_apply(&room->frame.from_camera.rotation, vec3(0, 0, 1));
-    float half_view_rad = atanf(room->camera.width / (2 * room->camera.fx));
+    /* Near places are the likeliest to be free, so they are tried last. */
+    float nearest_m = NEAREST_M + max_float(box->depth_m, box->width_m) / 2,
+          aloof_m = random_between(random, 0, ALOOF_M);
     bool wants_wall = random_chance(random, against_wall), is_aligned = random_chance(random, along_walls);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        float bearing_rad = atan2f(forward.y, forward.x) + random_within(random, beyond_view * half_view_rad);
+        float bearing_rad = room_random_bearing_rad(room, random);
         float range_m =
-            random_between(random, NEAREST_M + max_float(box->depth_m, box->width_m) / 2, FARTHEST_M);
+            random_between(random, nearest_m + aloof_m * (ATTEMPTS - attempt) / ATTEMPTS, FARTHEST_M);
         box->x = range_m * cosf(bearing_rad);
         box->y = range_m * sinf(bearing_rad);
         box->yaw_rad = is_aligned ? random_below(random, 4) * PI_F / 2 : random_within(random, PI_F);
@@ -352,15 +354,15 @@ void furnish_new_room(struct furnisher *furnisher, struct random *random, struct
     room->things.count = 0;
     memset(room->depth_mm, UINT8_MAX, sizeof room->depth_mm);
     memset(room->class_ids, NO_CLASS, sizeof room->class_ids);
-    struct vec3 low = random_size(random, vec3(-3.5F, -1, 0), vec3(-0.7F, -1, 0));
-    struct vec3 high = random_size(random, vec3(0.7F, 2.3F, ceiling_m), vec3(3.5F, 5.5F, ceiling_m));
+    struct vec3 low = random_size(random, vec3(-4, -1, 0), vec3(-1.2F, -1, 0));
+    struct vec3 high = random_size(random, vec3(1.2F, 2.6F, ceiling_m), vec3(4, 5.5F, ceiling_m));
     struct mesh walls = {0};
     shape_add_box(&walls, (struct pose){MAT3_IDENTITY, bounds_centre((struct bounds){low, high})},
                   vec3_sub(high, low), 0);
     add_piece(furnisher, walls, &(struct upright_box){0}, NO_CLASS);
     draw(furnisher);
-    int furniture_count = 1 + (int)random_below(random, 6);
-    fill(furnisher, furniture_count, (int)random_below(random, 6));
+    int furniture_count = 2 + (int)random_below(random, 5);
+    fill(furnisher, furniture_count, (int)random_below(random, 4));
 }
 
 void furnish_room(struct furnisher *furnisher, struct random *random, struct room *room)

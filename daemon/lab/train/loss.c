@@ -6,7 +6,7 @@
 #define MADE_UP_CLASS_WEIGHT 0.5F /* made-up rooms are there for their boxes */
 #define NO_CLASS_WEIGHT 0.6F
 #define QUALITY_WEIGHT 2.0F
-#define FITTED_BOX_WEIGHT 0.5F
+#define FITTED_BOX_WEIGHT 0.4F
 
 /* The error counts squared up to `smooth_within`, and in proportion past it. */
 static const struct {

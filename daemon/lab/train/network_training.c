@@ -16,10 +16,10 @@ enum {
     STEP_VIEWS = DESKS * VIEWS_PER_DESK,
     WARMING_STEPS = 10,
     CHECKPOINT_STEPS = 150,
-    FITTINGS = 4, /* at equal intervals, the last at the end */
+    FITTINGS = 5, /* at equal intervals, the last at the end */
 };
 
-#define FRESH_RATE 0.02F
+#define FRESH_RATE 0.016F
 #define REFINING_RATE 0.012F
 
 struct desk {

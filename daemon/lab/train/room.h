@@ -31,14 +31,10 @@ static inline struct vec3 room_point(const struct room *room, int x, int y)
     return pose_apply(&room->frame.from_camera, camera_lift(&room->camera, x, y, depth_m));
 }
 
-/* How far the surface that is seen lies behind a point: negative if it hides the point, NAN if unknown. */
 static inline float room_clearance_m(const struct room *room, struct vec3 point)
 {
-    point = pose_apply(&room->frame.to_camera, point);
-    int pixel = sight_pixel(&room->camera, point);
-    if (pixel == SIGHT_OUT_OF_VIEW || room->depth_mm[pixel] == NO_DEPTH)
-        return NAN;
-    return room->depth_mm[pixel] / MM_PER_M - point.z;
+    return sight_clearance_m(&(struct thin_depth){room->camera, (uint16_t *)room->depth_mm}, &room->frame,
+                             point);
 }
 
 static inline bool room_shows_a_class(const struct room *room)
@@ -57,6 +53,14 @@ static inline bool random_chance(struct random *random, float share)
 static inline float random_within(struct random *random, float reach)
 {
     return random_between(random, -reach, reach);
+}
+
+/* From x towards y: anywhere in view. */
+static inline float room_random_bearing_rad(const struct room *room, struct random *random)
+{
+    struct vec3 forward = mat3_apply(&room->frame.from_camera.rotation, vec3(0, 0, 1));
+    return atan2f(forward.y, forward.x) +
+           random_within(random, atanf(room->camera.width / (2 * room->camera.fx)));
 }
 
 /* Independent numbers for each item of each use, so that work can be split, stopped and resumed. */

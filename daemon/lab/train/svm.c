@@ -14,8 +14,7 @@ enum {
 /* Features are scaled so that a window's squared length is about 1, whatever its size. */
 #define SQUARED_LENGTH_PER_BLOCK 2500.0F
 #define BIAS_FEATURE 1.0F
-#define POSITIVE_COST 3.0F
-#define NEGATIVE_COST 0.5F
+#define COST 3.0F /* of a window within the margin */
 
 struct example {
     int8_t *features;
@@ -124,8 +123,7 @@ void svm_solve(struct svm *svm, struct random *random, struct exemplar *exemplar
         for (int left = svm->count; left > 0; left--) {
             struct example *chosen = &svm->examples[random_below(random, left)], example = *chosen;
             float alpha = example.alpha + (1 - example.label * score(svm, &example)) / example.squared_length;
-            set_alpha(svm, &example,
-                      clamp_float(alpha, 0, example.label > 0 ? POSITIVE_COST : NEGATIVE_COST));
+            set_alpha(svm, &example, clamp_float(alpha, 0, COST));
             *chosen = svm->examples[left - 1];
             svm->examples[left - 1] = example;
         }

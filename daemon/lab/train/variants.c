@@ -15,10 +15,10 @@ enum { ROUND_SIDES = 10 };
 static const struct habits HABITS[] = {
     /* label, scale, proportions, height, against and along walls, seated, cluttered, soft, frequency */
     {"chair", 0.88F, 1.15F, 0.1F, 0.88F, 1.18F, 0.25F, 0.4F, 0, 0.2F, true, 1},
-    {"table", 0.5F, 1.2F, 0.25F, 0.85F, 1.1F, 0.25F, 0.85F, 0.7F, 0.8F, false, 1.4F},
+    {"table", 0.5F, 1.2F, 0.25F, 0.85F, 1.1F, 0.25F, 0.75F, 0.6F, 0.7F, false, 1.7F},
     {"desk", 0.85F, 1.2F, 0.15F, 0.92F, 1.08F, 0.9F, 0.95F, 0.6F, 0.95F, false, 0.3F},
     {"sofa", 0.9F, 1.1F, 0.12F, 0.92F, 1.18F, 0.7F, 0.9F, 0, 0.7F, true, 1},
-    {"bed", 0.95F, 1.1F, 0.1F, 0.9F, 1.4F, 0.95F, 0.95F, 0, 0.9F, true, 0.8F},
+    {"bed", 0.95F, 1.1F, 0.1F, 0.9F, 1.4F, 0.95F, 0.95F, 0, 0.9F, true, 1.2F},
     {"toilet", 0.9F, 1.12F, 0.1F, 0.92F, 1.15F, 0.95F, 0.95F, 0, 0.1F, false, 0.5F},
     {"", 0.85F, 1.15F, 0.12F, 0.85F, 1.15F, 0.5F, 0.6F, 0, 0.25F, false, 1},
 };

@@ -4,16 +4,21 @@
 
 #include "base/memory.h"
 #include "lab/train/degrade.h"
+#include "lab/train/transplant.h"
+
+enum { TRANSPLANT_TRIES = 4 };
 
 /* Shares of the lessons. Without labelled rooms, all that is known of a class comes from its meshes. */
-#define MADE_UP_SHARE 0.35F
-#define FURNISHED_SHARE 0.3F
+#define MADE_UP_SHARE 0.42F
+#define FURNISHED_SHARE 0.4F
+#define TRANSPLANTED_SHARE 0.5F
 #define HOLED_SHARE 0.4F
-#define CROPPED_SHARE 0.3F
+#define CROPPED_SHARE 0.25F
 #define TURNED_SHARE 0.25F   /* the rest lie along the walls, as the detector turns them */
 #define BARE_KEPT_SHARE 0.5F /* of the rooms that show none of the classes */
 
 #define STRETCH 0.12F
+#define HEIGHT_STRETCH 0.06F /* height tells a table from a counter */
 #define TILT_RAD 0.012F
 #define FLOOR_ERROR_M 0.02F
 #define THING_MARGIN_M 0.15F
@@ -124,10 +129,10 @@ static struct room_frame distort(struct room_frame frame, struct random *random)
     shift_m.x = random_within(random, 4 * CELL_M);
     shift_m.y = random_within(random, 4 * CELL_M);
     shift_m.z = FLOOR_ERROR_M * random_normal(random);
-    float scale = 1 + random_within(random, STRETCH / 2), mirror = random_chance(random, 0.5F) ? -1 : 1;
-    stretch.x = mirror * (scale + random_within(random, STRETCH));
-    stretch.y = scale + random_within(random, STRETCH);
-    stretch.z = scale + random_within(random, STRETCH / 2);
+    stretch.x = random_chance(random, 0.5F) ? -1 : 1;
+    stretch.x *= 1 + random_within(random, STRETCH);
+    stretch.y = 1 + random_within(random, STRETCH);
+    stretch.z = 1 + random_within(random, HEIGHT_STRETCH);
     return room_frame_distorted(&frame, stretch, (struct pose){mat3_rotation(turn_rad), shift_m});
 }
 
@@ -151,6 +156,8 @@ void view_draw_lesson(struct view *view, const struct background *background, st
         if (!background->is_labelled || random_chance(random, FURNISHED_SHARE))
             furnish_room(view->furnisher, random, room);
     }
+    for (int left = random_chance(random, TRANSPLANTED_SHARE) ? TRANSPLANT_TRIES : 0; left > 0; left--)
+        transplant(choose_room(background, random), random, room);
     if (random_chance(random, HOLED_SHARE))
         degrade_with_holes(room, random);
     if (random_chance(random, CROPPED_SHARE))

@@ -40,7 +40,7 @@ enum {
 #define STEADY_COSINE 0.996F /* 5 degrees */
 #define STEADY_HEIGHT_M 0.12F
 #define LONGEST_GAP_NS NS_PER_S
-#define LONGEST_DISSENT_NS (150 * NS_PER_MS)
+#define LONGEST_DISSENT_NS (80 * NS_PER_MS)
 
 struct samples {
     int count;
@@ -220,7 +220,7 @@ static struct vec3 find_ahead(const struct samples *samples, struct vec3 up)
         mean_cosine = sum_cosine;
         mean_sine = sum_sine;
     }
-    float turn_rad = atan2f(mean_sine, mean_cosine) / 4;
+    float turn_rad = arc_tangent(mean_sine, mean_cosine) / 4;
     return vec3_add(vec3_scale(forward, cosf(turn_rad)), vec3_scale(left, sinf(turn_rad)));
 }
 
@@ -261,11 +261,11 @@ struct ground ground_steady(struct ground_filter *filter, const struct frame *fr
         steady->floor.normal = vec3_unit(vec3_add(steady->floor.normal, vec3_scale(change, share)));
         steady->floor.offset_m += share * (found.floor.offset_m - steady->floor.offset_m);
         steady->ahead = found.ahead;
-    } else if (continues && frame->stamp_ns - filter->agreed_ns < LONGEST_DISSENT_NS && !frame->has_up) {
-        return *steady;
-    } else {
+        filter->trusted_until_ns = frame->stamp_ns + LONGEST_DISSENT_NS;
+    } else if (!continues || frame->has_up || frame->stamp_ns >= filter->trusted_until_ns) {
+        /* Only an estimate that two frames agreed on outlasts one that differs. */
         *steady = found;
+        filter->trusted_until_ns = frame->stamp_ns;
     }
-    filter->agreed_ns = frame->stamp_ns;
     return *steady;
 }

@@ -18,7 +18,7 @@ struct ground ground_find(const struct frame *frame);
 /* Smooths the estimate over a stream, for publishing. Start from zero. */
 struct ground_filter {
     struct ground steady;
-    int64_t stamp_ns, agreed_ns;
+    int64_t stamp_ns, trusted_until_ns;
     uint32_t stretch;
 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 const int feature_starts[FEATURE_COUNT + 1] = {DESCRIPTION_DENSITY, DESCRIPTION_SHAPE, DESCRIPTION_NORMALS,
-                                               DESCRIPTION_TSDF, DESCRIPTION_PLACE};
+                                               DESCRIPTION_TSDF, DESCRIPTION_UNKNOWN};
 
 static void multiply_rows(const struct products_kernels *kernels, int count, const float *from,
                           int from_width, const float *weights, float *to, int to_width)

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "vision/furniture/snug.h"
 
 #define SAME_THING_OVERLAP 0.25F
 #define USUAL_SUPPORT 30.0F
 #define USUAL_RANGE_M 3.0F
+#define LEAST_SNUG_SUPPORT 4.0F /* weaker candidates are not worth the time */
 #define MOST_BELIEF 0.998F
 
 _Static_assert((int)ELECTION_MOST_WINNERS <= (int)CASCADE_MOST_VERDICTS, "every winner gets a verdict");
@@ -96,7 +98,10 @@ static int elect(struct cascade *cascade, struct furniture_choice choice, const 
     int count = election_hold(cascade->election, cascade->voter->votes, cascade->cells->count,
                               choice.index + 1, proposals->boxes, proposals->count, winners);
     for (int i = 0; i < count; i++) {
-        verdicts[i].box = winners[i].box;
+        verdicts[i].box =
+            winners[i].support < LEAST_SNUG_SUPPORT
+                ? winners[i].box
+                : snug_box(cascade->cells, cascade->voter->votes, choice.index + 1, &winners[i].box);
         weigh(proposals, &winners[i], verdicts[i].evidence);
         verdicts[i].score = logistic(cascade_log_odds(choice, verdicts[i].evidence));
     }

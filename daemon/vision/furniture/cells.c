@@ -9,10 +9,12 @@
 
 enum { VOXELS = 3, DIRECTIONS = 13, FACES = 6, GRID_CELLS = CELLS_ACROSS * CELLS_ACROSS * CELLS_HIGH };
 
+#define NORMALS_SCALE 1.5F
 #define TRUNCATION_M 0.08F
-#define BEYOND_FACE_M 0.2F
 #define BEYOND_TRUNCATION_M 0.3F
 #define DIRECTION_COSINE 0.383F /* a normal leans along an axis if within 67.5 degrees of it */
+
+static const float REACHES_M[] = {0.18F, 0.45F};
 
 /* Of the points in a cell, in cell sides from its centre. */
 struct cell_sums {
@@ -169,7 +171,7 @@ static struct vec3 eigenvalues(struct vec3 diagonal, struct vec3 off)
     float spread = sqrtf((vec3_dot(rest, rest) + 2 * vec3_dot(off, off)) / 6) + 1e-6F;
     float determinant = rest.x * rest.y * rest.z + 2 * off.x * off.y * off.z - rest.x * square(off.x) -
                         rest.y * square(off.y) - rest.z * square(off.z);
-    float cosine = cosf(acosf(clamp_float(determinant / (2 * spread * square(spread)), -1, 1)) / 3);
+    float cosine = cosf(arc_cosine(clamp_float(determinant / (2 * spread * square(spread)), -1, 1)) / 3);
     float sine = sqrtf(3 * (1 - square(cosine)));
     return vec3(mean + 2 * spread * cosine, mean - spread * (cosine - sine), mean - spread * (cosine + sine));
 }
@@ -193,7 +195,13 @@ static void describe_normals(const struct cell_sums *sums, float share, float *o
 {
     for (int direction = 0; direction < DIRECTIONS; direction++)
         *out++ = NORMALS_SCALE * share * sums->directions[direction];
-    put_vector(out, sums->normals, NORMALS_SCALE * share);
+    struct vec3 mean = vec3_scale(sums->normals, share);
+    float cosine = square(mean.x) - square(mean.y), sine = 2 * mean.x * mean.y;
+    *out++ = NORMALS_SCALE * cosine;
+    *out++ = NORMALS_SCALE * sine;
+    *out++ = NORMALS_SCALE * (square(cosine) - square(sine));
+    *out++ = NORMALS_SCALE * 2 * cosine * sine;
+    put_vector(out, mean, NORMALS_SCALE);
 }
 
 /* Positive in front of the surface, negative behind it, and 0 where nothing is known, which is counted. */
@@ -208,25 +216,26 @@ static inline float signed_distance(const struct thin_depth *depth, struct vec3 
     return clamp_float((depth->depth_mm[pixel] * (1 / MM_PER_M) - point.z) * (1 / truncation_m), -1, 1);
 }
 
-/* Also writes the first two numbers of the place, which follows. */
+/* Also writes what is unknown, which follows. */
 static void describe_distances(const struct cells *cells, struct vec3 centre, float *out)
 {
     struct mat3 axes = mat3_transpose(cells->room.to_camera.rotation);
     struct vec3 middle = pose_apply(&cells->room.to_camera, centre);
-    float unknown_within = 0, unknown_beyond = 0;
+    float unknown[1 + FACES] = {0};
     for (int voxel = 0; voxel < 8; voxel++) {
         struct vec3 point = middle;
         for (int axis = 0; axis < 3; axis++)
             point = vec3_add(point, vec3_scale(axes.row[axis], voxel >> axis & 1 ? CELL_M / 4 : -CELL_M / 4));
-        *out++ = signed_distance(cells->depth, point, TRUNCATION_M, &unknown_within);
+        *out++ = signed_distance(cells->depth, point, TRUNCATION_M, &unknown[0]);
     }
     for (int face = 0; face < FACES; face++) {
-        struct vec3 point =
-            vec3_add(middle, vec3_scale(axes.row[face / 2], face % 2 ? BEYOND_FACE_M : -BEYOND_FACE_M));
-        *out++ = signed_distance(cells->depth, point, BEYOND_TRUNCATION_M, &unknown_beyond);
+        struct vec3 outwards = vec3_scale(axes.row[face / 2], face % 2 ? 1 : -1);
+        for (size_t reach = 0; reach < COUNT_OF(REACHES_M); reach++)
+            *out++ = signed_distance(cells->depth, vec3_add(middle, vec3_scale(outwards, REACHES_M[reach])),
+                                     BEYOND_TRUNCATION_M, &unknown[1 + face]);
     }
-    out[0] = unknown_within / 4;
-    out[1] = unknown_beyond / 2;
+    for (size_t i = 0; i < COUNT_OF(unknown); i++)
+        *out++ = unknown[i] / (i == 0 ? 4 : 2);
 }
 
 static void describe_place(const struct room_frame *room, struct vec3 mean, float *out)
@@ -239,6 +248,7 @@ static void describe_place(const struct room_frame *room, struct vec3 mean, floa
     *out++ = cosf(wave_rad_per_m * mean.z);
     *out++ = sight.x / range_m;
     *out++ = sight.y / range_m;
+    *out++ = 2 * sight.z / range_m;
     *out++ = range_m / usual_range_m - 1;
     *out++ = clamp_float(camera.z - usual_height_m, -2, 2);
     *out = room->has_floor ? 0 : 1;
@@ -262,6 +272,6 @@ void cells_describe(struct cells *cells, const struct thin_depth *depth, const s
         describe_shape(sums, share, out + DESCRIPTION_SHAPE);
         describe_normals(sums, share, out + DESCRIPTION_NORMALS);
         describe_distances(cells, centre, out + DESCRIPTION_TSDF);
-        describe_place(room, cells->means[cell], out + DESCRIPTION_PLACE + 2);
+        describe_place(room, cells->means[cell], out + DESCRIPTION_PLACE);
     }
 }

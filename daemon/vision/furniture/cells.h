@@ -8,7 +8,7 @@
 
 #define CELL_M 0.1F
 #define CELLS_BOTTOM_M (-0.15F) /* so that the floor runs through the middle of a layer */
-#define NORMALS_SCALE 1.5F
+
 #define CELLS_FOCAL_PX 175.0F /* of the thinned depth: points 3 cm apart at 5 m */
 
 enum {
@@ -21,14 +21,17 @@ enum {
 
 /* Where each part of a description starts. */
 enum {
-    DESCRIPTION_DENSITY = 0,  /* surface in each of 3 x 3 x 3 voxels, and in all */
-    DESCRIPTION_SHAPE = 28,   /* the points' mean, covariance, and scatter, linearity and flatness */
-    DESCRIPTION_NORMALS = 40, /* a histogram over 13 directions, and the mean */
-    DESCRIPTION_TSDF = 56,    /* truncated signed distance at 2 x 2 x 2 voxels, and beyond each face */
-    DESCRIPTION_PLACE = 70,   /* missing depth and the edge of the view; height, and the line of sight */
-    DESCRIPTION_SIZE = 80,
+    DESCRIPTION_DENSITY = 0, /* surface in each of 3 x 3 x 3 voxels, and in all */
+    DESCRIPTION_SHAPE = 28,  /* the points' mean, covariance, and scatter, linearity and flatness */
+    DESCRIPTION_NORMALS =
+        40, /* a histogram over 13 directions; the mean at 2 and 4 times its yaw, and as it is */
+    DESCRIPTION_TSDF =
+        60, /* truncated signed distance at 2 x 2 x 2 voxels, and at two reaches past each face */
+    DESCRIPTION_UNKNOWN = 80, /* missing depth and the edge of the view: within, and past each face */
+    DESCRIPTION_PLACE = 87,   /* height, and the line of sight */
+    DESCRIPTION_SIZE = 96,
     DESCRIPTION_TOTAL_AREA = DESCRIPTION_SHAPE - 1, /* its square root, in cell faces */
-    DESCRIPTION_MEAN_NORMAL = DESCRIPTION_TSDF - 3,
+    DESCRIPTION_AXES = DESCRIPTION_TSDF - 5,        /* the normal at 4 times its yaw */
 };
 
 struct cell_place {
@@ -83,4 +86,16 @@ static inline int sight_pixel(const struct camera *camera, struct vec3 point)
     if (x < 0 || y < 0 || x >= (float)camera->width || y >= (float)camera->height)
         return SIGHT_OUT_OF_VIEW;
     return (int)y * camera->width + (int)x;
+}
+
+/* How far the surface that is seen lies behind a point of the room: negative if it hides it, NAN if unknown.
+ */
+static inline float sight_clearance_m(const struct thin_depth *depth, const struct room_frame *room,
+                                      struct vec3 point)
+{
+    point = pose_apply(&room->to_camera, point);
+    int pixel = sight_pixel(&depth->camera, point);
+    if (pixel == SIGHT_OUT_OF_VIEW || depth->depth_mm[pixel] == NO_DEPTH)
+        return NAN;
+    return depth->depth_mm[pixel] / MM_PER_M - point.z;
 }

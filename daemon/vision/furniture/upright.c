@@ -38,7 +38,7 @@ struct upright_box upright_moved(const struct upright_box *box, const struct pos
                                 .top = pose.position.z + half_m,
                                 .depth_m = box->depth_m * vec3_length(axes.row[0]),
                                 .width_m = box->width_m * vec3_length(axes.row[1]),
-                                .yaw_rad = atan2f(axes.row[0].y, axes.row[0].x)};
+                                .yaw_rad = arc_tangent(axes.row[0].y, axes.row[0].x)};
 }
 
 struct pose upright_pose(const struct upright_box *box)

@@ -57,8 +57,8 @@ void box_to_terms(const struct upright_box *box, float terms[BOX_TERMS])
 struct upright_box box_from_terms(const float terms[BOX_TERMS])
 {
     const float quarter_rad = PI_F / 2;
-    float axis_rad = atan2f(terms[TERM_AXES + 1], terms[TERM_AXES]) / 4;
-    float front_rad = atan2f(terms[TERM_FRONT + 1], terms[TERM_FRONT]);
+    float axis_rad = arc_tangent(terms[TERM_AXES + 1], terms[TERM_AXES]) / 4;
+    float front_rad = arc_tangent(terms[TERM_FRONT + 1], terms[TERM_FRONT]);
     float yaw_rad = axis_rad + quarter_rad * rintf((front_rad - axis_rad) / quarter_rad);
     float aspect = along_angle(terms + TERM_ASPECT, 2 * yaw_rad), least = logf(LEAST_SIDE_M);
     return (struct upright_box){.x = terms[TERM_X],
