@@ -43,3 +43,11 @@ def test_a_seek_gives_new_ids(sandbox, options):
     after = subscriber.receive(where=lambda got: got["stretch"] != before["stretch"] and got["detections"])
     assert min(each["track"] for each in after["detections"]) > max(each["track"]
                                                                     for each in before["detections"])
+
+
+@pytest.mark.heavy
+def test_a_chair_keeps_its_id_as_a_real_camera_moves(sandbox, shared_data):
+    messages = sandbox.detect(shared_data / "kitchen", "--detectors", "furniture")
+    longest = max(tracks_of(messages, "chair").values(), key=len)
+    assert len(longest) > 0.8 * len(messages)
+    assert longest[-1]["box2d"]["x"] > longest[0]["box2d"]["x"] + 200
