@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/thread.h"
 
 enum { USER_AND_GROUP = 0660 };
@@ -31,21 +31,10 @@ static int fail_to_write(const struct append_file *file, int code, struct error 
                 code == ENOSPC ? "the disk is full" : strerror(code));
 }
 
-static void sync_folder_of(const char *path)
-{
-    char *copy = memory_format("%s", path);
-    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-    free(copy);
-}
-
 static void *sync_each_second(void *context)
 {
     struct append_file *file = context;
-    sync_folder_of(file->path);
+    file_sync_folder(file->path);
     for (;;) {
         struct timespec deadline = clock_timespec(clock_steady_ns() + NS_PER_S);
         if (sem_clockwait(&file->closing, CLOCK_MONOTONIC, &deadline) == 0)

@@ -24,7 +24,7 @@ int image_read_file(const char *path, struct image_shape shape, void *pixels, st
 /* Whole millimetres. What does not fit, NaN included, has no depth. */
 static inline uint16_t depth_from_mm(float mm)
 {
-    return mm >= 0 && mm < UINT16_MAX ? (uint16_t)(mm + 0.5F) : NO_DEPTH;
+    return mm >= 0 && mm < UINT16_MAX ? (uint16_t)round_int(mm) : NO_DEPTH;
 }
 
 /* A unit vector is kept bit for bit, so that a stored frame gives the detections of the live one. */
