@@ -72,6 +72,9 @@ if fs.exists('daemon/lab/main.c')
   kinectlab = executable('kinectlab', 'daemon/lab/main.c', dependencies: lab, install: true)
 endif
 
+executable('calibrate_objects', 'tools/calibrate/main.c', 'tools/calibrate/regression.c', 'tools/calibrate/staging.c',
+           'tools/calibrate/things.c', dependencies: core)
+
 cmocka = dependency('cmocka')
 foreach source : listed['unit']
   test(fs.stem(source), executable(fs.stem(source), source, listed['support'], dependencies: [lab, cmocka]), timeout: 300)

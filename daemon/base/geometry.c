@@ -35,7 +35,7 @@ float mat3_angle_between_rad(struct mat3 a, struct mat3 b)
 {
     double turn[4];
     mat3_to_quaternion(mat3_multiply(a, mat3_transpose(b)), turn);
-    return 2 * atan2f(vec3_length(vec3_from_array(turn)), (float)turn[3]);
+    return 2 * arc_tangent(vec3_length(vec3_from_array(turn)), (float)turn[3]);
 }
 
 struct mat3 mat3_from_quaternion(const double quaternion[4])

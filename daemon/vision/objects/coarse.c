@@ -18,7 +18,7 @@ static const float FIT_COVERED = 0.6F;
 static const float FIT_TEXTURE = 0.7F;
 static const float FIT_TINT = 0.02F;
 static const float FIT_ROOT = 0.02F;
-static const float FIT_RESIDUAL = 0;
+
 static const float USUAL_TINT = 15;
 
 static const float FIT_RUNNER_UP = 0.3F; /* what a candidate loses for each better one in its group */
@@ -46,8 +46,7 @@ static float weigh_fit(const struct search *search, const struct candidate *cand
     float covered =
         own / COARSE_POINTS * model->views[candidate->view].area_m2 / segments[candidate->segment].area_m2;
     float fit = (own + on - FIT_FLOATING * wrong) / (float)max_int(tally->facing, COARSE_POINTS / 2) +
-                FIT_COVERED * min_float(covered, 1) - FIT_ROOT * candidate->group_cost -
-                FIT_RESIDUAL * (tally->residual_m - 0.002F);
+                FIT_COVERED * min_float(covered, 1) - FIT_ROOT * candidate->group_cost;
     if (search_modalities(search, model) & MODALITY_HUE)
         fit += FIT_TEXTURE * tally->texture - FIT_TINT * (tally->tint - USUAL_TINT);
     return fit;

@@ -57,7 +57,7 @@ static void compete(struct search *search, struct verdict *verdict)
             verdict->repeat |= overlaps || is_inside(search, verdict, other);
         } else if (overlaps && verdict->rival < 0) {
             verdict->rival = (int)(other - search->verdicts);
-            odds = verdict->odds - log1pf(expf(other->odds + RIVAL_ODDS));
+            odds = verdict->odds - log_one_plus(expf(other->odds + RIVAL_ODDS));
         }
     }
     verdict->score = logistic(odds);

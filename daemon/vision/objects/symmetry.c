@@ -65,7 +65,7 @@ static struct mat3 untwist(struct mat3 rotation, int axis, int order)
 {
     double quaternion[4];
     mat3_to_quaternion(rotation, quaternion);
-    float twist_rad = 2 * atan2f((float)quaternion[axis], (float)quaternion[3]);
+    float twist_rad = 2 * arc_tangent((float)quaternion[axis], (float)quaternion[3]);
     if (order != SYMMETRY_ROUND) {
         float step_rad = 2 * PI_F / (float)order;
         twist_rad = step_rad * roundf(twist_rad / step_rad);

@@ -3,6 +3,7 @@
 #include "vision/objects/search.h"
 
 static const float LEAST_ODDS_TO_TURN = -3;
+static const float LEAST_ODDS_TO_SPIN = -6; /* a spout in the wrong place costs much */
 
 static struct verdict reach_at(const struct search *search, struct verdict verdict, struct pose box)
 {
@@ -28,7 +29,8 @@ static void turn_verdict(void *context, int index, int worker)
     struct verdict *verdict = &search->verdicts[index];
     const struct object_model *model = search->set->models[verdict->candidate.model];
     const struct pose box = verdict->box.pose;
-    if (verdict->repeat || verdict->score < logistic(LEAST_ODDS_TO_TURN))
+    if (verdict->repeat ||
+        verdict->score < logistic(model->spindle.exists ? LEAST_ODDS_TO_SPIN : LEAST_ODDS_TO_TURN))
         return;
     for (int i = 0; i < model->twin_count; i++) {
         struct verdict twin = reach_at(

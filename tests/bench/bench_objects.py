@@ -1,0 +1,147 @@
+#!/usr/bin/python3
+"""The object detectors: accuracy, and each stage's time beside OpenCV's LINEMOD from the same run."""
+import argparse
+import os
+import subprocess
+import time
+
+import numpy as np
+from PIL import Image
+
+import common
+import score as scorer
+from harness import Sandbox, program
+from real_objects import accepted_a_frame, at_threshold, search, teach_meshes, teach_views
+
+STAGES = ["inpaint", "features", "match", "align", "verify", "total"]
+PASSES = 5  # over a short scene, each in a new process
+
+
+def timed(sandbox, scene, models, *options):
+    return [message for _ in range(PASSES) for message in search(sandbox, scene, models, *options)]
+
+
+def stage_times(messages):
+    return [common.median_ms(messages, stage) for stage in STAGES]
+
+
+def summary(figures):
+    if "right" in figures:
+        return f"{figures['right']} of {figures['objects']} poses, {figures['median_error_mm']} mm"
+    return f"mean AP {figures['mean_ap']}, recall {figures['recall_at_0.1_fp']}"
+
+
+def beside_peer(sandbox, name, models, *lesson):
+    scene = common.dataset(name)
+    theirs, ours = common.peer(*lesson, scene), timed(sandbox, scene, models)
+    return [name, *stage_times(ours), common.median_ms(theirs), common.median_ms(theirs) / common.median_ms(ours),
+            summary(common.score(scene, ours[:len(theirs)])), summary(common.score(scene, theirs))]
+
+
+def compare(sandbox, tabletop, with_ycb):
+    rows = [beside_peer(sandbox, "tabletop/test", tabletop, "views", common.dataset("tabletop/teach"))]
+    for name in ["poses/driller"] + ["poses/ycb"] * with_ycb:
+        meshes = common.dataset(name) / "meshes"
+        rows.append(beside_peer(sandbox, name, teach_meshes(sandbox, meshes.glob("*.ply")), "meshes", meshes))
+    common.print_table(["One thread, median ms", *STAGES, "OpenCV", "Times faster", "Accuracy", "OpenCV's"], rows)
+
+
+def thresholds(sandbox, tabletop):
+    scene = common.dataset("tabletop/test")
+    rows = []
+    for detector in "objects", "parts":
+        elsewhere = [accepted_a_frame(search(sandbox, common.dataset(name), tabletop, detector=detector))
+                     for name in ("rooms/test", "kitchen")]
+        rows.append([detector, *at_threshold(scorer, scene, search(sandbox, scene, tabletop, detector=detector)), *elsewhere])
+    common.print_table(["Default threshold", "tabletop/test: recall", "False a frame", "rooms/test: false a frame",
+                        "kitchen: false a frame"], rows)
+
+
+def experiments(sandbox, tabletop):
+    scene = common.dataset("tabletop/test")
+    variants = {"brute force": ("--exhaustive",), "root filter": (), "Hough voting": ("--detectors", "parts"),
+                **{f"root filter, {name} alone": ("--modalities", name) for name in ("gradient", "depth", "hue")}}
+    rows = []
+    for title, options in variants.items():
+        messages = search(sandbox, scene, tabletop, *options)
+        figures = common.score(scene, messages)
+        rows.append([title, figures["mean_ap"], figures["recall_at_0.1_fp"], common.median_ms(messages)])
+    common.print_table(["tabletop/test", "Mean AP", "Recall at 0.1 false a frame", "Median ms"], rows)
+
+
+def stretched(sandbox, meshes, count):
+    """Different objects: the meshes as they are, and then in other proportions."""
+    random, paths = np.random.default_rng(0), []
+    for number in range(count):
+        points, faces, _ = scorer.read_mesh(meshes[number % len(meshes)])
+        points = 1000 * points * (random.uniform(0.7, 1.4, 3) if number >= len(meshes) else 1)
+        paths.append(sandbox.new_path("mesh").with_suffix(".obj"))
+        with paths[-1].open("w") as file:
+            np.savetxt(file, points, "v %g %g %g")
+            np.savetxt(file, faces + 1, "f %d %d %d")
+    return paths
+
+
+def start_and_peak(sandbox, scene, models):
+    """Seconds and megabytes for one frame, with the caches warm."""
+    start = time.monotonic()
+    process = subprocess.Popen([program("kinectlab"), "detect", scene, "--models", models, "--detectors", "objects",
+                                "--end", "0.01"], env=sandbox.env, stdout=subprocess.DEVNULL)
+    usage = os.wait4(process.pid, 0)[2]
+    return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6
+
+
+def many_objects(sandbox):
+    meshes = stretched(sandbox, sorted(common.dataset("poses/ycb").glob("meshes/*.ply")), 100)
+    scenes, rows = [common.dataset(name) for name in ("poses/ycb", "poses/driller")], []
+    for count in 1, 10, 100:
+        start = time.monotonic()
+        models = teach_meshes(sandbox, meshes[:count])
+        rows.append([count, (time.monotonic() - start) / count,
+                     *(common.median_ms(timed(sandbox, scene, models, "--threads", threads))
+                       for scene in scenes for threads in (1, 2)), *start_and_peak(sandbox, scenes[0], models)])
+    common.print_table(["Meshes", "Teaching, s each", "ycb frames, ms", "on two threads", "driller frames, ms",
+                        "on two threads", "Start, s", "Peak MB"], rows)
+
+
+def spoilt(sandbox, scene, depth_mm):
+    """A copy of a scene's first frames with this depth, and noise for colour."""
+    copy = sandbox.new_path("scene")
+    sandbox.run("kinectlab", "convert", scene, copy, "--end", 0.1)
+    for path in copy.glob("depth/*"):
+        Image.fromarray(depth_mm.astype(np.uint16)).save(path)
+    for path in copy.glob("rgb/*"):
+        Image.fromarray(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)).save(path)
+    return copy
+
+
+def other_frames(sandbox, tabletop):
+    scenes = {name: common.dataset(name) for name in ["kitchen"]}
+    for variant in "room,320x240", "room", "room,1280x960", "room,2048x1536", "wall", "clutter":
+        scenes[f"simulator:{variant}"] = sandbox.new_path("scene")
+        sandbox.run("kinectlab", "convert", f"simulator:{variant}", scenes[f"simulator:{variant}"], "--end", 0.1)
+    noise = np.random.default_rng(0).integers(0, 2000, (480, 640))
+    for title, depth_mm in {"all holes": 0 * noise, "dense texture on a wall": 1000 + noise // 500,
+                            "noise": 500 + noise, "noise, half holes": (500 + noise) * (noise % 2)}.items():
+        scenes[title] = spoilt(sandbox, scenes["simulator:wall"], depth_mm)
+    common.print_table(["11 objects, median ms", *STAGES],
+                       [[title, *stage_times(timed(sandbox, scene, tabletop, "--end", 1))] for title, scene in scenes.items()])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--long", action="store_true", help="add poses/ycb, which OpenCV takes an hour to learn")
+    parser.add_argument("--experiments", action="store_true", help="only repeat the paper's experiments")
+    arguments = parser.parse_args()
+    with Sandbox() as sandbox:
+        tabletop = teach_views(sandbox, common.dataset("tabletop/teach"))
+        experiments(sandbox, tabletop)
+        if not arguments.experiments:
+            compare(sandbox, tabletop, arguments.long)
+            thresholds(sandbox, tabletop)
+            other_frames(sandbox, tabletop)
+            many_objects(sandbox)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "tests/kernels/check.h"
+#include "vision/objects/match_kernels.h"
+#include "vision/objects/objects.h"
+
+enum { MOST_SIDE_PX = 150, MOST_STEP_PX = 5, PX_A_STEP = 131 };
+
+KERNEL_CHECK(nearest_keys)
+{
+    int quads = check_size(check, KEY_BYTES / 4), blocks = check_size(check, 20);
+    uint8_t *key = check_input(check, KEY_BYTES, 1);
+    struct key_row *rows = check_input(check, (size_t)blocks * (quads + 1) * KEY_LANES, sizeof(int32_t));
+    for (int i = 0; i < KEY_BYTES; i++)
+        key[i] &= INT8_MAX;
+    for (int i = 0; i < blocks * (quads + 1) * KEY_LANES; i++) {
+        int32_t *lane = &rows[i / KEY_LANES].lanes[i % KEY_LANES];
+        *lane = i / KEY_LANES % (quads + 1) == quads ? -(*lane & 0x7ffff) : *lane & 0x7f7f7f7f;
+    }
+    struct check_output best = check_output(check, KEY_LANES, sizeof(int32_t));
+    match_kernels_reference.nearest_keys(key, quads, rows, blocks, best.expected);
+    match_kernels_for(check->level)->nearest_keys(key, quads, rows, blocks, best.actual);
+}
+
+KERNEL_CHECK(match_rolls)
+{
+    const struct match_kernels *kernels = match_kernels_for(check->level);
+    const struct patch *patch = check_input(check, sizeof *patch, 1);
+    struct root_template *root = check_input(check, sizeof *root, 1);
+    int likeness = (int)random_below(&check->random, 8); /* near values stay under the limits */
+    for (int i = 0; i < PATCH_SAMPLES; i++) {
+        root->places[i] %= 3;
+        for (int kind = 0; kind < PATCH_BITS_COUNT; kind++)
+            root->bits[kind][i] &= -root->bits[kind][i];
+        for (int value = 0; value < PATCH_VALUE_COUNT; value++)
+            root->values[value][i] = patch->values[value][i] ^ root->values[value][i] >> likeness;
+    }
+    struct check_output rolled = check_output(check, sizeof(struct rolled_patch), 1);
+    struct check_output costs = check_output(check, PATCH_ROLLS, sizeof(int32_t));
+    unsigned modalities = 1 + random_below(&check->random, MODALITY_ALL);
+    match_kernels_reference.roll_patch(patch, rolled.expected);
+    match_kernels_reference.match_rolls(rolled.expected, root, modalities, costs.expected);
+    kernels->roll_patch(patch, rolled.actual);
+    kernels->match_rolls(rolled.actual, root, modalities, costs.actual);
+}
+
+/* Hills with holes and spikes in them, in random colours. */
+static struct rgbd_image make_image(struct check *check)
+{
+    int step_px = check_size(check, MOST_STEP_PX);
+    int width = step_px + check_size(check, MOST_SIDE_PX),
+        height = step_px + check_size(check, MOST_SIDE_PX / 3);
+    float focal_px = (float)(PX_A_STEP * step_px);
+    uint16_t *depth_mm = check_input(check, (size_t)width * height, sizeof *depth_mm);
+    for (int y = 0, i = 0; y < height; y++)
+        for (int x = 0; x < width; x++, i++)
+            if (depth_mm[i] % 16 > 0)
+                depth_mm[i] =
+                    (uint16_t)(800 + 30 * sinf(40 * (float)x / focal_px) + 200 * (float)y / focal_px);
+    return (struct rgbd_image){{width, height, focal_px, focal_px, (float)width / 2, (float)height / 2},
+                               depth_mm,
+                               depth_mm,
+                               check_input(check, (size_t)width * height, 3)};
+}
+
+#define SAME_MAP(name)                                                                                       \
+    (memcmp((const void *)a.name, (const void *)b.name, camera_pixels(&a.grid) * sizeof *a.name) == 0)
+
+KERNEL_CHECK(surface)
+{
+    struct rgbd_image image = make_image(check);
+    struct surface a = {0}, b = {0};
+    surface_compute(&a, &image, ANY_DEPTH, CPU_REFERENCE);
+    surface_compute(&b, &image, ANY_DEPTH, check->level);
+    CHECK_THAT(SAME_MAP(depth_m) && SAME_MAP(normal_x) && SAME_MAP(normal_y) && SAME_MAP(normal_z) &&
+               SAME_MAP(open));
+    CHECK_THAT(SAME_MAP(tints) && SAME_MAP(spread_gradients) && SAME_MAP(spread_hues));
+    surface_clear(&a);
+    surface_clear(&b);
+}
+
+static int random_cell(struct check *check, const struct camera *grid)
+{
+    return (SURFACE_BORDER + (int)random_below(&check->random, grid->height - 2 * SURFACE_BORDER)) *
+               grid->width +
+           SURFACE_BORDER + (int)random_below(&check->random, grid->width - 2 * SURFACE_BORDER);
+}
+
+/* Points of the surface itself, about a point of it. */
+static void sample_view(struct check *check, const struct surface *surface, struct vec3 middle,
+                        struct view_cloud *cloud, struct rim *rim)
+{
+    for (int i = 0; i < VIEW_POINTS; i++) {
+        int cell = random_cell(check, &surface->grid);
+        struct vec3 point = vec3_sub(surface_point(surface, cell), middle);
+        point = vec3_length(point) < 1 ? point : vec3(0, 0, 0);
+        cloud_put(cloud, i, point, surface_normal(surface, cell),
+                  surface->tints[random_cell(check, &surface->grid)]);
+        if (i < RIM_POINTS)
+            rim_add(rim, point, vec3(cosf((float)i), sinf((float)i), 0));
+    }
+}
+
+/* The kernels that read the frame at scattered places. */
+KERNEL_CHECK(sampling)
+{
+    struct rgbd_image image = make_image(check);
+    struct surface surface = {0};
+    struct segments segments = {0};
+    struct view_cloud cloud;
+    struct rim rim = {0};
+    surface_compute(&surface, &image, ANY_DEPTH, CPU_REFERENCE);
+    segments_find(&segments, &surface);
+    struct vec3 middle = vec3(0, 0, 0.8F);
+    sample_view(check, &surface, middle, &cloud, &rim);
+    struct pose pose = {mat3_rotation(vec3(0.02F, 0.01F, random_normal(&check->random) / 10)),
+                        vec3_add(middle, vec3(0.004F, 0, random_normal(&check->random) / 200))};
+    int points = 32 * check_size(check, VIEW_POINTS / 32), cell = random_cell(check, &surface.grid);
+    struct align_step step = {&image, &cloud, &rim, points, 16 * (int)random_below(&check->random, 3),
+                              pose,   1,      0.01F};
+    struct results {
+        struct align_sums sums;
+        struct tally tally;
+        struct patch_site site;
+        struct patch patch;
+        struct patch_key key;
+    };
+    struct check_output output = check_output(check, sizeof(struct results) / sizeof(float), sizeof(float));
+    for (int fast = 0; fast < 2; fast++) {
+        const struct match_kernels *kernels = match_kernels_for(fast ? check->level : CPU_REFERENCE);
+        struct results *results = fast ? output.actual : output.expected;
+        kernels->align_sums(&step, &results->sums);
+        kernels->tally_view(&(struct tally_task){&surface, segments.ids, &cloud, points, pose},
+                            &results->tally);
+        if (segments.ids[cell] != NO_SEGMENT) {
+            kernels->patch_read(&surface, segments.ids, cell, &results->site, &results->patch);
+            results->key = kernels->patch_key(&results->site, &results->patch);
+        }
+    }
+    segments_clear(&segments);
+    surface_clear(&surface);
+}

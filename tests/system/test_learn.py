@@ -1,0 +1,132 @@
+"""kinectlab learn, and the model files that it writes."""
+
+import json
+import math
+import shutil
+import zipfile
+
+import pytest
+
+from harness import ROOT
+from taught_room import best
+
+FIXTURES = ROOT / "tests/fixtures"
+BRICK_CORNERS = [(x, y, z) for x in (0, 0.12) for y in (0, 0.08) for z in (0, 0.05)]
+BRICK_FACES = "1 2 4 3, 5 7 8 6, 1 5 6 2, 3 4 8 7, 1 3 7 5, 2 6 8 4".split(", ")
+
+
+@pytest.fixture
+def brick(sandbox):
+    """A mesh in metres."""
+    path = sandbox.folder / "a brique é.OBJ"
+    path.write_text("".join(f"v {x} {y} {z}\n" for x, y, z in BRICK_CORNERS)
+                    + "".join(f"f {face}\n" for face in BRICK_FACES))
+    return path
+
+
+def objects(sandbox, scene, *options):
+    return sandbox.detect(scene, "--detectors", "objects", "--end", 0.01, *options)[0]
+
+
+def rewrite(path, change):
+    """Changes a model's members, and leaves the zip file sound."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(members)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def in_manifest(change):
+    def edit(members):
+        manifest = json.loads(members["manifest.json"])
+        change(manifest)
+        members["manifest.json"] = json.dumps(manifest)
+    return edit
+
+
+@pytest.mark.parametrize("detector", ["objects", "parts"])
+def test_a_mesh_gives_the_pose_of_its_own_origin(sandbox, taught_room, detector):
+    sandbox.run("kinectlab", "learn", "teapot", "--mesh", taught_room.scene / "meshes/teapot.ply")
+    found = best(objects(sandbox, taught_room.scene, "--detectors", detector), "teapot")
+    true = taught_room.true(0, "teapot")["pose"]
+    assert math.dist(found["pose"]["position"], true["position"]) < 0.01
+    assert abs(sum(a * b for a, b in zip(found["pose"]["orientation"], true["orientation"]))) > 0.998
+    assert found["residual_mm"] < 6 and found["visible"] > 0.7
+
+
+def test_wrong_units_are_refused_and_the_likely_ones_named(sandbox, brick):
+    assert "try --units m" in sandbox.refusal("kinectlab", "learn", "brick", "--mesh", brick)
+    said = sandbox.run("kinectlab", "learn", "brick", "--mesh", brick, "--units", "M").stdout
+    assert "120 x 80 x 50 mm" in said and "symmetry 2,2,2" in said
+
+
+def test_a_declared_symmetry_is_kept(sandbox, brick):
+    said = sandbox.run("kinectlab", "learn", "brick", "--mesh", brick, "--units", "m", "--symmetry", "1,1,2")
+    assert "symmetry 1,1,2" in said.stdout
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    ([], "either --mesh"),
+    (["--mesh", "x.ply", "--units", "furlong"], "furlong"),
+    (["--mesh", "x.ply", "--symmetry", "1,1,2.5"], "2.5"),
+    (["--mesh", "absent.ply"], "absent.ply"),
+    (["--mesh", "x.ply", "--object", 1], "go with --from"),
+    (["--from", "simulator", "--box", "1,2,0,4"], "no box"),
+    (["--from", "simulator", "--add"], "no model"),
+    (["--from", "simulator:wall,320x240", "--end", 0.1], "surface"),
+])
+def test_a_bad_request_is_named_and_stores_nothing(sandbox, arguments, cause):
+    assert cause in sandbox.refusal("kinectlab", "learn", "thing", *arguments)
+    assert not list(sandbox.folder.rglob("*.kdm"))
+
+
+def test_a_lesson_is_added_to_or_replaced_only_when_asked(sandbox, taught_room):
+    lesson = "kinectlab", "learn", "mug", "--from", taught_room.scene, "--object", 1
+    assert f"from {taught_room.FRAMES} views" in sandbox.run(*lesson).stdout
+    assert "--add or --replace" in sandbox.refusal(*lesson)
+    assert f"from {2 * taught_room.FRAMES} views" in sandbox.run(*lesson, "--add").stdout
+    assert f"from {taught_room.FRAMES} views" in sandbox.run(*lesson, "--replace").stdout
+    assert len(list(sandbox.state_dir.glob("models/trash/mug/*.kdm"))) == 2
+
+
+def test_an_object_is_taught_from_a_box_in_a_recording(sandbox, taught_room):
+    recording = sandbox.folder / "room.mcap"
+    sandbox.run("kinectlab", "convert", taught_room.scene, recording)
+    true = taught_room.true(0, "carton")
+    box = [true["box2d"][key] + margin for key, margin in dict(x=-6, y=-6, width=12, height=12).items()]
+    sandbox.run("kinectlab", "learn", "carton", "--from", recording, "--box", ",".join(map(str, box)))
+    found = best(objects(sandbox, taught_room.scene), "carton")
+    assert math.dist(found["box3d"]["center"], true["box3d"]["center"]) < 0.02 and "pose" not in found
+
+
+def test_the_cache_changes_nothing(sandbox, taught_room):
+    built = objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]
+    cached = objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]
+    short, spoilt = sandbox.state_dir.rglob("*.templates")
+    short.write_bytes(short.read_bytes()[:1000])
+    spoilt.write_bytes(spoilt.read_bytes()[:4000] + bytes(4000) + spoilt.read_bytes()[8000:])
+    assert built and built == cached == objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]
+
+
+def test_models_of_the_first_version_still_work(sandbox, taught_room):
+    found = objects(sandbox, taught_room.scene, "--models", FIXTURES / "objects-v1")
+    for label in "bottle", "carton":
+        assert math.dist(best(found, label)["box3d"]["center"], taught_room.true(0, label)["box3d"]["center"]) < 0.02
+
+
+@pytest.mark.parametrize("label, change, cause", [
+    ("carton", in_manifest(lambda manifest: manifest.update(version=2)), "newer"),
+    ("carton", in_manifest(lambda manifest: manifest["views"][0].update(width=7)), "damaged"),
+    ("carton", in_manifest(lambda manifest: manifest["views"][0].update(intrinsics=[0, 0, 0, 0])), "intrinsics"),
+    ("carton", lambda members: members.pop("views/000-mask.png"), "mask"),
+    ("bottle", lambda members: members.update({"mesh/triangles.u32": b"\xff" * 12}), "vertex"),
+    ("bottle", lambda members: members.update({"mesh/colours.rgb": b"red"}), "colours"),
+])
+def test_a_spoilt_model_is_named(sandbox, taught_room, label, change, cause):
+    models = shutil.copytree(FIXTURES / "objects-v1", sandbox.new_path("models"))
+    rewrite(models / f"{label}.kdm", change)
+    said = sandbox.run("kinectlab", "detect", taught_room.scene, "--models", models, "--labels", label,
+                       check=False).stderr
+    assert f"{label}.kdm" in said and cause in said

@@ -1,0 +1,96 @@
+/* The pieces under the object detector, each against a slow and plain way of doing the same. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "vision/objects/key_index.h"
+#include "vision/objects/regions.h"
+
+enum { WIDTH = 40, HEIGHT = 30, CELLS = WIDTH * HEIGHT };
+
+static int flood(const uint8_t *classes, int start, int mark, int *marks)
+{
+    int queue[CELLS] = {start}, count = 1;
+    marks[start] = mark;
+    for (int i = 0; i < count; i++) {
+        const int neighbours[] = {queue[i] - 1, queue[i] + 1, queue[i] - WIDTH, queue[i] + WIDTH};
+        for (size_t k = 0; k < COUNT_OF(neighbours); k++) {
+            int other = neighbours[k];
+            if (other >= 0 && other < CELLS && !marks[other] && classes[other] == classes[start]) {
+                marks[other] = mark;
+                queue[count++] = other;
+            }
+        }
+    }
+    return count;
+}
+
+static void regions_are_those_of_a_flood_fill(void **state)
+{
+    (void)state;
+    struct random random = {1};
+    struct regions regions = {0};
+    uint8_t *classes = NEW(uint8_t, CELLS);
+    for (int trial = 0; trial < 100; trial++) {
+        for (int cell = 0; cell < CELLS; cell++)
+            classes[cell] = cell % WIDTH == 0 || cell % WIDTH == WIDTH - 1 ? 0
+                            : random_below(&random, 5) > 1                 ? 1U + trial % 2
+                                                                           : random_below(&random, 3);
+        regions_find(&regions, classes, WIDTH, HEIGHT);
+        int found[CELLS] = {0}, marks[CELLS] = {0}, names[CELLS + 1] = {0}, count = 1;
+        for (const struct run *run = regions.runs; run < regions.runs + regions.run_count; run++)
+            for (int i = 0; i < run->length; i++)
+                found[run->first + i] = run->region;
+        for (int cell = 0; cell < CELLS; cell++) {
+            int size = classes[cell] && !marks[cell] ? flood(classes, cell, cell + 1, marks) : 0;
+            if (size >= LEAST_REGION_CELLS) {
+                assert_int_equal(regions.sizes[count], size);
+                names[cell + 1] = count++;
+            }
+            assert_int_equal(found[cell], names[marks[cell]]);
+        }
+        assert_int_equal(regions.count, count);
+    }
+    regions_clear(&regions);
+    free(classes);
+}
+
+static void the_index_finds_each_key_that_it_holds(void **state)
+{
+    (void)state;
+    enum { FIRST_NAME = 1000 };
+    const int counts[] = {1, 5, 17, 3000};
+    struct random random = {2};
+    for (size_t trial = 0; trial < COUNT_OF(counts); trial++) {
+        int count = counts[trial], *names = NEW(int, count), found[KEY_LANES];
+        struct patch_key *keys = NEW(struct patch_key, count);
+        for (int i = 0; i < count; i++) {
+            names[i] = FIRST_NAME + i;
+            for (int k = 0; k < KEY_BYTES; k++)
+                keys[i].bytes[k] = random_below(&random, INT8_MAX + 1);
+        }
+        struct key_index *index = key_index_create(keys, names, count, KEY_BYTES);
+        for (int i = 0; i < count; i++) {
+            int near =
+                key_index_search(index, match_kernels_for(cpu_best_level()), &keys[i], found, KEY_LANES);
+            assert_in_range(near, 1, count);
+            assert_int_equal(found[0], names[i]);
+            assert_in_range(found[near - 1], FIRST_NAME, FIRST_NAME + count - 1);
+        }
+        key_index_destroy(index);
+        free(keys);
+        free(names);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(regions_are_those_of_a_flood_fill),
+                                       cmocka_unit_test(the_index_finds_each_key_that_it_holds)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
