@@ -12,7 +12,10 @@ static const float LEANING_SHARE = 0.25F;
 static const float HUDDLE_M = 0.25F; /* things stand this near the middle of the table, to hide each other */
 static const float LEAST_GAP_M = 0.1F;
 static const float SIZE_ERROR = 0.015F, LIGHT_ERROR = 0.2F, BALANCE_ERROR = 0.04F;
+static const float MOST_WARP_MM = 3, MOST_BLOTCH = 0.25F, LEAST_VIVIDNESS = 0.6F, MOST_HAZE = 30,
+                   WAVE_RAD = 0.12F;
 static const float SMOOTHED_SHARE = 0.5F;
+enum { WAVES = 8 };
 enum { MOST_THINGS = 16, SPOT_TRIALS = 200, MOST_SMOOTHING_PX = 5, MOST_SMOOTHED_STEP_MM = 60 };
 
 struct table {
@@ -70,6 +73,43 @@ static struct pose rest_on(const struct mesh *mesh, struct vec3 spot, struct vec
     return (struct pose){rotation, vec3_sub(spot, vec3_scale(up, lowest_m))};
 }
 
+/* A real object is never just like its mesh: it is warped, glossy, and of other colours than were scanned. */
+struct flaws {
+    struct vec3 waves[WAVES]; /* radians for each pixel across and down, and a phase */
+    float warp_mm, blotch, vividness, haze, gains[3];
+};
+
+static struct flaws choose_flaws(struct random *random)
+{
+    struct flaws flaws = {.warp_mm = random_between(random, 0, MOST_WARP_MM),
+                          .blotch = random_between(random, 0, MOST_BLOTCH),
+                          .vividness = random_between(random, LEAST_VIVIDNESS, 1),
+                          .haze = random_between(random, 0, MOST_HAZE)};
+    for (int i = 0; i < WAVES; i++)
+        flaws.waves[i] = vec3(WAVE_RAD * random_normal(random), WAVE_RAD * random_normal(random),
+                              random_between(random, -PI_F, PI_F));
+    float light = 1 + LIGHT_ERROR * random_normal(random);
+    for (int channel = 0; channel < 3; channel++)
+        flaws.gains[channel] = light * (1 + 2 * BALANCE_ERROR * random_normal(random));
+    return flaws;
+}
+
+static void put_pixel(const struct flaws *flaws, uint16_t depth_mm, const uint8_t *rgb, int pixel,
+                      struct frame *frame)
+{
+    int x = pixel % frame->camera.width, y = pixel / frame->camera.width;
+    float swells[2] = {0}, grey = (float)(rgb[0] + rgb[1] + rgb[2]) / 3;
+    for (int i = 0; i < WAVES; i++)
+        swells[i % 2] += sinf(vec3_dot(flaws->waves[i], vec3((float)x, (float)y, 1))) / sqrtf(WAVES / 4.0F);
+    frame->depth_mm[pixel] =
+        depth_mm == NO_DEPTH ? NO_DEPTH : depth_mm + round_int(flaws->warp_mm * swells[0]);
+    for (int channel = 0; channel < 3; channel++) {
+        float value = (grey + flaws->vividness * ((float)rgb[channel] - grey)) * flaws->gains[channel];
+        frame->rgb[3 * pixel + channel] =
+            (uint8_t)clamp_float(value * (1 + flaws->blotch * swells[1]) + flaws->haze, 0, UINT8_MAX);
+    }
+}
+
 /* No object is just the size of its mesh. */
 static void draw_things(struct frame *frame, const struct placed_mesh *things, int count,
                         struct random *random, uint16_t *owners)
@@ -91,14 +131,15 @@ static void draw_things(struct frame *frame, const struct placed_mesh *things, i
     uint8_t *rgb = NEW(uint8_t, 3 * pixels);
     sensor_measure_depth(rendering, random_bits(random), depth_mm);
     sensor_measure_colour(rendering, random_bits(random), rgb);
-    for (size_t i = 0; i < pixels; i++) {
+    struct flaws flaws[MOST_THINGS];
+    for (int i = 0; i < count; i++)
+        flaws[i] = choose_flaws(random);
+    for (int i = 0; i < (int)pixels; i++) {
         bool in_front =
             frame->depth_mm[i] == NO_DEPTH || rendering->depth_m[i] * MM_PER_M < (float)frame->depth_mm[i];
         owners[i] = in_front ? rendering->ids[i] : 0;
-        if (owners[i]) {
-            frame->depth_mm[i] = depth_mm[i];
-            memcpy(frame->rgb + 3 * i, rgb + 3 * i, 3);
-        }
+        if (owners[i])
+            put_pixel(&flaws[owners[i] - 1], depth_mm[i], rgb + 3 * i, i, frame);
     }
     free(depth_mm);
     free(rgb);

@@ -5,10 +5,10 @@
 #include "vision/objects/search.h"
 
 /* Shape alone tells less than shape and colour, so it needs more tries. */
-enum { CANDIDATES_AT_LEAST = 96, CANDIDATES_A_MODEL = 4, CANDIDATES_A_PLAIN_MODEL = 24 };
+enum { CANDIDATES_AT_LEAST = 136, CANDIDATES_A_MODEL = 2, CANDIDATES_A_PLAIN_MODEL = 24 };
 enum { GROUPS_A_SEGMENT = 4, MOST_A_GROUP = 32 };
-static const float ABSENT_COST = 6; /* over a seed's best, for a model that it did not match */
-static const float TURN_COST = 3;   /* for each candidate that the group already has */
+static const float ABSENT_COST = 6;  /* over a seed's best, for a model that it did not match */
+static const float TURN_COST = 2.5F; /* for each candidate that the group already has */
 static const float GROUP_WEIGHT = 0.5F;
 static const float SAME_POSE_M = 0.015F;
 static const float SAME_POSE_RAD = 0.25F;

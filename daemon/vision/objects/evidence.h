@@ -22,5 +22,6 @@ enum evidence {
     EVIDENCE_TEXTURE, /* one less the correlation of the colours */
     EVIDENCE_PALETTE, /* the distance to the nearest view's colours, wherever they lie */
     EVIDENCE_STRANGE, /* the share of its colours that no view has */
+    EVIDENCE_DETAIL,  /* how much busier or plainer it is than the view */
     EVIDENCE_COUNT,
 };

@@ -8,6 +8,7 @@ enum { PALETTE_CHROMAS = 9, PALETTE_SHADES = 3, PALETTE_BINS = 256 };
 /* A soft histogram of tints. Each bin is the root of its share, so that a dot product compares two. */
 struct palette {
     uint8_t roots[PALETTE_BINS];
+    float detail; /* how much neighbouring cells differ, from 0 to 1 */
 };
 
 struct palette palette_of(const struct surface *surface, const int *cells, int count);

@@ -6,6 +6,8 @@
 
 static const float SHARED_SURFACE = 0.5F; /* of the weaker verdict's */
 static const float RIVAL_ODDS = 2;
+static const float DOUBT_WEIGHT = 0.8F;
+static const float INSIDE_MARGIN_M = 0.005F;
 
 static int compare_odds(const void *a, const void *b)
 {
@@ -42,25 +44,33 @@ static bool is_inside(const struct search *search, const struct verdict *weaker,
     struct pose to_box = pose_invert(stronger->box.pose);
     struct vec3 centre = weaker->support.cropped ? weaker->box.pose.position
                                                  : search->segments.list[weaker->candidate.segment].centre;
-    return box_holds(&stronger->box, &to_box, centre, 0.005F);
+    return box_holds(&stronger->box, &to_box, centre, INSIDE_MARGIN_M);
+}
+
+/* A winner keeps its score unless the runner-up fits nearly as well. Even then it stays above one half, so
+ * that an object that was taught under two names is still reported. */
+static void share_score(struct verdict *winner, struct verdict *loser)
+{
+    float doubt = logistic(loser->odds - log_one_plus(expf(winner->odds)));
+    winner->score = min_float(winner->score, logistic(winner->odds) * (1 - DOUBT_WEIGHT * doubt));
+    loser->score = logistic(loser->odds - log_one_plus(expf(winner->odds + RIVAL_ODDS)));
 }
 
 static void compete(struct search *search, struct verdict *verdict)
 {
-    float odds = verdict->odds;
     verdict->rival = -1;
+    verdict->score = logistic(verdict->odds);
     for (const struct verdict *other = search->verdicts; other < verdict; other++) {
         if (other->repeat)
             continue;
         bool overlaps = contested(search, &verdict->support, &other->support) > SHARED_SURFACE;
-        if (other->candidate.model == verdict->candidate.model) {
+        if (other->candidate.model == verdict->candidate.model)
             verdict->repeat |= overlaps || is_inside(search, verdict, other);
-        } else if (overlaps && verdict->rival < 0) {
+        else if (overlaps && verdict->rival < 0)
             verdict->rival = (int)(other - search->verdicts);
-            odds = verdict->odds - log_one_plus(expf(other->odds + RIVAL_ODDS));
-        }
     }
-    verdict->score = logistic(odds);
+    if (verdict->rival >= 0 && !verdict->repeat)
+        share_score(&search->verdicts[verdict->rival], verdict);
 }
 
 void verdicts_compete(struct search *search)

@@ -20,6 +20,7 @@ static const char *const COMPLAINTS[EVIDENCE_COUNT] = {
     [EVIDENCE_TEXTURE] = "its pattern differs from that taught",
     [EVIDENCE_PALETTE] = "no taught view has its mix of colours",
     [EVIDENCE_STRANGE] = "it has colours that were never taught",
+    [EVIDENCE_DETAIL] = "it has more or less print than was taught",
 };
 
 float score_odds(const float evidence[EVIDENCE_COUNT], enum score_kind kind)

@@ -14,8 +14,10 @@ struct support_sample {
     float kept; /* the share of the segments' area that cropping left */
 };
 
-/* Sets the verdict's support, from its candidate and box. */
-void support_find(const struct search *search, const struct tally *tally, struct verdict *verdict,
-                  struct support_sample *sample);
+/* Sets the segments of the verdict's support, from its candidate and box. */
+void support_choose(const struct search *search, const struct tally *tally, struct verdict *verdict);
+
+/* Also sets the support's box in the image. */
+void support_sample(const struct search *search, struct verdict *verdict, struct support_sample *sample);
 
 bool support_has(const struct support *support, int segment);

@@ -12,6 +12,7 @@ static const struct align_plan FINE_PLAN = {.point_count = VIEW_POINTS,
 
 static const float CONTAIN_MARGIN_M = 0.01F;
 
+static const float MERGED_OVERSIZE = 0.4F, MERGED_OUTSIDE = 0.15F;
 static const float TRUSTED_COVER = 0.6F;
 
 /* Alignment may have turned a mesh to show another of its views. */
@@ -84,8 +85,8 @@ static void weigh_outline(const struct search *search, const struct rim *rim, st
     verdict->evidence[EVIDENCE_EDGELESS] = 1 - (float)edges / count;
 }
 
-static void weigh_size(const struct object_model *model, const struct support_sample *sample,
-                       const struct box *seen, struct verdict *verdict)
+static void compare_sizes(const struct object_model *model, const struct support_sample *sample,
+                          const struct box *seen, struct verdict *verdict)
 {
     const float slack_m = 0.03F, *size_m = model->ranked_size_m;
     struct pose to_box = pose_invert(verdict->box.pose);
@@ -106,13 +107,34 @@ static void weigh_size(const struct object_model *model, const struct support_sa
     verdict->evidence[EVIDENCE_CROPPED] = 1 - sample->kept;
 }
 
+/* A support that proves too large holds something else too, and is cropped to the object's box. False if
+ * nothing is left of it. */
+static bool weigh_size(const struct search *search, const struct object_model *model, struct verdict *verdict,
+                       struct support_sample *sample, struct box *seen)
+{
+    for (;; verdict->support.cropped = true) {
+        support_sample(search, verdict, sample);
+        if (sample->count == 0)
+            return false;
+        *seen = box_rank_sides(box_fit(sample->points, sample->count,
+                                       box_face_normal(&search->surface, sample->cells, sample->count)));
+        compare_sizes(model, sample, seen, verdict);
+        if (verdict->support.cropped || verdict->evidence[EVIDENCE_OVERSIZE] < MERGED_OVERSIZE ||
+            verdict->evidence[EVIDENCE_OUTSIDE] < MERGED_OUTSIDE)
+            return true;
+    }
+}
+
 static void weigh_colour(const struct search *search, const struct object_model *model,
-                         const struct tally *tally, const struct support_sample *sample, float *evidence)
+                         const struct view *view, const struct tally *tally,
+                         const struct support_sample *sample, float *evidence)
 {
     struct palette palette = palette_of(&search->surface, sample->cells, sample->count);
     float likeness = 0;
     for (int i = 0; i < model->view_count; i++)
         likeness = max_float(likeness, palette_likeness(&palette, &model->views[i].palette));
+    /* Few meshes are painted finely enough to tell. */
+    evidence[EVIDENCE_DETAIL] = model->from_mesh ? 0 : fabsf(palette.detail - view->palette.detail);
     evidence[EVIDENCE_TINT] = tally->tint / 60;
     evidence[EVIDENCE_SHADE] = tally->shade / 60;
     evidence[EVIDENCE_TEXTURE] = 1 - tally->texture;
@@ -129,23 +151,22 @@ void verdict_reach(const struct search *search, struct verdict *verdict)
     const struct view *view = &model->views[candidate->view];
     struct tally tally;
     struct support_sample sample;
+    struct box seen;
     align_view(search, view, &FINE_PLAN, &candidate->pose);
     search_tally(search, view, candidate->pose, VIEW_POINTS, &tally);
     verdict->box = view->box;
     verdict->box.pose = pose_compose(candidate->pose, view->box.pose);
-    support_find(search, &tally, verdict, &sample);
-    if (sample.count == 0) {
+    support_choose(search, &tally, verdict);
+    if (!weigh_size(search, model, verdict, &sample, &seen)) {
         verdict->odds = -INFINITY;
         return;
     }
-    struct box seen = box_rank_sides(
-        box_fit(sample.points, sample.count, box_face_normal(&search->surface, sample.cells, sample.count)));
     unsigned modalities = search_modalities(search, model);
     weigh_depth(&tally, view, &sample, verdict);
     weigh_outline(search, &view->rim, verdict);
-    weigh_size(model, &sample, &seen, verdict);
+
     if (modalities != MODALITY_DEPTH)
-        weigh_colour(search, model, &tally, &sample, verdict->evidence);
+        weigh_colour(search, model, view, &tally, &sample, verdict->evidence);
     verdict->odds = score_odds(verdict->evidence, score_kind(model, modalities));
     /* Where the object shows a side that was never taught, the view's box says little. */
     if (!model->from_mesh && verdict->evidence[EVIDENCE_UNCOVERED] > 1 - TRUSTED_COVER)
