@@ -6,6 +6,7 @@ import functools
 import json
 import re
 import select
+import shutil
 import subprocess
 import sys
 import time
@@ -37,6 +38,7 @@ def table():
     scene, things = truth_of(sandbox, "simulator:still")
     made = SimpleNamespace(
         models=sandbox.new_path("models"),
+        cache=sandbox.state_dir / "cache",
         meshes=scene / "meshes",
         things=things,
         truth={thing["label"]: thing for thing in things},
@@ -49,6 +51,8 @@ def table():
 
 
 def table_daemon(sandbox, *arguments, source=SMALL, detectors="objects", **options):
+    """Its templates are cached already, as making them takes longer than most tests."""
+    shutil.copytree(table().cache, sandbox.state_dir / "cache", dirs_exist_ok=True)
     return sandbox.daemon(
         "--source", source, "--models", table().models, "--detectors", detectors, *arguments, **options
     )
