@@ -67,7 +67,7 @@ static void the_index_finds_each_key_that_it_holds(void **state)
     const int counts[] = {1, 5, 17, 3000};
     struct random random = {2};
     for (size_t trial = 0; trial < COUNT_OF(counts); trial++) {
-        int count = counts[trial], *names = NEW(int, count), found[KEY_LANES];
+        int count = counts[trial], *names = NEW(int, count), found[KEY_MOST_FOUND];
         struct patch_key *keys = NEW(struct patch_key, count);
         for (int i = 0; i < count; i++) {
             names[i] = FIRST_NAME + i;
@@ -76,8 +76,7 @@ static void the_index_finds_each_key_that_it_holds(void **state)
         }
         struct key_index *index = key_index_create(keys, names, count, KEY_BYTES);
         for (int i = 0; i < count; i++) {
-            int near =
-                key_index_search(index, match_kernels_for(cpu_best_level()), &keys[i], found, KEY_LANES);
+            int near = key_index_search(index, match_kernels_for(cpu_best_level()), &keys[i], 1, found);
             assert_in_range(near, 1, count);
             assert_int_equal(found[0], names[i]);
             assert_in_range(found[near - 1], FIRST_NAME, FIRST_NAME + count - 1);

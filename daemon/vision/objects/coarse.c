@@ -3,7 +3,7 @@
 
 #include "vision/objects/align.h"
 
-enum { COARSE_POINTS = 64, VERDICTS_AT_LEAST = 18, VERDICTS_A_MODEL = 2 };
+enum { COARSE_POINTS = 64, VERDICTS_AT_LEAST = 14, VERDICTS_A_MODEL = 2 };
 
 static const struct align_plan COARSE_PLAN = {.point_count = COARSE_POINTS,
                                               .rim_count = RIM_POINTS / 2,
@@ -22,7 +22,7 @@ static const float FIT_ROOT = 0.02F;
 static const float USUAL_TINT = 15;
 
 static const float FIT_RUNNER_UP = 0.3F; /* what a candidate loses for each better one in its group */
-static const float STRONG_FIT = 0.9F;    /* verified whatever the budget, so that every copy is found */
+static const float STRONG_FIT = 0.7F;    /* verified outside the budget, so that every copy is found */
 static const float SAME_POSE_M = 0.012F;
 static const float SAME_POSE_RAD = 0.3F;
 
@@ -110,9 +110,10 @@ void candidates_align(struct search *search)
     search->verdict_count = 0;
     for (int i = 0; i < count && search->verdict_count < MOST_VERDICTS; i++) {
         const struct candidate *candidate = &search->candidates[rankings[i].index];
-        bool wanted =
-            search->verdict_count < budget || (rankings[i].leads_group && rankings[i].fit > STRONG_FIT);
-        if (wanted && !is_taken(search, candidate))
-            search->verdicts[search->verdict_count++] = (struct verdict){.candidate = *candidate};
+        bool is_strong = rankings[i].leads_group && rankings[i].fit > STRONG_FIT;
+        if ((budget == 0 && !is_strong) || is_taken(search, candidate))
+            continue;
+        search->verdicts[search->verdict_count++] = (struct verdict){.candidate = *candidate};
+        budget -= !is_strong;
     }
 }

@@ -80,7 +80,7 @@ static void judge_candidates(struct search *search, struct findings *findings, i
     findings_end_stage(findings, "align", mark_ns);
     verdicts_reach(search);
     verdicts_compete(search);
-    verdicts_turn(search);
+    verdicts_review(search);
     verdicts_compete(search);
     list_detections(search, findings);
     findings_end_stage(findings, "verify", mark_ns);

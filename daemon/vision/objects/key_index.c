@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-static const float CLUSTERS_READ = 4;
 enum { CLUSTERING_ROUNDS = 4, SAMPLES_A_CLUSTER = 24 };
 enum { EMPTY_LANE = -2000000 }; /* below any true sum, and small enough to multiply by KEY_MOST_BLOCKS */
 
@@ -184,13 +183,17 @@ void key_index_destroy(struct key_index *index)
 }
 
 int key_index_search(const struct key_index *index, const struct match_kernels *kernels,
-                     const struct patch_key *key, int found[KEY_LANES], int most)
+                     const struct patch_key *key, int shares, int found[KEY_MOST_FOUND])
 {
-    struct lane_winners winners = no_winners();
-    int clusters[KEY_LANES], count = search_centres(index, kernels, key, clusters, (int)CLUSTERS_READ);
-    for (int i = 0; i < count; i++) {
-        const int *first_block = index->first_block + clusters[i];
-        search_blocks(index, &index->leaves, first_block[0], first_block[1], kernels, key, &winners);
+    int clusters[KEY_LANES], cluster_count = search_centres(index, kernels, key, clusters, KEY_CLUSTERS_READ),
+                             count = 0;
+    for (int share = 0; share < min_int(shares, cluster_count); share++) {
+        struct lane_winners winners = no_winners();
+        for (int i = share; i < cluster_count; i += shares) {
+            const int *first_block = index->first_block + clusters[i];
+            search_blocks(index, &index->leaves, first_block[0], first_block[1], kernels, key, &winners);
+        }
+        count += rank_winners(&index->leaves, &winners, found + count, KEY_LANES);
     }
-    return rank_winners(&index->leaves, &winners, found, most);
+    return count;
 }

@@ -10,10 +10,10 @@
 #include "vision/objects/view_study.h"
 #include "vision/render/renderer.h"
 
-static const float MESH_VIEWS = 96; /* about 21 degrees apart */
-static const float MESH_SPACING_M = 0.022F;
+enum { MESH_VIEWS = 96 }; /* about 21 degrees apart */
+static const float MESH_SPACING_M = 0.019F;
 static const float VIEW_SPACING_M = 0.011F;
-enum { TEMPLATES_A_MODEL = 6000, INPAINT_REACH_PX = 16 };
+enum { TEMPLATES_A_MODEL = 6000, MOST_PLAIN_TRIANGLES = 50000, INPAINT_REACH_PX = 16 };
 static const float RENDER_FOCAL_PX = 262; /* two pixels a cell */
 static const float RENDER_DISTANCE_M = 0.85F;
 static const float MESH_DETAIL = 200; /* a mesh is simplified to this many cells across */
@@ -161,18 +161,27 @@ static bool has_colour(const struct lesson *lesson)
     return lesson->view_count > 0 || lesson->mesh.colours;
 }
 
+/* A coarse mesh stays as it is: merging its vertices would smear their colours across its wide faces. */
+static struct mesh simplify(const struct mesh *mesh, struct bounds bounds)
+{
+    struct mesh copy = {0};
+    if (mesh->triangle_count > MOST_PLAIN_TRIANGLES)
+        return mesh_decimate(mesh, vec3_length(bounds_size(bounds)) / MESH_DETAIL);
+    mesh_append(&copy, mesh, POSE_IDENTITY);
+    return copy;
+}
+
 int object_model_build(const struct lesson *lesson, struct workers *workers, struct object_model **model,
                        struct error *error)
 {
     bool from_mesh = lesson->mesh.triangle_count > 0;
-    struct builder builder = {.lesson = lesson,
-                              .view_count = from_mesh ? (int)MESH_VIEWS : lesson->view_count};
+    struct builder builder = {.lesson = lesson, .view_count = from_mesh ? MESH_VIEWS : lesson->view_count};
     if (from_mesh) {
         builder.bounds = mesh_bounds(&lesson->mesh);
         int result = lesson_check_size(bounds_size(builder.bounds), error);
         if (result < 0)
             return result;
-        builder.mesh = mesh_decimate(&lesson->mesh, vec3_length(bounds_size(builder.bounds)) / MESH_DETAIL);
+        builder.mesh = simplify(&lesson->mesh, builder.bounds);
     }
     builder.studies = NEW(struct view_study, builder.view_count);
     workers_run(workers, builder.view_count, from_mesh ? study_mesh_view : study_taught_view, &builder);

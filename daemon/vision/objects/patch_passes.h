@@ -8,9 +8,7 @@ static const float TILT_COST = 26;
 static const float SHADE_COST = 0.25F;
 static const float CHROMA_COST = 0.6F;
 static const float OCCLUDER_HEIGHT_M = 0.012F;
-static const float MISMATCH_COST = 72;
-static const float OVERRUN_COST = 64;
-static const float CLEAR_COST = 20;
+enum { MISMATCH_COST = 72, OVERRUN_COST = 60, CLEAR_COST = 28 };
 
 #define COS_1 0.92387953F
 #define COS_2 0.70710678F
@@ -96,8 +94,8 @@ static inline void describe_shape(const struct patch_reads *reads, int id, struc
         patch->values[VALUE_HEIGHT][i] = to_value(HEIGHT_COST_PER_M * height_m);
         patch->values[VALUE_TILT_OUT][i] = to_value(TILT_COST * (x * COSINES[i] + y * SINES[i]));
         patch->values[VALUE_TILT_ROUND][i] = to_value(TILT_COST * (y * COSINES[i] - x * SINES[i]));
-        patch->on_limit[i] = (int)MISMATCH_COST + hidden * (UNKNOWN_COST - (int)MISMATCH_COST);
-        patch->off_cost[i] = (int)CLEAR_COST + own * (int)(OVERRUN_COST - CLEAR_COST);
+        patch->on_limit[i] = MISMATCH_COST + hidden * (UNKNOWN_COST - MISMATCH_COST);
+        patch->off_cost[i] = CLEAR_COST + own * (OVERRUN_COST - CLEAR_COST);
         site->own[i] = own;
     }
 }

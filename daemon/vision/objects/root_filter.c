@@ -4,8 +4,11 @@
  * angles, and the index names the few templates whose keys are like the seed's. */
 #include "vision/objects/search.h"
 
-static const float TEMPLATES_A_SEED = 12;
-static const float MATCHES_A_MODEL = 2; /* at one seed, while other models want the places */
+enum { MATCHES_A_MODEL = 2 }; /* at one seed, while other models want the places */
+
+/* More models crowd the index, so more templates are tried; and sooner where shape alone must tell them
+ * apart. */
+enum { MODELS_A_SHARE = 24, PLAIN_MODELS_A_SHARE = 3 };
 
 struct seed_trial {
     _Alignas(PATCH_SAMPLES) struct rolled_patch rolled;
@@ -31,7 +34,7 @@ static int place_to_free(const struct seed *seed, int model, int model_count)
             worst = i;
         }
     }
-    if (model_count > 1 && held >= (int)MATCHES_A_MODEL)
+    if (model_count > 1 && held >= MATCHES_A_MODEL)
         return worst;
     return min_int(seed->match_count, MATCHES_A_SEED - 1);
 }
@@ -57,11 +60,12 @@ static void try_template(struct seed_trial *trial, int entry)
     seed->matches[place] = (struct root_match){entry, listed->model, cost, refine_roll(costs, best)};
 }
 
-static void try_nearest(struct seed_trial *trial, const struct key_index *index, const struct patch_key *key)
+static void try_nearest(struct seed_trial *trial, const struct key_index *index, const struct patch_key *key,
+                        int shares)
 {
     const struct search *search = trial->search;
-    int near[KEY_LANES];
-    int count = index ? key_index_search(index, search->kernels, key, near, (int)TEMPLATES_A_SEED) : 0;
+    int near[KEY_MOST_FOUND];
+    int count = index ? key_index_search(index, search->kernels, key, shares, near) : 0;
     for (int i = 0; i < count; i++) {
         const char *root = (const char *)&search->set->entries[near[i]].template->root;
         for (size_t line = 0; line <= sizeof(struct root_template); line += PATCH_SAMPLES)
@@ -93,8 +97,10 @@ static void filter_seed(void *context, int index, int worker)
                                : dictionary_key(&search->set->dictionary, search->kernels, &site, &patch);
     struct key_index *const *indexes = search->set->indexes[search->key_kind];
     bool by_colour = search->surface.image.rgb && search->options.modalities & MODALITY_HUE;
-    try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key);
-    try_nearest(&trial, indexes[INDEX_PLAIN], &key);
+    try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key,
+                1 + search->set->coloured_count / MODELS_A_SHARE);
+    try_nearest(&trial, indexes[INDEX_PLAIN], &key,
+                1 + (search->set->model_count - search->set->coloured_count) / PLAIN_MODELS_A_SHARE);
 }
 
 void root_filter(struct search *search, enum key_kind kind)

@@ -1,6 +1,6 @@
 /* The state of one search, which its stages fill in turn:
  *
- *     seeds -> root filter -> candidates -> coarse alignment -> verification -> rivals -> turns
+ *     seeds -> root filter -> candidates -> coarse alignment -> verification -> rivals -> review
  *
  * Every list has a fixed greatest length, so that a frame's time is bounded whatever it shows. */
 #pragma once
@@ -106,13 +106,10 @@ struct candidate candidate_from_match(const struct search *search, const struct 
 /* It grows with the number of models, up to MOST_CANDIDATES. */
 int candidate_budget(const struct search *search);
 
-/* Aligns and weighs the verdict's candidate. */
-void verdict_reach(const struct search *search, struct verdict *verdict);
-
-/* The stages after the seeds, a file each. */
+/* The stages after the seeds. */
 void root_filter(struct search *search, enum key_kind kind);
 void candidates_propose(struct search *search);
 void candidates_align(struct search *search);
 void verdicts_reach(struct search *search);
 void verdicts_compete(struct search *search);
-void verdicts_turn(struct search *search);
+void verdicts_review(struct search *search);

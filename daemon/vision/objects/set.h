@@ -18,7 +18,7 @@ struct set_entry {
 };
 
 struct object_set {
-    int model_count, entry_count;
+    int model_count, coloured_count, entry_count;
     const struct object_model **models;
     struct set_entry *entries;
     struct key_index *indexes[KEY_KIND_COUNT][INDEX_KIND_COUNT]; /* name entries */

@@ -1,7 +1,9 @@
-/* Refines each surviving candidate at full resolution, and gathers the evidence for and against it. */
+/* Refines each surviving candidate at full resolution, and weighs it.
+ *
+ * A root template cannot tell a box from the same box upside down, or see a mug's handle. So each mesh that
+ * may have been found gets a second look: aligned again, and in the poses that look most like its own. */
 #include "vision/objects/align.h"
-#include "vision/objects/score.h"
-#include "vision/objects/support.h"
+#include "vision/objects/weigh.h"
 
 static const struct align_plan FINE_PLAN = {.point_count = VIEW_POINTS,
                                             .rim_count = RIM_POINTS,
@@ -9,11 +11,14 @@ static const struct align_plan FINE_PLAN = {.point_count = VIEW_POINTS,
                                             .most_floating = 1,
                                             .first_gate_m = 0.012F,
                                             .last_gate_m = 0.007F};
-
-static const float CONTAIN_MARGIN_M = 0.01F;
-
-static const float MERGED_OVERSIZE = 0.4F, MERGED_OUTSIDE = 0.15F;
-static const float TRUSTED_COVER = 0.6F;
+static const struct align_plan SECOND_PLAN = {.point_count = VIEW_POINTS,
+                                              .rim_count = RIM_POINTS,
+                                              .step_count = 8,
+                                              .most_floating = 1,
+                                              .first_gate_m = 0.02F,
+                                              .last_gate_m = 0.006F};
+static const float LEAST_ODDS_TO_REVIEW = -7;
+static const float LEAST_ODDS_FOR_TWINS = -3;
 
 /* Alignment may have turned a mesh to show another of its views. */
 static void take_nearest_view(const struct object_model *model, struct candidate *candidate)
@@ -32,155 +37,68 @@ static void take_nearest_view(const struct object_model *model, struct candidate
     candidate->pose = pose_compose(box, pose_invert(model->views[candidate->view].box.pose));
 }
 
-/* A point on or behind the wrong segment is as bad as one in free space. */
-static void weigh_depth(const struct tally *tally, const struct view *view,
-                        const struct support_sample *sample, struct verdict *verdict)
+static struct verdict reach_verdict(const struct search *search, struct candidate candidate,
+                                    const struct align_plan *plan)
 {
-    float facing = (float)max_int(tally->facing, VIEW_POINTS / 2), on = 0, wrong = (float)tally->floating;
-    for (const struct segment_tally *met = tally->segments; met < tally->segments + tally->segment_count;
-         met++) {
-        bool inside = support_has(&verdict->support, met->id);
-        on += inside ? (float)met->on : 0;
-        wrong += inside && !verdict->support.cropped ? (float)met->beneath
-                 : inside || met->id == NO_SEGMENT   ? 0
-                                                     : (float)met->on / 2;
-    }
-    verdict->visible = on / facing;
-    verdict->residual_mm = tally->residual_m * MM_PER_M;
-    verdict->evidence[EVIDENCE_HIDDEN] = 1 - verdict->visible;
-    verdict->evidence[EVIDENCE_FLOATING] = wrong / facing;
-    verdict->evidence[EVIDENCE_RESIDUAL] =
-        verdict->residual_mm / noise_factor(verdict->candidate.pose.position.z) / 4;
-    verdict->evidence[EVIDENCE_PLAIN] = square(square(tally->flatness));
-    verdict->evidence[EVIDENCE_NORMALS] = sqrtf(max_float(1 - tally->normals, 0));
-    verdict->evidence[EVIDENCE_UNCOVERED] =
-        1 - min_float(on / VIEW_POINTS * view->area_m2 / sample->area_m2, 1);
-}
-
-static const float RIM_PROBE_CELLS = 2.2F;
-static const float RIM_STEP_M = 0.025F;
-
-/* Looks just past each point of the rim. */
-static void weigh_outline(const struct search *search, const struct rim *rim, struct verdict *verdict)
-{
-    const struct surface *surface = &search->surface;
-    const struct pose *pose = &verdict->candidate.pose;
-    float probe_m = RIM_PROBE_CELLS * pose->position.z / surface->grid.fx,
-          step_m = RIM_STEP_M * noise_factor(pose->position.z);
-    int overrun = 0, edges = 0;
-    for (int i = 0; i < rim->count; i++) {
-        struct vec3 point = pose_apply(pose, rim_point(rim, i)),
-                    outwards = mat3_apply(&pose->rotation, rim_outwards(rim, i));
-        int inner = surface_cell_at(surface, vec3_sub(point, vec3_scale(outwards, probe_m / 2)));
-        int outer = surface_cell_at(surface, vec3_add(point, vec3_scale(outwards, probe_m)));
-        if (outer == NO_CELL || fabsf(surface->depth_m[inner] - point.z) > step_m)
-            continue;
-        float gap_m = surface->depth_m[outer] > 0 ? surface->depth_m[outer] - point.z : INFINITY;
-        bool goes_on = fabsf(gap_m) < step_m && search->segments.ids[outer] == search->segments.ids[inner];
-        overrun += goes_on;
-        edges += !goes_on && gap_m > -step_m;
-    }
-    float count = (float)max_int(rim->count, RIM_POINTS / 2);
-    verdict->evidence[EVIDENCE_OUTLINE] = (float)overrun / count;
-    verdict->evidence[EVIDENCE_EDGELESS] = 1 - (float)edges / count;
-}
-
-static void compare_sizes(const struct object_model *model, const struct support_sample *sample,
-                          const struct box *seen, struct verdict *verdict)
-{
-    const float slack_m = 0.03F, *size_m = model->ranked_size_m;
-    struct pose to_box = pose_invert(verdict->box.pose);
-    int contained = 0;
-    for (int i = 0; i < sample->count; i++)
-        contained += box_holds(&verdict->box, &to_box, sample->points[i], CONTAIN_MARGIN_M);
-    float over = 0, under = 0;
-    for (int rank = 0; rank < 3; rank++) {
-        float ratio = (seen->size_m[rank] + slack_m) / (size_m[rank] + slack_m);
-        over += max_float(ratio - 1, 0);
-        under += rank < 2 ? max_float(1 - ratio, 0) : 0;
-    }
-    verdict->evidence[EVIDENCE_OUTSIDE] = 1 - (float)contained / (float)sample->count;
-    verdict->evidence[EVIDENCE_OVERSIZE] = min_float(over, 1);
-    verdict->evidence[EVIDENCE_UNDERSIZE] = under;
-    verdict->evidence[EVIDENCE_SMALL] = max_float(1 - sample->area_m2 / (0.6F * model->most_area_m2), 0);
-    verdict->evidence[EVIDENCE_FAR] = 10 / sqrtf((float)sample->cell_count + 1);
-    verdict->evidence[EVIDENCE_CROPPED] = 1 - sample->kept;
-}
-
-/* A support that proves too large holds something else too, and is cropped to the object's box. False if
- * nothing is left of it. */
-static bool weigh_size(const struct search *search, const struct object_model *model, struct verdict *verdict,
-                       struct support_sample *sample, struct box *seen)
-{
-    for (;; verdict->support.cropped = true) {
-        support_sample(search, verdict, sample);
-        if (sample->count == 0)
-            return false;
-        *seen = box_rank_sides(box_fit(sample->points, sample->count,
-                                       box_face_normal(&search->surface, sample->cells, sample->count)));
-        compare_sizes(model, sample, seen, verdict);
-        if (verdict->support.cropped || verdict->evidence[EVIDENCE_OVERSIZE] < MERGED_OVERSIZE ||
-            verdict->evidence[EVIDENCE_OUTSIDE] < MERGED_OUTSIDE)
-            return true;
-    }
-}
-
-static void weigh_colour(const struct search *search, const struct object_model *model,
-                         const struct view *view, const struct tally *tally,
-                         const struct support_sample *sample, float *evidence)
-{
-    struct palette palette = palette_of(&search->surface, sample->cells, sample->count);
-    float likeness = 0;
-    for (int i = 0; i < model->view_count; i++)
-        likeness = max_float(likeness, palette_likeness(&palette, &model->views[i].palette));
-    /* Few meshes are painted finely enough to tell. */
-    evidence[EVIDENCE_DETAIL] = model->from_mesh ? 0 : fabsf(palette.detail - view->palette.detail);
-    evidence[EVIDENCE_TINT] = tally->tint / 60;
-    evidence[EVIDENCE_SHADE] = tally->shade / 60;
-    evidence[EVIDENCE_TEXTURE] = 1 - tally->texture;
-    evidence[EVIDENCE_PALETTE] = sqrtf(max_float(1 - likeness, 0));
-    evidence[EVIDENCE_STRANGE] = 1 - palette_explained(&palette, &model->colours);
-}
-
-void verdict_reach(const struct search *search, struct verdict *verdict)
-{
-    struct candidate *candidate = &verdict->candidate;
-    const struct object_model *model = search->set->models[candidate->model];
+    const struct object_model *model = search->set->models[candidate.model];
     if (model->from_mesh)
-        take_nearest_view(model, candidate);
-    const struct view *view = &model->views[candidate->view];
-    struct tally tally;
-    struct support_sample sample;
-    struct box seen;
-    align_view(search, view, &FINE_PLAN, &candidate->pose);
-    search_tally(search, view, candidate->pose, VIEW_POINTS, &tally);
-    verdict->box = view->box;
-    verdict->box.pose = pose_compose(candidate->pose, view->box.pose);
-    support_choose(search, &tally, verdict);
-    if (!weigh_size(search, model, verdict, &sample, &seen)) {
-        verdict->odds = -INFINITY;
-        return;
-    }
-    unsigned modalities = search_modalities(search, model);
-    weigh_depth(&tally, view, &sample, verdict);
-    weigh_outline(search, &view->rim, verdict);
-
-    if (modalities != MODALITY_DEPTH)
-        weigh_colour(search, model, view, &tally, &sample, verdict->evidence);
-    verdict->odds = score_odds(verdict->evidence, score_kind(model, modalities));
-    /* Where the object shows a side that was never taught, the view's box says little. */
-    if (!model->from_mesh && verdict->evidence[EVIDENCE_UNCOVERED] > 1 - TRUSTED_COVER)
-        verdict->box = box_complete(seen, model->ranked_size_m);
+        take_nearest_view(model, &candidate);
+    const struct view *view = &model->views[candidate.view];
+    align_view(search, view, plan, &candidate.pose);
+    struct verdict verdict = {.candidate = candidate, .box = view->box};
+    verdict.box.pose = candidate_box_pose(search, &candidate);
+    verdict_weigh(search, &verdict);
+    return verdict;
 }
 
 static void verify(void *context, int index, int worker)
 {
     (void)worker;
     struct search *search = context;
-    verdict_reach(search, &search->verdicts[index]);
+    search->verdicts[index] = reach_verdict(search, search->verdicts[index].candidate, &FINE_PLAN);
 }
 
 void verdicts_reach(struct search *search)
 {
     workers_run(search->workers, search->verdict_count, verify, search);
+}
+
+static struct verdict reach_at(const struct search *search, struct candidate candidate, struct pose box,
+                               const struct align_plan *plan)
+{
+    candidate.pose = pose_compose(box, pose_invert(candidate_view(search, &candidate)->box.pose));
+    return reach_verdict(search, candidate, plan);
+}
+
+static void keep_better(struct verdict *verdict, struct verdict other)
+{
+    if (other.odds > verdict->odds)
+        *verdict = other;
+}
+
+static void review(void *context, int index, int worker)
+{
+    (void)worker;
+    struct search *search = context;
+    struct verdict *verdict = &search->verdicts[index];
+    const struct object_model *model = search->set->models[verdict->candidate.model];
+    const struct spindle *spindle = &model->spindle;
+    if (!model->from_mesh || verdict->repeat || verdict->score < logistic(LEAST_ODDS_TO_REVIEW))
+        return;
+    keep_better(verdict, reach_verdict(search, verdict->candidate, &SECOND_PLAN));
+
+    struct pose box = verdict->box.pose;
+    for (int i = 0; i < model->twin_count && verdict->odds > LEAST_ODDS_FOR_TWINS; i++) {
+        struct pose twin = {mat3_multiply(box.rotation, model->twins[i]), box.position};
+        keep_better(verdict, reach_at(search, verdict->candidate, twin, &FINE_PLAN));
+    }
+    box = verdict->box.pose;
+    if (spindle->exists && (search->surface.image.rgb || !spindle->by_colour) &&
+        spindle_turn(spindle, search->kernels, &search->surface, search->segments.ids, &box))
+        *verdict = reach_at(search, verdict->candidate, box, &FINE_PLAN);
+}
+
+void verdicts_review(struct search *search)
+{
+    workers_run(search->workers, search->verdict_count, review, search);
 }

@@ -9,7 +9,7 @@
 static const float HARRIS_K = 0.04F;
 static const float NORMAL_GAIN = 100; /* in steps of shade */
 static const float LEAST_RESPONSE = 1;
-static const float CORNER_SHARE = 2; /* of the seeds that the root filter would give a segment */
+enum { CORNER_SHARE = 2 }; /* of the seeds that the root filter would give a segment */
 enum { MOST_TRIED_CELLS = 600, CORNER_GAP_CELLS = 2 };
 
 struct tensor {
@@ -78,7 +78,7 @@ void corners_seed_segment(struct search *search, int id, int quota)
         count += corners[count].response > LEAST_RESPONSE;
     }
     qsort(corners, count, sizeof corners[0], compare_corners);
-    int end = min_int(first + (int)(CORNER_SHARE * (float)quota), MOST_SEEDS);
+    int end = min_int(first + CORNER_SHARE * quota, MOST_SEEDS);
     for (int i = 0; i < count && search->seed_count < end; i++)
         if (!is_crowded(search, first, corners[i].cell))
             search->seeds[search->seed_count++] = (struct seed){.cell = corners[i].cell, .segment = id};

@@ -8,7 +8,7 @@
 static const float WORST_PART_COST = 50; /* a match that costs this much has no say */
 static const float VOTE_SPREAD = 0.25F;  /* the smoothing kernel's radius, in diameters */
 static const float SAME_PEAK = 0.3F;     /* in diameters */
-static const float VOTES_A_PEAK = 4;     /* the poses that are tried for it */
+enum { VOTES_A_PEAK = 4 };               /* the poses that are tried for it */
 static const float NEXT_VOTE_SHARE = 0.6F;
 
 struct vote {
@@ -78,7 +78,7 @@ static void suppress(struct vote *votes, int count, float radius_m)
         vote->peak = leader->order;
         for (int i = 0; i < leader->followers; i++)
             vote->density *= NEXT_VOTE_SHARE;
-        vote->density *= (float)leader->followers++ < VOTES_A_PEAK ? 1 : 0;
+        vote->density *= leader->followers++ < VOTES_A_PEAK ? 1 : 0;
     }
 }
 
