@@ -11,6 +11,7 @@ from PIL import Image
 import schemas
 from client_rig import OBJECTS, SMALL, Publisher, Running, table, table_daemon, teach_mug_as
 from harness import json_lines, program
+from kinect_rig import wait_frames
 
 
 @pytest.fixture
@@ -189,9 +190,11 @@ def test_replay_and_recording_commands(daemon):
     assert daemon.ctl("led", "red", check=False).returncode == 1
 
 
+@pytest.mark.heavy
 def test_model_commands_wait_for_their_jobs(sandbox):
     teach_mug_as(sandbox, "tasse à thé")
     daemon = sandbox.daemon("--source", SMALL, "--detectors", "objects", "--learn-time", 0.3)
+    wait_frames(daemon, 1)
 
     def taught():
         return {model["label"] for model in daemon.status()["models"] if model["origin"] == "taught"}

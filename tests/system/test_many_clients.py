@@ -9,6 +9,7 @@ import zmq
 import schemas
 from client_rig import table_daemon
 from harness import DEADLINE_S, ROOT
+from kinect_rig import wait_frames
 
 import kinectd
 
@@ -73,6 +74,7 @@ def files_of(sandbox):
 
 def test_hostile_names_and_numbers_are_refused_with_a_reason(sandbox):
     daemon = table_daemon(sandbox, "--record-ring", 1, source=TINY)
+    wait_frames(daemon, 1)
     before = files_of(sandbox)
     names = [
         "../x",

@@ -8,6 +8,7 @@ import pytest
 import schemas
 from client_rig import OBJECTS, Publisher, detections_message, table, table_daemon
 from harness import DEADLINE_S, wait_until
+from kinect_rig import wait_frames
 
 import kinectd
 
@@ -130,10 +131,12 @@ def test_frames_detections_and_the_robots_frame_agree_with_the_truth(sandbox):
     assert np.isnan(frame.points()[frame.depth_mm == 0]).all()
 
 
+@pytest.mark.heavy
 def test_control(sandbox):
     with pytest.raises(kinectd.NoDaemon):
         kinectd.Control(kinectd.Address(runtime_dir=sandbox.folder)).status()
     daemon = table_daemon(sandbox, "--learn-time", 0.3, "--record-ring", 1)
+    wait_frames(daemon, 1)
     control = kinectd.Control(daemon.control, timeout_s=DEADLINE_S)
     control.set("min-score", 0.75)
     assert control.get("min-score") == "0.75"
