@@ -165,7 +165,8 @@ static bool get_timing(const cJSON *root, struct kinectd_message *message, struc
         return true;
     for (const cJSON *item = timing->child; item && message->stage_count < KINECTD_MAX_STAGES;
          item = item->next)
-        if (cJSON_IsNumber(item) && strcmp(item->string, "total") != 0) {
+        if (cJSON_IsNumber(item) && strcmp(item->string, "total") != 0 &&
+            strlen(item->string) < KINECTD_STAGE_NAME_BYTES) {
             struct kinectd_stage *stage = &message->stages[message->stage_count++];
             snprintf(stage->name, sizeof stage->name, "%s", item->string);
             stage->ms = item->valuedouble;

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "protocol/frame_codec.h"
 #include "protocol/link.h"
+#include "protocol/text.h"
 
 #define COMPACT_SUFFIX "?compact"
 
@@ -83,6 +84,7 @@ static void note_frame(struct remote *remote, const struct frame_message *messag
     remote->status.kind = kinds[capture->source];
     snprintf(remote->status.sensor, sizeof remote->status.sensor, "%.*s", SOURCE_NAME_BYTES - 1,
              capture->sensor);
+    text_make_printable(remote->status.sensor);
     remote->status.reason[0] = '\0';
     remote->streaming = true;
     pthread_mutex_unlock(&remote->lock);

@@ -82,6 +82,18 @@ static void a_message_survives_the_codec_and_no_part_of_one_passes(void **state)
     free(again);
 }
 
+static void a_stage_whose_name_is_too_long_is_left_out(void **state)
+{
+    (void)state;
+    static struct kinectd_message decoded;
+    char *json = message_encode(&full), *stage = strstr(json, "match");
+    char *longer = memory_format("%.*séééééééééééé%s", (int)(stage - json), json, stage);
+    assert_int_equal(message_decode(longer, strlen(longer), &decoded, &error), 0);
+    assert_int_equal(decoded.stage_count, 0);
+    free(json);
+    free(longer);
+}
+
 static void json_is_read_strictly(void **state)
 {
     (void)state;
@@ -130,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_message_survives_the_codec_and_no_part_of_one_passes),
+        cmocka_unit_test(a_stage_whose_name_is_too_long_is_left_out),
         cmocka_unit_test(json_is_read_strictly),
         cmocka_unit_test(a_list_of_keys_is_read_however_it_was_saved),
     };
