@@ -73,6 +73,15 @@ def altered(sandbox, scene, gravity=True, holes=False):
     return copy
 
 
+def noise(sandbox):
+    """A scene of random depth, with gravity."""
+    scene, random = sandbox.new_path("noise"), np.random.default_rng(1)
+    rig.write_rooms(scene, [], [1.3] * 8)
+    for path in sorted((scene / "depth").iterdir()):
+        Image.fromarray(random.integers(500, 8000, (rig.HEIGHT, rig.WIDTH), np.uint16)).save(path)
+    return scene
+
+
 def time_row(name, messages, peak_mb):
     worst_ms = percentile((message["timing_ms"]["total"] for message in messages), 99)
     searched = [message for message in messages if "match" in message["timing_ms"]]
@@ -92,6 +101,7 @@ def print_figures(sandbox):
     times.append(time_row("kitchen", *detect(sandbox, dataset("kitchen"))))
     for variant in "320x240", "1280x960", "wall":
         times.append(time_row(f"simulator:{variant}", *detect(sandbox, f"simulator:{variant}", "--end", 0.5)))
+    times.append(time_row("noise", *detect(sandbox, noise(sandbox))))
     print_table(["five classes, one thread: median ms", *STAGES, "p99", "peak MB"], times)
 
 

@@ -125,5 +125,14 @@ def test_missing_inputs_are_named(sandbox, workshop):
     assert "needs 2 frames" in refusal(workshop.meshes, short)
     (short / "classes.json").write_text('["ladder"]')
     assert "must give a name" in refusal(workshop.meshes, short)
-    (short / "classes.json").write_text('{"1": "ladder"}')
+    (short / "classes.json").write_text('{"1": "Ladder"}')
     assert "classes/000000.png" in refusal(workshop.meshes, short)
+
+
+def test_a_class_from_the_first_release_is_still_found(sandbox):
+    """The fixture is the ladder that these tests train, with its network's weights rounded to save space."""
+    (models := sandbox.new_path("models")).mkdir()
+    (models / "ladder.kdm").symlink_to(ROOT / "tests/fixtures/furniture-v1.kdm")
+    truth = rig.write_rooms(scene := sandbox.new_path("rooms"), [rig.ladder], [1.2, 1.6], seed=2)
+    pairs, others = rig.pair_up(truth, sandbox.detect(scene, "--models", models, "--labels", "ladder"))
+    assert (len(pairs), others) == (2, 0)

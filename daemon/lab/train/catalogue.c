@@ -225,7 +225,7 @@ void catalogue_destroy(struct catalogue *catalogue)
 int catalogue_class_id(const struct catalogue *catalogue, const char *label)
 {
     for (int index = 0; index < catalogue->class_count; index++)
-        if (strcmp(catalogue->classes[index].label, label) == 0)
+        if (strcasecmp(catalogue->classes[index].label, label) == 0)
             return index + 1;
     return NO_CLASS;
 }

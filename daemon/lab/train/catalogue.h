@@ -37,7 +37,7 @@ int catalogue_read(const struct catalogue_options *options, struct catalogue **c
 /* Accepts NULL. */
 void catalogue_destroy(struct catalogue *catalogue);
 
-/* NO_CLASS if there is none of that label. */
+/* NO_CLASS if there is none of that label, in any case. */
 int catalogue_class_id(const struct catalogue *catalogue, const char *label);
 
 /* A PLY file, in millimetres and with y up. */

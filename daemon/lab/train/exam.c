@@ -18,6 +18,8 @@ enum {
 };
 
 #define RIGHT_OVERLAP 0.25F
+/* The boxes of labelled rooms are the network's own work and share its mistakes, so the odds are halved. */
+#define FITTED_FLATTERY 0.7F
 #define RIDGE 1.0
 #define CLASS_RIDGE 4.0
 
@@ -77,7 +79,7 @@ static void newton_step(const struct answer *answers, int count, double *unknown
             unknowns[i] -= slope[i];
 }
 
-static void calibrate(struct answer *answers, int count, struct furniture_model *model)
+static void calibrate(struct answer *answers, int count, float flattery, struct furniture_model *model)
 {
     double unknowns[UNKNOWNS] = {0};
     for (int round = 0; round < NEWTON_ROUNDS; round++)
@@ -85,7 +87,8 @@ static void calibrate(struct answer *answers, int count, struct furniture_model 
     for (int i = 0; i < EVIDENCE_COUNT; i++)
         model->evidence_weights[i] = unknowns[i];
     for (int index = 0; index < model->class_count; index++)
-        model->classes[index].bias = unknowns[EVIDENCE_COUNT] + unknowns[EVIDENCE_COUNT + 1 + index];
+        model->classes[index].bias =
+            unknowns[EVIDENCE_COUNT] + unknowns[EVIDENCE_COUNT + 1 + index] - flattery;
     for (int i = 0; i < count; i++)
         answers[i].log_odds =
             cascade_log_odds((struct furniture_choice){model, answers[i].class_index}, answers[i].evidence);
@@ -133,7 +136,7 @@ void course_examine(const struct course *course, struct furniture_model *model, 
     struct answer *answers = BUFFER_ITEMS(&buffer, struct answer);
     int count = BUFFER_COUNT(&buffer, struct answer);
     if (count > 0) {
-        calibrate(answers, count, model);
+        calibrate(answers, count, course->background->is_labelled ? FITTED_FLATTERY : 0, model);
         qsort(answers, count, sizeof *answers, likelier_first);
         for (int index = 0; index < model->class_count; index++)
             add_up(answers, count, index, &marks[index]);

@@ -26,7 +26,7 @@ static const struct habits HABITS[] = {
 const struct habits *habits_of(const char *label)
 {
     const struct habits *habits = HABITS;
-    while (*habits->label && strcmp(habits->label, label) != 0)
+    while (*habits->label && strcasecmp(habits->label, label) != 0)
         habits++;
     return habits;
 }

@@ -50,7 +50,7 @@ struct samples {
 static void take_samples(const struct frame *frame, struct samples *samples)
 {
     uint16_t depth_mm[MOST_SAMPLES];
-    struct vec3 points[MOST_SAMPLES];
+    struct vec3 points[MOST_SAMPLES] = {0};
     struct thin_depth thin = {.depth_mm = depth_mm};
     thinning_apply(frame, thinning_step(&frame->camera, SAMPLE_FOCAL_PX, MOST_SAMPLES), &thin);
     int width = thin.camera.width, height = thin.camera.height;

@@ -10,6 +10,7 @@ enum {
     PAIRS_IN_CACHE = 64,
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared
 #define EACH_TILE_ROW(row) _Pragma("GCC unroll 8") for (int row = 0; (row) < TILE_ROWS; (row)++)
 
 struct tile_row {
