@@ -29,7 +29,7 @@ enum {
     ROOMS_A_SET = 30,
     INPAINT_REACH_PX = 16,
 };
-static const float FALSE_COST = 2; /* a robot would sooner miss an object than reach for nothing */
+static const float FALSE_COST = 3; /* a robot would sooner miss an object than reach for nothing */
 static const float ROOM_WEIGHT = 3, REPEAT_WEIGHT = 0.3F;
 static const float LEAST_RESIZING = 1.35F, MOST_RESIZING = 1.7F;
 static const float TRUE_OVERLAP = 0.5F;

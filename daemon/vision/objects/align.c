@@ -3,22 +3,19 @@
 #include "base/algebra.h"
 
 enum { UNKNOWNS = ALIGN_COLUMNS - 1, LEAST_PAIRS = 8 };
-static const float DAMPING = 0.012F; /* holds still what nothing pins, such as a cylinder's turn */
+static const float DAMPING = 0.008F; /* holds still what nothing pins, such as a cylinder's turn */
+static const float FIRST_SLACK = 3;
 static const float SETTLED_M = 0.0004F;
 
 /* Returns false when another step would not help. */
-static bool take_step(const struct search *search, float most_floating, struct align_step *step)
+static bool take_step(const struct align_sums *sums, struct align_step *step)
 {
-    struct align_sums sums;
     double matrix[UNKNOWNS][UNKNOWNS], move[UNKNOWNS];
-    search->kernels->align_sums(step, &sums);
-    if (sums.near < LEAST_PAIRS || (float)sums.floating > most_floating * (float)sums.near)
-        return false;
     for (int i = 0; i < UNKNOWNS; i++) {
         for (int j = 0; j <= i; j++)
-            matrix[i][j] = sums.products[i][j];
-        matrix[i][i] += DAMPING * square(ALIGN_UNIT) * (float)sums.near;
-        move[i] = sums.products[UNKNOWNS][i] * (double)step->gate_m;
+            matrix[i][j] = sums->products[i][j];
+        matrix[i][i] += DAMPING * square(ALIGN_UNIT) * (float)sums->near;
+        move[i] = sums->products[UNKNOWNS][i] * (double)step->gate_m;
     }
     if (!solve_symmetric(UNKNOWNS, &matrix[0][0], move))
         return false;
@@ -30,17 +27,28 @@ static bool take_step(const struct search *search, float most_floating, struct a
     return vec3_dot(turn_m, turn_m) + vec3_dot(shift_m, shift_m) > square(SETTLED_M);
 }
 
-void align_view(const struct search *search, const struct view *view, const struct align_plan *plan,
+static bool is_hopeless(const struct align_sums *sums, float most_floating)
+{
+    return sums->near < LEAST_PAIRS || (float)sums->floating > most_floating * (float)sums->near;
+}
+
+/* The first step leaves out the rim, as most poses end there. */
+bool align_view(const struct search *search, const struct view *view, const struct align_plan *plan,
                 struct pose *pose)
 {
-    struct align_step step = {&search->surface.image, &view->cloud, &view->rim,     plan->point_count,
-                              plan->rim_count,        *pose,        view->radius_m, 0};
+    struct align_step step = {
+        &search->surface.image, &view->cloud, &view->rim, plan->point_count, 0, *pose, view->radius_m, 0};
     float noise = noise_factor(pose->position.z);
-    for (int i = 0; i < plan->step_count; i++) {
+    for (int i = 0; i < plan->step_count; i++, step.rim_count = plan->rim_count) {
+        struct align_sums sums;
         float done = (float)i / (float)(plan->step_count - 1);
         step.gate_m = noise * (plan->first_gate_m + done * (plan->last_gate_m - plan->first_gate_m));
-        if (!take_step(search, i == 0 ? VIEW_POINTS : plan->most_floating, &step))
+        search->kernels->align_sums(&step, &sums);
+        if (i == 0 && is_hopeless(&sums, FIRST_SLACK * plan->most_floating))
+            return false;
+        if ((i > 0 && is_hopeless(&sums, plan->most_floating)) || (!take_step(&sums, &step) && i > 0))
             break;
     }
     *pose = step.pose;
+    return true;
 }

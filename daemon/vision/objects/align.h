@@ -5,9 +5,10 @@
 
 struct align_plan {
     int point_count, rim_count, step_count;
-    float most_floating; /* for each point on the surface; a worse pose is not worth a second step */
+    float most_floating; /* for each point on the surface; a worse pose is not worth another step */
     float first_gate_m, last_gate_m; /* at a metre: they widen with the sensor's noise */
 };
 
-void align_view(const struct search *search, const struct view *view, const struct align_plan *plan,
+/* False, with the pose unchanged, if it was too far off to begin. */
+bool align_view(const struct search *search, const struct view *view, const struct align_plan *plan,
                 struct pose *pose);

@@ -5,11 +5,11 @@
 #include "vision/objects/search.h"
 
 /* Shape alone tells less than shape and colour, so it needs more tries. */
-enum { CANDIDATES_AT_LEAST = 136, CANDIDATES_A_MODEL = 2, CANDIDATES_A_PLAIN_MODEL = 24 };
+enum { CANDIDATES_AT_LEAST = 220, CANDIDATES_A_MODEL = 1, CANDIDATES_A_PLAIN_MODEL = 24 };
 enum { GROUPS_A_SEGMENT = 4, MOST_A_GROUP = 32 };
-static const float ABSENT_COST = 6;  /* over a seed's best, for a model that it did not match */
-static const float TURN_COST = 2.5F; /* for each candidate that the group already has */
-static const float GROUP_WEIGHT = 0.5F;
+static const float ABSENT_COST = 6; /* over a seed's best, for a model that it did not match */
+static const float TURN_COST = 2;   /* for each candidate that the group already has */
+static const float GROUP_WEIGHT = 1;
 static const float SAME_POSE_M = 0.015F;
 static const float SAME_POSE_RAD = 0.25F;
 
@@ -107,13 +107,16 @@ static void gather_offers(const struct search *search, struct offers *offers)
     }
 }
 
-static bool is_listed(const struct search *search, const struct candidate *candidate)
+/* `earlier` links each candidate to the one before it in its group; both count from 1. */
+static bool is_listed(const struct search *search, const int *earlier, int last,
+                      const struct candidate *candidate)
 {
-    for (const struct candidate *other = search->candidates;
-         other < search->candidates + search->candidate_count; other++)
-        if (other->group == candidate->group && other->view == candidate->view &&
+    for (; last > 0; last = earlier[last - 1]) {
+        const struct candidate *other = &search->candidates[last - 1];
+        if (other->view == candidate->view &&
             poses_are_near(other->pose, candidate->pose, SAME_POSE_M, SAME_POSE_RAD))
             return true;
+    }
     return false;
 }
 
@@ -145,13 +148,17 @@ void candidates_propose(struct search *search)
     struct offers offers;
     gather_offers(search, &offers);
     qsort(offers.list, offers.count, sizeof offers.list[0], compare_offers);
+    int budget = candidate_budget(search), last_of_group[MOST_MATCHES] = {0}, earlier[MOST_CANDIDATES];
     search->candidate_count = 0;
-    for (int i = 0; i < offers.count && search->candidate_count < candidate_budget(search); i++) {
-        const struct offer *offer = &offers.list[i];
+    for (const struct offer *offer = offers.list;
+         offer < offers.list + offers.count && search->candidate_count < budget; offer++) {
         struct candidate candidate = candidate_from_match(search, offer->seed, offer->match);
         candidate.group = offer->group;
         candidate.group_cost = offer->group_cost;
-        if (!is_listed(search, &candidate))
-            search->candidates[search->candidate_count++] = candidate;
+        if (is_listed(search, earlier, last_of_group[offer->group], &candidate))
+            continue;
+        earlier[search->candidate_count] = last_of_group[offer->group];
+        search->candidates[search->candidate_count++] = candidate;
+        last_of_group[offer->group] = search->candidate_count;
     }
 }

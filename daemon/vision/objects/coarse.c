@@ -59,7 +59,9 @@ static void align_candidate(void *context, int index, int worker)
     struct candidate *candidate = &search->candidates[index];
     const struct view *view = candidate_view(search, candidate);
     struct tally tally;
-    align_view(search, view, &COARSE_PLAN, &candidate->pose);
+    candidate->fit = -INFINITY;
+    if (!align_view(search, view, &COARSE_PLAN, &candidate->pose))
+        return;
     search_tally(search, view, candidate->pose, COARSE_POINTS, &tally);
     candidate->fit = weigh_fit(search, candidate, &tally);
 }
@@ -93,11 +95,12 @@ static bool is_taken(const struct search *search, const struct candidate *candid
 
 void candidates_align(struct search *search)
 {
-    int count = search->candidate_count, ahead[MOST_MATCHES] = {0};
+    int count = 0, ahead[MOST_MATCHES] = {0};
     struct ranking rankings[MOST_CANDIDATES];
-    workers_run(search->workers, count, align_candidate, search);
-    for (int i = 0; i < count; i++)
-        rankings[i] = (struct ranking){.fit = search->candidates[i].fit, .index = i};
+    workers_run(search->workers, search->candidate_count, align_candidate, search);
+    for (int i = 0; i < search->candidate_count; i++)
+        if (search->candidates[i].fit > -INFINITY)
+            rankings[count++] = (struct ranking){.fit = search->candidates[i].fit, .index = i};
     qsort(rankings, count, sizeof rankings[0], compare_rankings);
     for (struct ranking *ranking = rankings; ranking < rankings + count; ranking++) {
         int better = ahead[search->candidates[ranking->index].group]++;

@@ -11,9 +11,9 @@
 #include "vision/render/renderer.h"
 
 enum { MESH_VIEWS = 96 }; /* about 21 degrees apart */
-static const float MESH_SPACING_M = 0.019F;
+static const float MESH_SPACING_M = 0.015F;
 static const float VIEW_SPACING_M = 0.011F;
-enum { TEMPLATES_A_MODEL = 6000, MOST_PLAIN_TRIANGLES = 50000, INPAINT_REACH_PX = 16 };
+enum { TEMPLATES_A_MODEL = 4500, MOST_PLAIN_TRIANGLES = 50000, INPAINT_REACH_PX = 16 };
 static const float RENDER_FOCAL_PX = 262; /* two pixels a cell */
 static const float RENDER_DISTANCE_M = 0.85F;
 static const float MESH_DETAIL = 200; /* a mesh is simplified to this many cells across */

@@ -9,7 +9,7 @@
 #include "vision/objects/spindle.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 5 };
+enum { OBJECT_FEATURE_VERSION = 6 };
 
 enum { MOST_TWINS = 9 };
 

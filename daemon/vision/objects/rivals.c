@@ -6,6 +6,7 @@
 
 static const float SHARED_SURFACE = 0.5F; /* of the weaker verdict's */
 static const float RIVAL_ODDS = 2;
+static const float EXPLAINED_ODDS = 10;
 static const float DOUBT_WEIGHT = 0.8F;
 static const float INSIDE_MARGIN_M = 0.005F;
 
@@ -56,18 +57,46 @@ static void share_score(struct verdict *winner, struct verdict *loser)
     loser->score = logistic(loser->odds - log_one_plus(expf(winner->odds + RIVAL_ODDS)));
 }
 
+static float pose_merit(const struct search *search, const struct verdict *verdict)
+{
+    const struct object_model *model = search->set->models[verdict->candidate.model];
+    float explained =
+        verdict->visible * candidate_view(search, &verdict->candidate)->area_m2 / model->most_area_m2;
+    return verdict->odds + (model->from_mesh ? EXPLAINED_ODDS * explained : 0);
+}
+
+/* The odds do not charge a pose for being hidden, as objects often are. But of two poses of one object, the
+ * one that explains more of the frame is the likelier. The object keeps the better odds. */
+static void keep_likelier_pose(const struct search *search, struct verdict *winner, struct verdict *repeat)
+{
+    if (pose_merit(search, repeat) <= pose_merit(search, winner))
+        return;
+    struct verdict former = *winner;
+    *winner = *repeat;
+    winner->odds = former.odds;
+    winner->score = former.score;
+    winner->rival = former.rival;
+    winner->repeat = false;
+    *repeat = former;
+    repeat->odds = -INFINITY;
+    repeat->repeat = true;
+}
+
 static void compete(struct search *search, struct verdict *verdict)
 {
     verdict->rival = -1;
     verdict->score = logistic(verdict->odds);
-    for (const struct verdict *other = search->verdicts; other < verdict; other++) {
+    for (struct verdict *other = search->verdicts; other < verdict && verdict->odds > -INFINITY; other++) {
         if (other->repeat)
             continue;
         bool overlaps = contested(search, &verdict->support, &other->support) > SHARED_SURFACE;
-        if (other->candidate.model == verdict->candidate.model)
+        if (other->candidate.model == verdict->candidate.model) {
             verdict->repeat |= overlaps || is_inside(search, verdict, other);
-        else if (overlaps && verdict->rival < 0)
+            if (overlaps)
+                keep_likelier_pose(search, other, verdict);
+        } else if (overlaps && verdict->rival < 0) {
             verdict->rival = (int)(other - search->verdicts);
+        }
     }
     if (verdict->rival >= 0 && !verdict->repeat)
         share_score(&search->verdicts[verdict->rival], verdict);

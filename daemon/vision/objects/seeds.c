@@ -3,7 +3,7 @@
 static const float SEED_AREA_M2 = 0.0007F;
 static const float LEAST_SEEDS = 4;
 static const float MOST_SEEDS_A_SEGMENT = 24;
-static const float SEED_BUDGET = 320;
+static const float SEED_BUDGET = 380;
 static const float LEAST_SHARE_OF_VIEW = 0.2F;
 static const float BACKDROP_DIAMETERS = 0.9F; /* the radius from which a segment is more than any object */
 static const float OFF_PLANE_PER_M = 0.025F;
