@@ -127,7 +127,7 @@ def print_ablations():
     scene, runs, messages = dataset("rooms/test"), [], []
     subprocess.run([ROOT / "scripts/train-furniture", "--data", DATA, "--build", BUILD, "--meshes-only"],
                    check=True)
-    for line in json_lines(BUILD / "ablate_furniture", ROOT / "models/furniture.kdm", scene,
+    for line in json_lines(BUILD / "tests/ablate_furniture", ROOT / "models/furniture.kdm", scene,
                            BUILD / "furniture/meshes", dataset("rooms/train")):
         if "variant" in line:
             runs.append((line, messages))

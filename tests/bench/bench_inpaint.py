@@ -17,7 +17,7 @@ def inpaint(frames, reach):
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as filled:
         frames.tofile(given)
         given.seek(0)
-        command = [BUILD / "time_inpaint", *map(str, (frames.shape[2], frames.shape[1], reach))]
+        command = [BUILD / "tests/time_inpaint", *map(str, (frames.shape[2], frames.shape[1], reach))]
         times = subprocess.run(command, stdin=given, stdout=filled, stderr=subprocess.PIPE, check=True).stderr
         filled.seek(0)
         return np.fromfile(filled, np.uint16).reshape(frames.shape), median(map(float, times.split()))

@@ -51,7 +51,7 @@ def time_recording(sandbox, models, options):
 
 
 def replay(source, frames, *seeks_s):
-    return json_lines(BUILD / "time_replay", source, frames, *seeks_s)[0]
+    return json_lines(BUILD / "tests/time_replay", source, frames, *seeks_s)[0]
 
 
 def converted(sandbox, source, *options):

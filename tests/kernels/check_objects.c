@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "tests/kernels/check.h"
-#include "vision/objects/match_kernels.h"
+#include "vision/objects/match/match_kernels.h"
 #include "vision/objects/objects.h"
 
 enum { MOST_SIDE_PX = 150, MOST_STEP_PX = 5, PX_A_STEP = 131 };

@@ -8,8 +8,8 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "vision/objects/key_index.h"
-#include "vision/objects/regions.h"
+#include "vision/objects/match/key_index.h"
+#include "vision/objects/surface/regions.h"
 
 enum { WIDTH = 40, HEIGHT = 30, CELLS = WIDTH * HEIGHT };
 

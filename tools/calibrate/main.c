@@ -1,4 +1,5 @@
-/* Fits the weights of the object detector's scores, and prints them as daemon/vision/objects/score_weights.c:
+/* Fits the weights of the object detector's scores, and prints them as
+ * daemon/vision/objects/search/score_weights.c:
  *
  *     calibrate_objects TABLE_SCENE ROOM_SCENE
  *
@@ -15,7 +16,7 @@
 #include "tools/calibrate/things.h"
 #include "vision/depth/inpaint.h"
 #include "vision/objects/detector.h"
-#include "vision/objects/skin.h"
+#include "vision/objects/teach/skin.h"
 
 enum {
     FOLDS = 6,
@@ -312,7 +313,7 @@ static void print_row(const float values[EVIDENCE_COUNT])
 static void print_weights(const struct calibration *job)
 {
     puts("/* Written by tools/calibrate. The rows are in the order of enum score_kind. */\n"
-         "#include \"vision/objects/score.h\"\n\n"
+         "#include \"vision/objects/search/score.h\"\n\n"
          "const struct score_weights SCORE_WEIGHTS[SCORE_KIND_COUNT] = {");
     for (int kind = 0; kind < SCORE_KIND_COUNT; kind++) {
         struct score_weights weights = regression_fit(&job->examples[kind]);

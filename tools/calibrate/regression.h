@@ -1,7 +1,7 @@
 /* Logistic regression in which evidence can only count against a candidate. */
 #pragma once
 
-#include "vision/objects/score.h"
+#include "vision/objects/search/score.h"
 
 struct example {
     float evidence[EVIDENCE_COUNT];

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "tools/calibrate/things.h"
-#include "vision/objects/supporting_plane.h"
+#include "vision/objects/surface/supporting_plane.h"
 #include "vision/render/sensor_noise.h"
 #include "vision/render/shapes.h"
 

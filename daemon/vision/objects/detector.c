@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "vision/objects/seeds.h"
-#include "vision/objects/symmetry.h"
+#include "vision/objects/search/seeds.h"
+#include "vision/objects/teach/symmetry.h"
 #include "vision/parts/parts.h"
 
 struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers)

@@ -1,7 +1,7 @@
 /* The inside of an object detector, for the files that explain it. */
 #pragma once
 
-#include "vision/objects/search.h"
+#include "vision/objects/search/search.h"
 
 struct object_detector {
     enum cpu_level level;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "vision/objects/detector.h"
-#include "vision/objects/score.h"
+#include "vision/objects/search/score.h"
 
 __attribute__((format(printf, 3, 4))) static void say(struct explanation *explanation, const char *stage,
                                                       const char *format, ...)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "vision/objects/supporting_plane.h"
+#include "vision/objects/surface/supporting_plane.h"
 
 static const float MARGIN_RAD = 0.1F; /* round the object: a root template's reach, at arm's length */
 static const float MOST_MASK_SHARE = 0.9F;

@@ -1,12 +1,12 @@
 /* What the search knows of one object. It has no pointers, so the cache stores it as it stands. */
 #pragma once
 
-#include "vision/objects/box_fit.h"
-#include "vision/objects/match_kernels.h"
+#include "vision/objects/match/match_kernels.h"
+#include "vision/objects/match/rim.h"
 #include "vision/objects/objects.h"
-#include "vision/objects/palette.h"
-#include "vision/objects/rim.h"
-#include "vision/objects/spindle.h"
+#include "vision/objects/surface/box_fit.h"
+#include "vision/objects/surface/palette.h"
+#include "vision/objects/teach/spindle.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
 enum { OBJECT_FEATURE_VERSION = 6 };

@@ -1,7 +1,7 @@
 /* The models to search for, with every template under one number. */
 #pragma once
 
-#include "vision/objects/key_index.h"
+#include "vision/objects/match/key_index.h"
 #include "vision/objects/model.h"
 #include "vision/parts/dictionary.h"
 

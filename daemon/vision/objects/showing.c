@@ -9,7 +9,7 @@
 
 #include "base/memory.h"
 #include "vision/objects/showing/glimpse.h"
-#include "vision/objects/supporting_plane.h"
+#include "vision/objects/surface/supporting_plane.h"
 
 enum { MOST_SUPPORTS = 3 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "vision/objects/seeds.h"
+#include "vision/objects/search/seeds.h"
 #include "vision/parts/parts.h"
 
 static const float HARRIS_K = 0.04F;

@@ -2,7 +2,7 @@
  * Each response is the best over all rolls, so a part is the same part at any angle. */
 #pragma once
 
-#include "vision/objects/match_kernels.h"
+#include "vision/objects/match/match_kernels.h"
 
 /* A template for each byte of a key: of shape, and then of colour. */
 struct dictionary {

@@ -9,7 +9,7 @@
  * codebook has an entry at each root template, which also gives the part's roll. */
 #pragma once
 
-#include "vision/objects/search.h"
+#include "vision/objects/search/search.h"
 
 /* For seeds_place. */
 void corners_seed_segment(struct search *search, int id, int quota);

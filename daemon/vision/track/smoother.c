@@ -4,7 +4,7 @@
  */
 #include "vision/track/smoother.h"
 
-#include "vision/objects/symmetry.h"
+#include "vision/objects/teach/symmetry.h"
 
 #define SAME_READING_RAD (20 * RAD_PER_DEG)
 #define TURN_RAD_PER_S 1.0F /* that an object may add, unforeseen, between two frames */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/frame.h"
-#include "vision/objects/surface.h"
+#include "vision/objects/surface/surface.h"
 
 enum { NO_PIECE = 0 };
 

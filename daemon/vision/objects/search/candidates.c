@@ -1,0 +1,164 @@
+/* Turns the root filter's matches into a short list of poses. Matches of one model on one segment form a
+ * group; the groups take turns, best first, so that one easy object cannot use up the list. */
+#include <stdlib.h>
+
+#include "vision/objects/search/search.h"
+
+/* Shape alone tells less than shape and colour, so it needs more tries. */
+enum { CANDIDATES_AT_LEAST = 220, CANDIDATES_A_MODEL = 1, CANDIDATES_A_PLAIN_MODEL = 24 };
+enum { GROUPS_A_SEGMENT = 4, MOST_A_GROUP = 32 };
+static const float ABSENT_COST = 6; /* over a seed's best, for a model that it did not match */
+static const float TURN_COST = 2;   /* for each candidate that the group already has */
+static const float GROUP_WEIGHT = 1;
+static const float SAME_POSE_M = 0.015F;
+static const float SAME_POSE_RAD = 0.25F;
+
+struct offer {
+    const struct seed *seed;
+    const struct root_match *match;
+    int group, order;
+    float group_cost, priority; /* lower comes first */
+};
+
+struct offers {
+    int count, group_count;
+    struct offer list[MOST_MATCHES];
+};
+
+static int compare_offers(const void *a, const void *b)
+{
+    const struct offer *first = a, *second = b;
+    if (first->priority != second->priority)
+        return first->priority < second->priority ? -1 : 1;
+    return first->order - second->order;
+}
+
+static float model_cost(const struct seed *seed, int model)
+{
+    float absent = seed->matches[0].cost + ABSENT_COST;
+    for (int i = 0; i < seed->match_count; i++)
+        if (seed->matches[i].model == model)
+            return min_float(seed->matches[i].cost, absent);
+    return absent;
+}
+
+struct group {
+    int model;
+    float cost;
+};
+
+/* The models that the seeds of one segment like best. */
+static int rank_models(const struct seed *seeds, int seed_count, struct group *groups)
+{
+    bool ranked[OBJECTS_MAX_MODELS] = {0};
+    int count = 0, most = GROUPS_A_SEGMENT;
+    for (int i = 0; i < seed_count * MATCHES_A_SEED; i++) {
+        const struct seed *seed = &seeds[i / MATCHES_A_SEED];
+        struct group group = {seed->matches[i % MATCHES_A_SEED].model, 0};
+        if (i % MATCHES_A_SEED >= seed->match_count || ranked[group.model])
+            continue;
+        ranked[group.model] = true;
+        for (int k = 0; k < seed_count; k++)
+            group.cost += model_cost(&seeds[k], group.model) / (float)seed_count;
+        if (count == most && groups[most - 1].cost <= group.cost)
+            continue;
+        int place = count < most ? count++ : most - 1;
+        for (; place > 0 && groups[place - 1].cost > group.cost; place--)
+            groups[place] = groups[place - 1];
+        groups[place] = group;
+    }
+    return count;
+}
+
+static void offer_group(struct offers *offers, const struct seed *seeds, int seed_count, struct group group)
+{
+    struct offer *first = offers->list + offers->count;
+    int count = 0;
+    for (const struct seed *seed = seeds; seed < seeds + seed_count; seed++) {
+        for (const struct root_match *match = seed->matches; match < seed->matches + seed->match_count;
+             match++) {
+            if (match->model != group.model)
+                continue;
+            int place = count++;
+            for (; place > 0 && first[place - 1].match->cost > match->cost; place--)
+                first[place] = first[place - 1];
+            first[place] =
+                (struct offer){seed, match, offers->group_count, offers->count + count, group.cost, 0};
+        }
+    }
+    count = min_int(count, MOST_A_GROUP);
+    for (int turn = 0; turn < count; turn++)
+        first[turn].priority = first[turn].match->cost + GROUP_WEIGHT * group.cost + TURN_COST * (float)turn;
+    offers->count += count;
+    offers->group_count++;
+}
+
+static void gather_offers(const struct search *search, struct offers *offers)
+{
+    offers->count = offers->group_count = 0;
+    for (int first = 0, end; first < search->seed_count; first = end) {
+        const struct seed *seeds = search->seeds + first;
+        for (end = first + 1; end < search->seed_count && search->seeds[end].segment == seeds->segment;)
+            end++;
+        struct group groups[GROUPS_A_SEGMENT];
+        int group_count = rank_models(seeds, end - first, groups);
+        for (int i = 0; i < group_count; i++)
+            offer_group(offers, seeds, end - first, groups[i]);
+    }
+}
+
+/* `earlier` links each candidate to the one before it in its group; both count from 1. */
+static bool is_listed(const struct search *search, const int *earlier, int last,
+                      const struct candidate *candidate)
+{
+    for (; last > 0; last = earlier[last - 1]) {
+        const struct candidate *other = &search->candidates[last - 1];
+        if (other->view == candidate->view &&
+            poses_are_near(other->pose, candidate->pose, SAME_POSE_M, SAME_POSE_RAD))
+            return true;
+    }
+    return false;
+}
+
+struct candidate candidate_from_match(const struct search *search, const struct seed *seed,
+                                      const struct root_match *match)
+{
+    const struct anchored_template *template = search->set->entries[match->entry].template;
+    return (struct candidate){
+        .model = match->model,
+        .view = template->view,
+        .segment = seed->segment,
+        .pose = pose_compose(patch_rolled_frame(&seed->frame, match->roll), template->from_view),
+        .root_cost = match->cost,
+        .group_cost = match->cost};
+}
+
+int candidate_budget(const struct search *search)
+{
+    int budget = CANDIDATES_AT_LEAST;
+    for (int i = 0; i < search->set->model_count; i++)
+        budget += search_modalities(search, search->set->models[i]) == MODALITY_DEPTH
+                      ? CANDIDATES_A_PLAIN_MODEL
+                      : CANDIDATES_A_MODEL;
+    return min_int(budget, MOST_CANDIDATES);
+}
+
+void candidates_propose(struct search *search)
+{
+    struct offers offers;
+    gather_offers(search, &offers);
+    qsort(offers.list, offers.count, sizeof offers.list[0], compare_offers);
+    int budget = candidate_budget(search), last_of_group[MOST_MATCHES] = {0}, earlier[MOST_CANDIDATES];
+    search->candidate_count = 0;
+    for (const struct offer *offer = offers.list;
+         offer < offers.list + offers.count && search->candidate_count < budget; offer++) {
+        struct candidate candidate = candidate_from_match(search, offer->seed, offer->match);
+        candidate.group = offer->group;
+        candidate.group_cost = offer->group_cost;
+        if (is_listed(search, earlier, last_of_group[offer->group], &candidate))
+            continue;
+        earlier[search->candidate_count] = last_of_group[offer->group];
+        search->candidates[search->candidate_count++] = candidate;
+        last_of_group[offer->group] = search->candidate_count;
+    }
+}

@@ -1,0 +1,110 @@
+/* The root filter (Karpathy, section 3.3): low-resolution templates, tried at every roll at each seed.
+ *
+ * The paper slides every template over the image. Here depth gives the scale and the normal two of the three
+ * angles, and the index names the few templates whose keys are like the seed's. */
+#include "vision/objects/search/search.h"
+
+enum { MATCHES_A_MODEL = 2 }; /* at one seed, while other models want the places */
+
+/* More models crowd the index, so more templates are tried; and sooner where shape alone must tell them
+ * apart. */
+enum { MODELS_A_SHARE = 24, PLAIN_MODELS_A_SHARE = 3 };
+
+struct seed_trial {
+    _Alignas(PATCH_SAMPLES) struct rolled_patch rolled;
+    const struct search *search;
+    struct seed *seed;
+};
+
+/* The vertex of the parabola through the best roll and its neighbours. */
+static float refine_roll(const int32_t costs[PATCH_ROLLS], int best)
+{
+    int before = costs[(best + PATCH_ROLLS - 1) % PATCH_ROLLS], after = costs[(best + 1) % PATCH_ROLLS];
+    int curve = before + after - 2 * costs[best];
+    return (float)best + (curve > 0 ? (float)(before - after) / (float)(2 * curve) : 0);
+}
+
+/* The match that must make way for one of this model: its own worst if it has its share, or else the last. */
+static int place_to_free(const struct seed *seed, int model, int model_count)
+{
+    int held = 0, worst = 0;
+    for (int i = 0; i < seed->match_count; i++) {
+        if (seed->matches[i].model == model) {
+            held++;
+            worst = i;
+        }
+    }
+    if (model_count > 1 && held >= MATCHES_A_MODEL)
+        return worst;
+    return min_int(seed->match_count, MATCHES_A_SEED - 1);
+}
+
+static void try_template(struct seed_trial *trial, int entry)
+{
+    const struct search *search = trial->search;
+    const struct set_entry *listed = &search->set->entries[entry];
+    struct seed *seed = trial->seed;
+    int32_t costs[PATCH_ROLLS], least = INT32_MAX;
+    search->kernels->match_rolls(&trial->rolled, &listed->template->root,
+                                 search_modalities(search, search->set->models[listed->model]), costs);
+    for (int roll = 0; roll < PATCH_ROLLS; roll++)
+        least = min_int(least, costs[roll] * PATCH_ROLLS + roll);
+    int best = least % PATCH_ROLLS;
+    float cost = (float)costs[best] / PATCH_SAMPLES;
+    int place = place_to_free(seed, listed->model, search->set->model_count);
+    if (place < seed->match_count && seed->matches[place].cost <= cost)
+        return;
+    seed->match_count += place == seed->match_count;
+    for (; place > 0 && seed->matches[place - 1].cost > cost; place--)
+        seed->matches[place] = seed->matches[place - 1];
+    seed->matches[place] = (struct root_match){entry, listed->model, cost, refine_roll(costs, best)};
+}
+
+static void try_nearest(struct seed_trial *trial, const struct key_index *index, const struct patch_key *key,
+                        int shares)
+{
+    const struct search *search = trial->search;
+    int near[KEY_MOST_FOUND];
+    int count = index ? key_index_search(index, search->kernels, key, shares, near) : 0;
+    for (int i = 0; i < count; i++) {
+        const char *root = (const char *)&search->set->entries[near[i]].template->root;
+        for (size_t line = 0; line <= sizeof(struct root_template); line += PATCH_SAMPLES)
+            __builtin_prefetch(root + line);
+    }
+    for (int i = 0; i < count; i++)
+        try_template(trial, near[i]);
+}
+
+static void filter_seed(void *context, int index, int worker)
+{
+    (void)worker;
+    struct search *search = context;
+    struct seed_trial trial;
+    struct patch_site site;
+    struct patch patch;
+    trial.search = search;
+    trial.seed = &search->seeds[index];
+    search->kernels->patch_read(&search->surface, search->segments.ids, trial.seed->cell, &site, &patch);
+    search->kernels->roll_patch(&patch, &trial.rolled);
+    trial.seed->frame = site.frame;
+    if (search->options.exhaustive) {
+        for (int entry = 0; entry < search->set->entry_count; entry++)
+            try_template(&trial, entry);
+        return;
+    }
+    struct patch_key key = search->key_kind == KEY_OF_RINGS
+                               ? search->kernels->patch_key(&site, &patch)
+                               : dictionary_key(&search->set->dictionary, search->kernels, &site, &patch);
+    struct key_index *const *indexes = search->set->indexes[search->key_kind];
+    bool by_colour = search->surface.image.rgb && search->options.modalities & MODALITY_HUE;
+    try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key,
+                1 + search->set->coloured_count / MODELS_A_SHARE);
+    try_nearest(&trial, indexes[INDEX_PLAIN], &key,
+                1 + (search->set->model_count - search->set->coloured_count) / PLAIN_MODELS_A_SHARE);
+}
+
+void root_filter(struct search *search, enum key_kind kind)
+{
+    search->key_kind = kind;
+    workers_run(search->workers, search->seed_count, filter_seed, search);
+}

@@ -1,0 +1,2 @@
+executable('calibrate_objects', 'calibrate/main.c', 'calibrate/regression.c', 'calibrate/staging.c',
+           'calibrate/things.c', dependencies: core)
