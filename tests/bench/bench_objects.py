@@ -34,7 +34,8 @@ def summary(figures):
 def beside_peer(sandbox, name, models, *lesson):
     scene = common.dataset(name)
     theirs, ours = common.peer(*lesson, scene), timed(sandbox, scene, models)
-    return [name, *stage_times(ours), common.median_ms(theirs), common.median_ms(theirs) / common.median_ms(ours),
+    their_ms = common.median_ms(theirs)
+    return [name, *stage_times(ours), their_ms, their_ms / common.median_ms(ours),
             summary(common.score(scene, ours[:len(theirs)])), summary(common.score(scene, theirs))]
 
 
@@ -43,7 +44,8 @@ def compare(sandbox, tabletop, with_ycb):
     for name in ["poses/driller"] + ["poses/ycb"] * with_ycb:
         meshes = common.dataset(name) / "meshes"
         rows.append(beside_peer(sandbox, name, teach_meshes(sandbox, meshes.glob("*.ply")), "meshes", meshes))
-    common.print_table(["One thread, median ms", *STAGES, "OpenCV", "Times faster", "Accuracy", "OpenCV's"], rows)
+    common.print_table(["One thread, median ms", *STAGES, "OpenCV", "Times faster", "Accuracy",
+                        "OpenCV's"], rows)
 
 
 def thresholds(sandbox, tabletop):
@@ -52,15 +54,16 @@ def thresholds(sandbox, tabletop):
     for detector in "objects", "parts":
         elsewhere = [accepted_a_frame(search(sandbox, common.dataset(name), tabletop, detector=detector))
                      for name in ("rooms/test", "kitchen")]
-        rows.append([detector, *at_threshold(scorer, scene, search(sandbox, scene, tabletop, detector=detector)), *elsewhere])
-    common.print_table(["Default threshold", "tabletop/test: recall", "False a frame", "rooms/test: false a frame",
-                        "kitchen: false a frame"], rows)
+        messages = search(sandbox, scene, tabletop, detector=detector)
+        rows.append([detector, *at_threshold(scorer, scene, messages), *elsewhere])
+    common.print_table(["Default threshold", "tabletop/test: recall", "False a frame",
+                        "rooms/test: false a frame", "kitchen: false a frame"], rows)
 
 
 def experiments(sandbox, tabletop):
     scene = common.dataset("tabletop/test")
     variants = {"brute force": ("--exhaustive",), "root filter": (), "Hough voting": ("--detectors", "parts"),
-                **{f"root filter, {name} alone": ("--modalities", name) for name in ("gradient", "depth", "hue")}}
+                **{f"{name} alone": ("--modalities", name) for name in ("gradient", "depth", "hue")}}
     rows = []
     for title, options in variants.items():
         messages = search(sandbox, scene, tabletop, *options)
@@ -85,8 +88,8 @@ def stretched(sandbox, meshes, count):
 def start_and_peak(sandbox, scene, models):
     """Seconds and megabytes for one frame, with the caches warm."""
     start = time.monotonic()
-    process = subprocess.Popen([program("kinectlab"), "detect", scene, "--models", models, "--detectors", "objects",
-                                "--end", "0.01"], env=sandbox.env, stdout=subprocess.DEVNULL)
+    command = [program("kinectlab"), "detect", scene, "--models", models, "--detectors", "objects"]
+    process = subprocess.Popen([*command, "--end", "0.01"], env=sandbox.env, stdout=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
     return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6
 
@@ -99,9 +102,10 @@ def many_objects(sandbox):
         models = teach_meshes(sandbox, meshes[:count])
         rows.append([count, (time.monotonic() - start) / count,
                      *(common.median_ms(timed(sandbox, scene, models, "--threads", threads))
-                       for scene in scenes for threads in (1, 2)), *start_and_peak(sandbox, scenes[0], models)])
-    common.print_table(["Meshes", "Teaching, s each", "ycb frames, ms", "on two threads", "driller frames, ms",
-                        "on two threads", "Start, s", "Peak MB"], rows)
+                       for scene in scenes for threads in (1, 2)),
+                     *start_and_peak(sandbox, scenes[0], models)])
+    common.print_table(["Meshes", "Teaching, s each", "ycb frames, ms", "on two threads",
+                        "driller frames, ms", "on two threads", "Start, s", "Peak MB"], rows)
 
 
 def spoilt(sandbox, scene, depth_mm):
@@ -116,21 +120,23 @@ def spoilt(sandbox, scene, depth_mm):
 
 
 def other_frames(sandbox, tabletop):
-    scenes = {name: common.dataset(name) for name in ["kitchen"]}
+    scenes = {"kitchen": common.dataset("kitchen")}
     for variant in "room,320x240", "room", "room,1280x960", "room,2048x1536", "wall", "clutter":
-        scenes[f"simulator:{variant}"] = sandbox.new_path("scene")
-        sandbox.run("kinectlab", "convert", f"simulator:{variant}", scenes[f"simulator:{variant}"], "--end", 0.1)
+        source = f"simulator:{variant}"
+        scenes[source] = sandbox.new_path("scene")
+        sandbox.run("kinectlab", "convert", source, scenes[source], "--end", 0.1)
     noise = np.random.default_rng(0).integers(0, 2000, (480, 640))
     for title, depth_mm in {"all holes": 0 * noise, "dense texture on a wall": 1000 + noise // 500,
                             "noise": 500 + noise, "noise, half holes": (500 + noise) * (noise % 2)}.items():
         scenes[title] = spoilt(sandbox, scenes["simulator:wall"], depth_mm)
     common.print_table(["11 objects, median ms", *STAGES],
-                       [[title, *stage_times(timed(sandbox, scene, tabletop, "--end", 1))] for title, scene in scenes.items()])
+                       [[title, *stage_times(timed(sandbox, scene, tabletop, "--end", 1))]
+                        for title, scene in scenes.items()])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--long", action="store_true", help="add poses/ycb, which OpenCV takes an hour to learn")
+    parser.add_argument("--long", action="store_true", help="add poses/ycb, which OpenCV is slow to learn")
     parser.add_argument("--experiments", action="store_true", help="only repeat the paper's experiments")
     arguments = parser.parse_args()
     with Sandbox() as sandbox:

@@ -21,8 +21,8 @@ def teach_meshes(sandbox, meshes):
 
 def search(sandbox, scene, models, *options, detector="objects"):
     """Every candidate, on one thread unless the options say otherwise."""
-    return sandbox.detect(scene, "--models", models, "--detectors", detector, "--min-score", 0, "--threads", 1,
-                          *options)
+    return sandbox.detect(scene, "--models", models, "--detectors", detector, "--min-score", 0,
+                          "--threads", 1, *options)
 
 
 def accepted(messages):

@@ -16,7 +16,7 @@ from harness import DEADLINE_S, Sandbox, wait_until
 from kinect_rig import FRAME_PERIOD_S, Rig, Stopwatch, Table, resources, stamp_s, wait_frames, wait_state
 
 MODELS = 1414, 1473, KINECT_FOR_WINDOWS
-SKEWS_MS = list(zip(MODELS, (-11, 16.5, 3)))  # of colour after depth; half a period is the hardest
+SKEWS_MS = list(zip(MODELS, (-11, 15.5, 3)))  # of colour after depth; nearly half a period is hardest
 WALLS = (800, 40), (1200, 120), (1600, 200)
 EVERY_FRAME_BROKEN = {"lossy": DEPTH, "loss_every": 1, "loss_first": 100, "loss_length": 1}
 

@@ -107,19 +107,21 @@ def test_the_cache_changes_nothing(sandbox, taught_room):
     short, spoilt = sandbox.state_dir.rglob("*.templates")
     short.write_bytes(short.read_bytes()[:1000])
     spoilt.write_bytes(spoilt.read_bytes()[:4000] + bytes(4000) + spoilt.read_bytes()[8000:])
-    assert built and built == cached == objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]
+    rebuilt = objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]
+    assert built and built == cached == rebuilt
 
 
 def test_models_of_the_first_version_still_work(sandbox, taught_room):
     found = objects(sandbox, taught_room.scene, "--models", FIXTURES / "objects-v1")
     for label in "bottle", "carton":
-        assert math.dist(best(found, label)["box3d"]["center"], taught_room.true(0, label)["box3d"]["center"]) < 0.02
+        true = taught_room.true(0, label)
+        assert math.dist(best(found, label)["box3d"]["center"], true["box3d"]["center"]) < 0.02
 
 
 @pytest.mark.parametrize("label, change, cause", [
     ("carton", in_manifest(lambda manifest: manifest.update(version=2)), "newer"),
     ("carton", in_manifest(lambda manifest: manifest["views"][0].update(width=7)), "damaged"),
-    ("carton", in_manifest(lambda manifest: manifest["views"][0].update(intrinsics=[0, 0, 0, 0])), "intrinsics"),
+    ("carton", in_manifest(lambda manifest: manifest["views"][0].update(intrinsics=[0] * 4)), "intrinsics"),
     ("carton", lambda members: members.pop("views/000-mask.png"), "mask"),
     ("bottle", lambda members: members.update({"mesh/triangles.u32": b"\xff" * 12}), "vertex"),
     ("bottle", lambda members: members.update({"mesh/colours.rgb": b"red"}), "colours"),
