@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """The object detectors: accuracy, and each stage's time beside OpenCV's LINEMOD from the same run."""
 import argparse
-import os
 import subprocess
 import time
 
@@ -78,7 +77,8 @@ def stretched(sandbox, meshes, count):
     for number in range(count):
         points, faces, _ = scorer.read_mesh(meshes[number % len(meshes)])
         points = 1000 * points * (random.uniform(0.7, 1.4, 3) if number >= len(meshes) else 1)
-        paths.append(sandbox.new_path("mesh").with_suffix(".obj"))
+        copy = number // len(meshes) or ""
+        paths.append(sandbox.folder / f"{meshes[number % len(meshes)].stem}{copy}.obj")
         with paths[-1].open("w") as file:
             np.savetxt(file, points, "v %g %g %g")
             np.savetxt(file, faces + 1, "f %d %d %d")
@@ -88,10 +88,10 @@ def stretched(sandbox, meshes, count):
 def start_and_peak(sandbox, scene, models):
     """Seconds and megabytes for one frame, with the caches warm."""
     start = time.monotonic()
-    command = [program("kinectlab"), "detect", scene, "--models", models, "--detectors", "objects"]
-    process = subprocess.Popen([*command, "--end", "0.01"], env=sandbox.env, stdout=subprocess.DEVNULL)
-    usage = os.wait4(process.pid, 0)[2]
-    return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6
+    command = ["time", "-f", "%M", program("kinectlab"), "detect", scene, "--models", models, "--end", "0.01"]
+    done = subprocess.run([*command, "--detectors", "objects"], env=sandbox.env, capture_output=True,
+                          check=True)
+    return time.monotonic() - start, int(done.stderr) * 1024 / 1e6
 
 
 def many_objects(sandbox):
@@ -103,9 +103,11 @@ def many_objects(sandbox):
         rows.append([count, (time.monotonic() - start) / count,
                      *(common.median_ms(timed(sandbox, scene, models, "--threads", threads))
                        for scene in scenes for threads in (1, 2)),
-                     *start_and_peak(sandbox, scenes[0], models)])
+                     *start_and_peak(sandbox, scenes[0], models),
+                     common.score(scenes[0], search(sandbox, scenes[0], models))["right"]])
     common.print_table(["Meshes", "Teaching, s each", "ycb frames, ms", "on two threads",
-                        "driller frames, ms", "on two threads", "Start, s", "Peak MB"], rows)
+                        "driller frames, ms", "on two threads", "Start, s", "Peak MB",
+                        "Right ycb poses"], rows)
 
 
 def spoilt(sandbox, scene, depth_mm):

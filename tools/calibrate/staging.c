@@ -158,7 +158,7 @@ static void smooth_depth(struct frame *frame, int stride, int reach_px, int most
             sum += near * before_mm[i + k * stride];
             count += near;
         }
-        frame->depth_mm[i] = (sum + count / 2) / count;
+        frame->depth_mm[i] = (sum + count / 2) / max_int(count, 1);
     }
     free(before_mm);
 }

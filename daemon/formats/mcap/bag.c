@@ -103,6 +103,7 @@ static void add_parts(struct mcap_bag *bag, const char *stem)
 int mcap_bag_open(const char *path, struct mcap_bag **bag, struct error *error)
 {
     struct mcap_bag *opened = NEW(struct mcap_bag, 1);
+    opened->topics = NEW(struct mcap_topic, 0); /* never NULL, so that loops may run to its end */
     opened->unpacker = mcap_unpacker_create();
     if (!file_exists(path))
         add_parts(opened, path);

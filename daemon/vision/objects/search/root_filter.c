@@ -6,9 +6,7 @@
 
 enum { MATCHES_A_MODEL = 2 }; /* at one seed, while other models want the places */
 
-/* More models crowd the index, so more templates are tried; and sooner where shape alone must tell them
- * apart. */
-enum { MODELS_A_SHARE = 24, PLAIN_MODELS_A_SHARE = 3 };
+enum { MODELS_A_SHARE = 3 }; /* more models crowd the index, so more of its templates are tried */
 
 struct seed_trial {
     _Alignas(PATCH_SAMPLES) struct rolled_patch rolled;
@@ -100,7 +98,7 @@ static void filter_seed(void *context, int index, int worker)
     try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key,
                 1 + search->set->coloured_count / MODELS_A_SHARE);
     try_nearest(&trial, indexes[INDEX_PLAIN], &key,
-                1 + (search->set->model_count - search->set->coloured_count) / PLAIN_MODELS_A_SHARE);
+                1 + (search->set->model_count - search->set->coloured_count) / MODELS_A_SHARE);
 }
 
 void root_filter(struct search *search, enum key_kind kind)

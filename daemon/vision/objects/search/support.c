@@ -101,7 +101,7 @@ void support_sample(const struct search *search, struct verdict *verdict, struct
         sample->points[i] = surface_point(surface, sample->cells[i]);
     }
     sample->kept = (float)kept / (float)tried;
-    sample->cell_count = total * kept / tried;
+    sample->cell_count = total * kept / max_int(tried, 1);
     sample->area_m2 = area_m2 * sample->kept;
     if (kept > 0)
         verdict->support.box2d = to_pixels(surface, bounds);

@@ -8,9 +8,14 @@
 
 #include "vision/objects/surface/segments.h"
 
-#define EACH_CELL(x, surface)                                                                                \
-    _Pragma("GCC ivdep") for (int x = SURFACE_BORDER, end = (surface)->grid.width - SURFACE_BORDER; x < end; \
-                              x++)
+/* No pass writes a map that it reads at another cell. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+#define EACH_COLUMN(surface)                                                                                 \
+    INDEPENDENT for (int x = SURFACE_BORDER, end = (surface)->grid.width - SURFACE_BORDER; x < end; x++)
 
 static const float CREASE_BEND = 0.13F;       /* how far normals two cells apart lean towards each other */
 static const float CREASE_BEND_PER_M = 0.07F; /* more, as noise grows with depth */
@@ -27,14 +32,13 @@ static inline void reduce_depth(const struct surface *surface, int y, struct sea
     const uint16_t *top = surface->image.filled_mm + (size_t)((y - SURFACE_BORDER) * step + first) * width_px;
     const uint16_t *bottom = top + (second - first) * width_px;
     float *depth_m = surface->depth_m + y * surface->grid.width;
-    EACH_CELL(x, surface)
-    {
+    EACH_COLUMN (surface) {
         int at = (x - SURFACE_BORDER) * step;
         int a = top[at + first], b = top[at + second], c = bottom[at + first], d = bottom[at + second];
         int low = min_int(min_int(a, b), min_int(c, d)), high = max_int(max_int(a, b), max_int(c, d));
         int sum = (float)(high - low) < STEP_PER_M * (float)low ? a + b + c + d : 4 * d;
         float mean_m = (float)sum * (0.25F / MM_PER_M);
-        depth_m[x] = (mean_m >= range.near_m) & (mean_m <= range.far_m) ? mean_m : 0;
+        depth_m[x] = ((mean_m >= range.near_m) & (mean_m <= range.far_m)) ? mean_m : 0;
     }
 }
 
@@ -57,8 +61,7 @@ static inline void reduce_colour(const struct surface *surface, int y, int step)
     const uint8_t *top = surface->image.rgb + (size_t)((y - SURFACE_BORDER) * step + first) * row_bytes;
     const uint8_t *bottom = top + (second - first) * row_bytes;
     struct tint *tints = surface->tints + y * surface->grid.width;
-    EACH_CELL(x, surface)
-    {
+    EACH_COLUMN (surface) {
         /* The right pixel is loaded with the byte before it, so that both loads stay within the cell. */
         int left = 3 * ((x - SURFACE_BORDER) * step + first),
             right = left + 3 * (second - first) - (step > 1);
@@ -84,8 +87,7 @@ static inline void find_tints(const struct surface *surface, int y)
 {
     struct tint *tints = surface->tints + y * surface->grid.width;
     uint8_t *hues = surface->hues + y * surface->grid.width;
-    EACH_CELL(x, surface)
-    {
+    EACH_COLUMN (surface) {
         int mean = (int)tint_bits(&tints[x]);
         float red = (float)(mean & UINT8_MAX), green = (float)(mean >> 8 & UINT8_MAX),
               blue = (float)(mean >> 16 & UINT8_MAX);
@@ -105,8 +107,7 @@ static inline void find_gradients(const struct surface *surface, int y)
     int width = surface->grid.width;
     const struct tint *row = surface->tints + y * width, *above = row - width, *below = row + width;
     uint8_t *gradients = surface->gradients + y * width;
-    EACH_CELL(x, surface)
-    {
+    EACH_COLUMN (surface) {
         int falling = below[x + 1].shade - above[x - 1].shade,
             rising = above[x + 1].shade - below[x - 1].shade;
         float dx = (float)(falling + rising + 2 * (row[x + 1].shade - row[x - 1].shade));
@@ -121,14 +122,14 @@ static inline void spread(const struct surface *surface, int y, const uint8_t *b
     int width = surface->grid.width;
     const uint8_t *row = bits + y * width;
     uint8_t *out = spread_bits + y * width;
-    EACH_CELL(x, surface)
-    out[x] = row[x - width] | row[x - 1] | row[x] | row[x + 1] | row[x + width];
+    EACH_COLUMN (surface)
+        out[x] = row[x - width] | row[x - 1] | row[x] | row[x + 1] | row[x + width];
 }
 
 /* How far two opposite neighbours lie, together, from the line through the middle; 0 across a step. */
 static inline float bulge_m(float middle_m, float before_m, float after_m)
 {
-    return on_one_surface(middle_m, before_m) & on_one_surface(middle_m, after_m)
+    return (on_one_surface(middle_m, before_m) & on_one_surface(middle_m, after_m))
                ? before_m + after_m - 2 * middle_m
                : 0;
 }
@@ -138,8 +139,7 @@ static inline void smooth_depth(const struct surface *surface, int y)
     int width = surface->grid.width;
     const float *row = surface->depth_m + y * width, *above = row - width, *below = row + width;
     float *smooth_m = surface->smooth_m + y * width;
-    EACH_CELL(x, surface)
-    {
+    EACH_COLUMN (surface) {
         float sides = bulge_m(row[x], row[x - 1], row[x + 1]) + bulge_m(row[x], above[x], below[x]);
         float corners =
             bulge_m(row[x], above[x - 1], below[x + 1]) + bulge_m(row[x], above[x + 1], below[x - 1]);
@@ -152,7 +152,7 @@ static inline float slope_m(float middle_m, float before_m, float after_m)
 {
     bool has_before = on_one_surface(middle_m, before_m), has_after = on_one_surface(middle_m, after_m);
     float change_m = (has_after ? after_m : middle_m) - (has_before ? before_m : middle_m);
-    return has_before & has_after ? change_m / 2 : change_m;
+    return (has_before & has_after) ? change_m / 2 : change_m;
 }
 
 static inline void find_normals(const struct surface *surface, int y)
@@ -162,8 +162,7 @@ static inline void find_normals(const struct surface *surface, int y)
     float *out_x = surface->normal_x + y * width, *out_y = surface->normal_y + y * width,
           *out_z = surface->normal_z + y * width;
     float fx = surface->grid.fx, fy = surface->grid.fy, ray_y = surface->ray_y[y];
-    EACH_CELL(x, surface)
-    {
+    EACH_COLUMN (surface) {
         float normal_x = fx * slope_m(row[x], row[x - 1], row[x + 1]);
         float normal_y = fy * slope_m(row[x], row[x - width], row[x + width]);
         float normal_z = -(row[x] + normal_x * ray_x[x] + normal_y * ray_y);
@@ -200,8 +199,7 @@ static inline void find_creases(const struct surface *surface, int y)
     int width = maps.grid.width;
     const float *row = maps.smooth_m + y * width, *ray_x = maps.ray_x;
     float ray_above = maps.ray_y[y - 1], ray_y = maps.ray_y[y], ray_below = maps.ray_y[y + 1];
-    EACH_CELL(x, surface)
-    {
+    EACH_COLUMN (surface) {
         int cell = y * width + x;
         bool concave =
             is_concave(&maps, cell, 1, vec3(ray_x[x - 1], ray_y, 1), vec3(ray_x[x + 1], ray_y, 1)) |

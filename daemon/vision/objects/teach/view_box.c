@@ -49,7 +49,7 @@ struct box view_box_fit(const struct surface *surface, const uint8_t *on_object,
     float gap_m = support
                       ? max_float(plane_height_m(support, upright.pose.position) - upright.size_m[2] / 2, 0)
                       : INFINITY;
-    if (gap_m < STANDING_GAP_M && volume_m3(&upright) < UPRIGHT_BOX_SLACK * volume_m3(&box)) {
+    if (support && gap_m < STANDING_GAP_M && volume_m3(&upright) < UPRIGHT_BOX_SLACK * volume_m3(&box)) {
         box = box_fit(points, add_far_side(surface, on_object, cells, points, count, support->normal),
                       support->normal);
         box.size_m[2] += gap_m;
