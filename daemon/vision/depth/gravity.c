@@ -16,6 +16,8 @@ enum {
     USUAL_PITCH_DEG = -20,
     MOST_ROLL_DEG = 24,
     SEARCH_STEP_DEG = 4,
+    TRIALS = ((HIGHEST_PITCH_DEG - LOWEST_PITCH_DEG) / SEARCH_STEP_DEG + 1) *
+             (2 * MOST_ROLL_DEG / SEARCH_STEP_DEG + 1),
     REFINEMENTS = 6,
     HEIGHT_BINS = 200,
     LEAST_FLOOR_SAMPLES = 10,
@@ -75,35 +77,47 @@ static inline float fit_weight(float sine_squared, float tolerance)
     return square(max_float(0, 1 - sine_squared * (1 / square(tolerance))));
 }
 
-static float agreement(const struct samples *samples, struct vec3 up, int skip)
+static inline float agreement(struct vec3 normal, struct vec3 up)
 {
-    float sum = 0;
-    for (int i = 0; i < samples->count; i += skip) {
-        float along = square(vec3_dot(samples->normals[i], up));
-        sum += fit_weight(along, SEARCH_TOLERANCE) + LEVEL_WEIGHT * fit_weight(1 - along, SEARCH_TOLERANCE);
-    }
-    return sum * (float)skip / (float)samples->count;
+    float along = square(vec3_dot(normal, up));
+    return fit_weight(along, SEARCH_TOLERANCE) + LEVEL_WEIGHT * fit_weight(1 - along, SEARCH_TOLERANCE);
+}
+
+/* The directions that the search tries. They lie side by side, so that vectors judge several at once. */
+struct trials {
+    float x[TRIALS], y[TRIALS], z[TRIALS];
+    float oddness[TRIALS];
+};
+
+static void list_trials(struct trials *trials)
+{
+    const float pitch_scale_deg = 55, roll_scale_deg = 50;
+    int i = 0;
+    for (int pitch = LOWEST_PITCH_DEG; pitch <= HIGHEST_PITCH_DEG; pitch += SEARCH_STEP_DEG)
+        for (int roll = -MOST_ROLL_DEG; roll <= MOST_ROLL_DEG; roll += SEARCH_STEP_DEG, i++) {
+            float level = cosf(pitch * RAD_PER_DEG);
+            trials->x[i] = level * sinf(roll * RAD_PER_DEG);
+            trials->y[i] = -level * cosf(roll * RAD_PER_DEG);
+            trials->z[i] = sinf(pitch * RAD_PER_DEG);
+            trials->oddness[i] =
+                square(square((pitch - USUAL_PITCH_DEG) / pitch_scale_deg)) + square(roll / roll_scale_deg);
+        }
 }
 
 static struct vec3 search_up(const struct samples *samples)
 {
-    const float pitch_scale_deg = 55, roll_scale_deg = 50;
-    struct vec3 best = {0};
-    float best_score = -1;
-    for (int pitch = LOWEST_PITCH_DEG; pitch <= HIGHEST_PITCH_DEG; pitch += SEARCH_STEP_DEG)
-        for (int roll = -MOST_ROLL_DEG; roll <= MOST_ROLL_DEG; roll += SEARCH_STEP_DEG) {
-            float level = cosf(pitch * RAD_PER_DEG);
-            struct vec3 up = vec3(level * sinf(roll * RAD_PER_DEG), -level * cosf(roll * RAD_PER_DEG),
-                                  sinf(pitch * RAD_PER_DEG));
-            float oddness =
-                square(square((pitch - USUAL_PITCH_DEG) / pitch_scale_deg)) + square(roll / roll_scale_deg);
-            float score = agreement(samples, up, 1 + samples->count / SEARCH_SAMPLES) / (1 + oddness);
-            if (score > best_score) {
-                best_score = score;
-                best = up;
-            }
-        }
-    return best;
+    struct trials trials;
+    float scores[TRIALS] = {0};
+    list_trials(&trials);
+    for (int sample = 0; sample < samples->count; sample += 1 + samples->count / SEARCH_SAMPLES)
+        for (int i = 0; i < TRIALS; i++)
+            scores[i] += agreement(samples->normals[sample], vec3(trials.x[i], trials.y[i], trials.z[i]));
+    int best = 0;
+    for (int i = 0; i < TRIALS; i++) {
+        scores[i] /= 1 + trials.oddness[i];
+        best = scores[i] > scores[best] ? i : best;
+    }
+    return vec3(trials.x[best], trials.y[best], trials.z[best]);
 }
 
 /* Least squares for a small turn of up, along two directions square to it. */
@@ -157,7 +171,10 @@ static bool is_telling(const struct samples *samples, struct vec3 up)
 {
     struct turn_fit fit = fit_turn(samples, up, FINAL_TOLERANCE);
     float weakest = (fit.xx + fit.yy) / 2 - sqrtf(square((fit.xx - fit.yy) / 2) + square(fit.xy));
-    return agreement(samples, up, 1) > LEAST_AGREEMENT && weakest > LEAST_CONSTRAINT * (float)samples->count;
+    float agreed = 0, count = (float)samples->count;
+    for (int i = 0; i < samples->count; i++)
+        agreed += agreement(samples->normals[i], up);
+    return agreed > LEAST_AGREEMENT * count && weakest > LEAST_CONSTRAINT * count;
 }
 
 /* How far down all but a few of the samples reach. */
