@@ -4,7 +4,11 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+
+/* A frame's batches follow each other more closely than a sleeping thread wakes, so threads first spin. */
+enum { SPIN_NS = 120000 };
 
 struct workers {
     pthread_t threads[WORKERS_MAX];
@@ -14,13 +18,31 @@ struct workers {
     pthread_mutex_t lock;
     pthread_cond_t posted, drained;
     bool stopping;
-    int busy; /* threads inside the batch; the caller never waits for one that has not woken yet */
+    atomic_int busy; /* threads inside the batch; the caller never waits for one that has not woken yet */
 
     worker_task *task;
     void *context;
-    int task_count;
-    atomic_int next_task;
+    atomic_int task_count, next_task;
 };
+
+static bool has_tasks(const struct workers *workers)
+{
+    return workers->next_task < workers->task_count;
+}
+
+static bool is_drained(const struct workers *workers)
+{
+    return workers->busy == 0;
+}
+
+/* Takes the lock when the condition holds or the spin is over. */
+static void spin_then_lock(struct workers *workers, bool (*condition)(const struct workers *))
+{
+    for (int64_t end_ns = clock_steady_ns() + SPIN_NS; clock_steady_ns() < end_ns;)
+        if (condition(workers) && pthread_mutex_trylock(&workers->lock) == 0)
+            return;
+    pthread_mutex_lock(&workers->lock);
+}
 
 static void run_tasks(struct workers *workers, int worker)
 {
@@ -34,7 +56,7 @@ static void *serve(void *argument)
     int worker = atomic_fetch_add(&workers->named, 1) + 1;
     pthread_mutex_lock(&workers->lock);
     while (!workers->stopping) {
-        if (workers->next_task >= workers->task_count) {
+        if (!has_tasks(workers)) {
             pthread_cond_wait(&workers->posted, &workers->lock);
             continue;
         }
@@ -44,6 +66,8 @@ static void *serve(void *argument)
         pthread_mutex_lock(&workers->lock);
         if (--workers->busy == 0)
             pthread_cond_signal(&workers->drained);
+        pthread_mutex_unlock(&workers->lock);
+        spin_then_lock(workers, has_tasks);
     }
     pthread_mutex_unlock(&workers->lock);
     return NULL;
@@ -100,8 +124,8 @@ void workers_run(struct workers *workers, int task_count, worker_task *task, voi
 
     run_tasks(workers, 0);
 
-    pthread_mutex_lock(&workers->lock);
-    while (workers->busy > 0)
+    spin_then_lock(workers, is_drained);
+    while (!is_drained(workers))
         pthread_cond_wait(&workers->drained, &workers->lock);
     pthread_mutex_unlock(&workers->lock);
 }

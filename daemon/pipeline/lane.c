@@ -22,6 +22,7 @@ struct lane {
     struct tracker *trackers[KINECTD_DETECTOR_COUNT];
     uint64_t next_seq[KINECTD_DETECTOR_COUNT];
     struct ground_filter ground_filter;
+    double ground_ms;
     struct findings findings;
     struct kinectd_message message;
 };
@@ -65,11 +66,12 @@ static struct search_options search_range(const struct setting_numbers *range_m)
     return (struct search_options){(float)range_m->values[0], (float)range_m->values[1]};
 }
 
-/* What every message of this frame says. */
-static void describe_frame(struct lane *lane, const struct frame *frame, struct ground found,
-                           bool uses_colour)
+/* Fills in what every message of this frame says. Returns the ground of this frame alone. */
+static struct ground describe_frame(struct lane *lane, const struct frame *frame, bool uses_colour)
 {
     struct kinectd_message *message = &lane->message;
+    int64_t mark_ns = clock_steady_ns();
+    struct ground found = ground_find(frame);
     struct ground ground = ground_steady(&lane->ground_filter, frame, found);
     message->capture = report_capture(lane->provenance, frame);
     if (ground.has_up) {
@@ -82,6 +84,8 @@ static void describe_frame(struct lane *lane, const struct frame *frame, struct 
     message->quality = report_quality(frame, uses_colour);
     if (message->quality == KINECTD_OK && lane->kind == LANE_FURNITURE && !found.has_up)
         message->quality = KINECTD_NO_UP;
+    lane->ground_ms = clock_lap_ms(&mark_ns);
+    return found;
 }
 
 static int count_reaching(const struct findings *findings, double score)
@@ -111,9 +115,9 @@ static void add_stage(struct kinectd_message *message, struct stage_time time)
     stage->ms = time.ms;
 }
 
-/* `preparing` is the lane's own stage before the detector, and `total_ms` the wall time of both. */
+/* `total_ms` is the wall time so far. */
 static void deliver(struct lane *lane, enum kinectd_detector detector, const struct frame *frame,
-                    const struct tuning *tuning, struct stage_time preparing, double total_ms)
+                    const struct tuning *tuning, double total_ms)
 {
     struct kinectd_message *message = &lane->message;
     const struct findings *findings = &lane->findings;
@@ -126,12 +130,44 @@ static void deliver(struct lane *lane, enum kinectd_detector detector, const str
         message->detections[i] = findings->detections[i];
     report_in_base_frame(tuning, message);
     message->stage_count = 0;
-    add_stage(message, preparing);
+    add_stage(message, (struct stage_time){"ground", lane->ground_ms});
     for (int i = 0; i < findings->stage_count; i++)
         add_stage(message, findings->stages[i]);
     message->total_ms = total_ms + clock_lap_ms(&mark_ns);
     message->latency_ms = (double)(mark_ns - frame->arrival_ns) / NS_PER_MS;
     lane->callback(lane->context, &(struct lane_result){message, lane->objects});
+}
+
+/* Up and the floor are published with objects, but their search does not need them, so both start at once. */
+enum { PREPARE_SEARCH, PREPARE_MESSAGE, PREPARATION_COUNT };
+
+struct preparation {
+    struct lane *lane;
+    struct frame *frame;
+    const struct tuning *tuning;
+};
+
+static void prepare_search(struct lane *lane, struct frame *frame, const struct tuning *tuning)
+{
+    struct findings *findings = &lane->findings;
+    int64_t mark_ns = clock_steady_ns();
+    findings->count = findings->stage_count = 0;
+    inpaint(lane->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height,
+            tuning->inpaint_reach_px, frame->filled_mm);
+    findings_end_stage(findings, "inpaint", &mark_ns);
+    struct object_options options = {search_range(&tuning->objects_range_m), tuning->modalities,
+                                     tuning->exhaustive};
+    object_detector_look(lane->objects, frame, &options, findings);
+}
+
+static void prepare(void *context, int task, int worker)
+{
+    (void)worker;
+    const struct preparation *job = context;
+    if (task == PREPARE_SEARCH)
+        prepare_search(job->lane, job->frame, job->tuning);
+    else
+        describe_frame(job->lane, job->frame, job->tuning->modalities != MODALITY_DEPTH);
 }
 
 static void find_objects(struct lane *lane, struct frame *frame, const struct model_set *models,
@@ -141,18 +177,10 @@ static void find_objects(struct lane *lane, struct frame *frame, const struct mo
         lane->inpainter = inpainter_create(lane->level);
         lane->objects = object_detector_create(lane->level, lane->workers);
     }
-    /* Up and the floor are published with objects, but their search does not need them. */
-    describe_frame(lane, frame, ground_find(frame), tuning->modalities != MODALITY_DEPTH);
-    int64_t mark_ns = clock_steady_ns();
-    inpaint(lane->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height,
-            tuning->inpaint_reach_px, frame->filled_mm);
-    struct stage_time inpainting = {"inpaint", clock_lap_ms(&mark_ns)};
-    struct object_options options = {search_range(&tuning->objects_range_m), tuning->modalities,
-                                     tuning->exhaustive};
     struct findings *findings = &lane->findings;
-    findings->count = findings->stage_count = 0;
-    object_detector_look(lane->objects, frame, &options, findings);
-    double shared_ms = inpainting.ms + clock_lap_ms(&mark_ns);
+    int64_t mark_ns = clock_steady_ns();
+    workers_run(lane->workers, PREPARATION_COUNT, prepare, &(struct preparation){lane, frame, tuning});
+    double shared_ms = clock_lap_ms(&mark_ns);
     int shared_stages = findings->stage_count;
     for (enum kinectd_detector detector = KINECTD_OBJECTS; detector <= KINECTD_PARTS; detector++) {
         if (!(detectors >> detector & 1))
@@ -162,7 +190,7 @@ static void find_objects(struct lane *lane, struct frame *frame, const struct mo
         mark_ns = clock_steady_ns();
         (detector == KINECTD_OBJECTS ? object_detector_match
                                      : object_detector_vote)(lane->objects, models->objects, findings);
-        deliver(lane, detector, frame, tuning, inpainting, shared_ms + clock_lap_ms(&mark_ns));
+        deliver(lane, detector, frame, tuning, shared_ms + clock_lap_ms(&mark_ns));
     }
 }
 
@@ -172,13 +200,11 @@ static void find_furniture(struct lane *lane, const struct frame *frame, const s
     if (!lane->furniture)
         lane->furniture = furniture_detector_create(lane->level);
     int64_t mark_ns = clock_steady_ns();
-    struct ground ground = ground_find(frame);
-    describe_frame(lane, frame, ground, false);
-    struct stage_time grounding = {"ground", clock_lap_ms(&mark_ns)};
+    struct ground ground = describe_frame(lane, frame, false);
     struct search_options range = search_range(&tuning->furniture_range_m);
     furniture_detect(lane->furniture, frame, &ground, models->furniture, models->furniture_count, &range,
                      &lane->findings);
-    deliver(lane, KINECTD_FURNITURE, frame, tuning, grounding, grounding.ms + clock_lap_ms(&mark_ns));
+    deliver(lane, KINECTD_FURNITURE, frame, tuning, clock_lap_ms(&mark_ns));
 }
 
 void lane_process(struct lane *lane, struct frame *frame, const struct model_set *models,

@@ -12,7 +12,7 @@ import score as scorer
 from harness import Sandbox, program
 from real_objects import accepted_a_frame, at_threshold, search, teach_meshes, teach_views
 
-STAGES = ["inpaint", "features", "match", "align", "verify", "total"]
+STAGES = ["ground", "inpaint", "features", "match", "align", "verify", "total"]
 PASSES = 5  # over a short scene, each in a new process
 
 
@@ -94,20 +94,29 @@ def start_and_peak(sandbox, scene, models):
     return time.monotonic() - start, int(done.stderr) * 1024 / 1e6
 
 
+def by_threads(sandbox, scene, models):
+    """Median milliseconds on one thread and on two. They take turns, so that both meet the same machine."""
+    one, two = [], []
+    for _ in range(2 * PASSES):
+        one += search(sandbox, scene, models)
+        two += search(sandbox, scene, models, "--threads", 2)
+    return common.median_ms(one), common.median_ms(two)
+
+
 def many_objects(sandbox):
-    meshes = stretched(sandbox, sorted(common.dataset("poses/ycb").glob("meshes/*.ply")), 100)
-    scenes, rows = [common.dataset(name) for name in ("poses/ycb", "poses/driller")], []
+    ycb = common.dataset("poses/ycb")
+    meshes = stretched(sandbox, sorted(ycb.glob("meshes/*.ply")), 100)
+    costs, times = [], []
     for count in 1, 10, 100:
         start = time.monotonic()
         models = teach_meshes(sandbox, meshes[:count])
-        rows.append([count, (time.monotonic() - start) / count,
-                     *(common.median_ms(timed(sandbox, scene, models, "--threads", threads))
-                       for scene in scenes for threads in (1, 2)),
-                     *start_and_peak(sandbox, scenes[0], models),
-                     common.score(scenes[0], search(sandbox, scenes[0], models))["right"]])
-    common.print_table(["Meshes", "Teaching, s each", "ycb frames, ms", "on two threads",
-                        "driller frames, ms", "on two threads", "Start, s", "Peak MB",
-                        "Right ycb poses"], rows)
+        costs.append([count, (time.monotonic() - start) / count, *start_and_peak(sandbox, ycb, models),
+                      common.score(ycb, search(sandbox, ycb, models))["right"]])
+        for name in "poses/ycb", "poses/driller", "tabletop/test":
+            one_ms, two_ms = by_threads(sandbox, common.dataset(name), models)
+            times.append([name, count, one_ms, two_ms, one_ms / two_ms])
+    common.print_table(["Meshes", "Teaching, s each", "Start, s", "Peak MB", "Right ycb poses"], costs)
+    common.print_table(["Frames", "Meshes", "One thread, ms", "Two, ms", "Times faster"], sorted(times))
 
 
 def spoilt(sandbox, scene, depth_mm):
