@@ -186,7 +186,7 @@ static int compare_entries(const void *first, const void *second)
 }
 
 /* In order of label, so that ties fall the same way wherever the files are. */
-static void gather_active(struct model_set *set)
+static void gather_active(struct model_set *set, struct workers *workers)
 {
     qsort(set->entries, set->entry_count, sizeof *set->entries, compare_entries);
     const struct object_model **objects = NEW(const struct object_model *, set->entry_count);
@@ -201,7 +201,7 @@ static void gather_active(struct model_set *set)
                 (struct furniture_choice){entry->file->furniture, entry->class_index};
     }
     if (object_count > 0)
-        set->objects = object_set_create(objects, object_count);
+        set->objects = object_set_create(objects, object_count, workers);
     free(objects);
 }
 
@@ -222,7 +222,7 @@ int model_set_load(const struct settings *settings, const struct model_set *earl
         model_set_release(loading.set);
         return status;
     }
-    gather_active(loading.set);
+    gather_active(loading.set, workers);
     *set = loading.set;
     return 0;
 }

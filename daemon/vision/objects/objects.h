@@ -43,7 +43,8 @@ struct object_summary object_model_summary(const struct object_model *model);
  */
 struct object_set;
 
-struct object_set *object_set_create(const struct object_model *const *models, int count);
+struct object_set *object_set_create(const struct object_model *const *models, int count,
+                                     struct workers *workers);
 void object_set_destroy(struct object_set *set);
 
 /* Scratch for one thread's searches, and the pool that shares its work. */

@@ -2,24 +2,29 @@
 
 #include "base/memory.h"
 
-static struct key_index *make_index(const struct object_set *set, enum key_kind kind, bool coloured,
-                                    int key_bytes)
+static void make_index(void *context, int task, int worker)
 {
+    (void)worker;
+    struct object_set *set = context;
+    enum key_kind key_kind = task % KEY_KIND_COUNT;
+    enum index_kind kind = task / KEY_KIND_COUNT;
     struct patch_key *keys = NEW(struct patch_key, set->entry_count);
     int *names = NEW(int, set->entry_count), count = 0;
     for (int name = 0; name < set->entry_count; name++) {
-        if (set->models[set->entries[name].model]->has_colour == coloured) {
-            keys[count] = set->entries[name].template->keys[kind];
+        if (set->models[set->entries[name].model]->has_colour == (kind != INDEX_PLAIN)) {
+            keys[count] = set->entries[name].template->keys[key_kind];
             names[count++] = name;
         }
     }
-    struct key_index *index = count > 0 ? key_index_create(keys, names, count, key_bytes) : NULL;
+    if (count > 0)
+        set->indexes[key_kind][kind] =
+            key_index_create(keys, names, count, kind == INDEX_COLOURED ? KEY_BYTES : KEY_SHAPE_BYTES);
     free(keys);
     free(names);
-    return index;
 }
 
-struct object_set *object_set_create(const struct object_model *const *models, int count)
+struct object_set *object_set_create(const struct object_model *const *models, int count,
+                                     struct workers *workers)
 {
     struct object_set *set = NEW(struct object_set, 1);
     int template_count = 0;
@@ -36,11 +41,7 @@ struct object_set *object_set_create(const struct object_model *const *models, i
     for (int i = 0; i < count; i++)
         for (int k = 0; k < models[i]->template_count; k++)
             set->entries[set->entry_count++] = (struct set_entry){object_model_templates(models[i]) + k, i};
-    for (int kind = 0; kind < KEY_KIND_COUNT; kind++) {
-        set->indexes[kind][INDEX_COLOURED] = make_index(set, kind, true, KEY_BYTES);
-        set->indexes[kind][INDEX_COLOURED_SHAPE] = make_index(set, kind, true, KEY_SHAPE_BYTES);
-        set->indexes[kind][INDEX_PLAIN] = make_index(set, kind, false, KEY_SHAPE_BYTES);
-    }
+    workers_run(workers, KEY_KIND_COUNT * INDEX_KIND_COUNT, make_index, set);
     dictionary_fill(&set->dictionary);
     return set;
 }
