@@ -18,7 +18,8 @@ vision_sources = files(
   'vision/objects/search/rivals.c', 'vision/objects/search/root_filter.c', 'vision/objects/search/score.c',
   'vision/objects/search/score_weights.c', 'vision/objects/search/seeds.c',
   'vision/objects/search/support.c', 'vision/objects/search/verify.c', 'vision/objects/search/weigh.c',
-  'vision/objects/showing/glimpse.c', 'vision/objects/showing/pieces.c',
+  'vision/objects/showing/choice.c', 'vision/objects/showing/glimpse.c', 'vision/objects/showing/pieces.c',
+  'vision/objects/showing/supports.c',
   'vision/objects/surface/box_fit.c', 'vision/objects/surface/palette.c', 'vision/objects/surface/peel.c',
   'vision/objects/surface/regions.c', 'vision/objects/surface/segments.c',
   'vision/objects/surface/supporting_plane.c', 'vision/objects/surface/surface.c',
@@ -61,7 +62,8 @@ service_sources = files(
   'service/commands_models.c', 'service/commands_settings.c', 'service/commands_source.c',
   'service/configuration.c', 'service/control.c', 'service/events.c', 'service/frame_server.c',
   'service/gate.c', 'service/jobs.c', 'service/outlet.c', 'service/publisher.c', 'service/recorder.c',
-  'service/recording_ring.c', 'service/service.c', 'service/sockets.c', 'service/status.c',
+  'service/recording_folder.c', 'service/recording_ring.c', 'service/service.c', 'service/sockets.c',
+  'service/status.c',
   'service/teacher.c',
 )
 lab_sources = files(

@@ -67,7 +67,6 @@ DEFINE_VECTOR(u8, uint8_t, i8v)
 DEFINE_VECTOR(i16, int16_t, i16v)
 DEFINE_VECTOR(u16, uint16_t, i16v)
 DEFINE_VECTOR(i32, int32_t, i32v)
-DEFINE_VECTOR(u32, uint32_t, i32v)
 DEFINE_VECTOR(u64, uint64_t, i32v)
 DEFINE_VECTOR(f32, float, i32v)
 
@@ -80,47 +79,16 @@ DEFINE_VECTOR(f32, float, i32v)
 
 DEFINE_LANEWISE(min_u8, u8v, min_epu8, vminq_u8)
 DEFINE_LANEWISE(max_u8, u8v, max_epu8, vmaxq_u8)
-DEFINE_LANEWISE(min_i16, i16v, min_epi16, vminq_s16)
-DEFINE_LANEWISE(max_i16, i16v, max_epi16, vmaxq_s16)
 DEFINE_LANEWISE(add_saturated_u8, u8v, adds_epu8, vqaddq_u8)
-DEFINE_LANEWISE(sub_saturated_u8, u8v, subs_epu8, vqsubq_u8)
-DEFINE_LANEWISE(add_saturated_u16, u16v, adds_epu16, vqaddq_u16)
-DEFINE_LANEWISE(sub_saturated_u16, u16v, subs_epu16, vqsubq_u16)
-DEFINE_LANEWISE(average_u8, u8v, avg_epu8, vrhaddq_u8) /* rounds up */
-
-static inline u16v min_u16(u16v a, u16v b)
-{
-    return a - sub_saturated_u16(a, b);
-}
-
-static inline u16v max_u16(u16v a, u16v b)
-{
-    return b + sub_saturated_u16(a, b);
-}
-
-static inline i16v abs_i16(i16v a)
-{
-    return max_i16(a, -a);
-}
 
 static inline f32v abs_f32(f32v a)
 {
     return (f32v)((i32v)a & INT32_MAX);
 }
 
-static inline f32v min_f32(f32v a, f32v b)
-{
-    return select_f32(a < b, a, b);
-}
-
 static inline f32v max_f32(f32v a, f32v b)
 {
     return select_f32(a > b, a, b);
-}
-
-static inline f32v sqrt_f32(f32v a)
-{
-    return BY_MACHINE(X86(sqrt_ps)(a), vsqrtq_f32(a));
 }
 
 static inline f32v to_f32(i32v a)
@@ -187,18 +155,6 @@ static inline i32v add_dot_quads(i32v sums, u8v a, i8v b)
 #endif
 }
 
-/* table[index] in each lane. */
-static inline i32v gather_i32(const int32_t *table, i32v index)
-{
-#if VECTOR_BYTES == 64
-    return (i32v)_mm512_i32gather_epi32(NATIVE(index), table, sizeof *table);
-#elif VECTOR_BYTES == 32
-    return (i32v)_mm256_i32gather_epi32(table, NATIVE(index), sizeof *table);
-#else
-    return (i32v){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
-#endif
-}
-
 static inline int32_t sum_i32(i32v a)
 {
     int32_t sum = 0;
@@ -225,5 +181,4 @@ static inline int32_t sum_i32(i32v a)
 // NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_WIDENING(u8, uint8_t, i16, LANES_16)
-DEFINE_WIDENING(u8, uint8_t, i32, LANES_32)
 DEFINE_WIDENING(u16, uint16_t, i32, LANES_32)

@@ -22,11 +22,6 @@ struct model_archive {
     uint64_t hash;
 };
 
-const char *model_kind_name(enum model_kind kind)
-{
-    return KIND_NAMES[kind];
-}
-
 /* FNV-1a. */
 static uint64_t hash_more(uint64_t hash, const void *bytes, size_t size)
 {
@@ -209,7 +204,7 @@ static char *print_manifest(const struct model_contents *contents)
     cJSON *manifest = cJSON_CreateObject();
     json_add_text(manifest, "format", FORMAT);
     json_add_integer(manifest, "version", MODEL_VERSION);
-    json_add_text(manifest, "kind", model_kind_name(contents->kind));
+    json_add_text(manifest, "kind", KIND_NAMES[contents->kind]);
     json_add_text(manifest, "label", contents->label);
     for (const cJSON *field = contents->fields ? contents->fields->child : NULL; field; field = field->next)
         if (!json_member(manifest, field->string))

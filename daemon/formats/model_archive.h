@@ -20,9 +20,6 @@ enum {
 
 enum model_kind { MODEL_OBJECT, MODEL_FURNITURE };
 
-/* "object" or "furniture". */
-const char *model_kind_name(enum model_kind kind);
-
 struct model_archive;
 
 /* Refuses a file that is damaged, past a limit, or from a newer version. */

@@ -246,16 +246,6 @@ int scene_folder_count(const struct scene_folder *scene)
     return scene->count;
 }
 
-int64_t scene_folder_number(const struct scene_folder *scene, int index)
-{
-    return scene->entries[index].number;
-}
-
-int64_t scene_folder_stamp_ns(const struct scene_folder *scene, int index)
-{
-    return scene->entries[index].stamp_ns;
-}
-
 int scene_folder_read_depth(const struct scene_folder *scene, int index, struct frame_pool *pool,
                             struct frame **frame, struct error *error)
 {
@@ -333,7 +323,7 @@ int scene_folder_read_mask(const struct scene_folder *scene, int index, int obje
 
 static int64_t listed_stamp_ns(const void *scene, int index)
 {
-    return scene_folder_stamp_ns(scene, index);
+    return ((const struct scene_folder *)scene)->entries[index].stamp_ns;
 }
 
 static int read_listed(void *scene, int index, struct frame_pool *pool, struct frame **frame,

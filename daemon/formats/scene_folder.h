@@ -17,8 +17,6 @@ int scene_folder_open(const char *path, const struct camera *intrinsics, struct 
 void scene_folder_close(struct scene_folder *scene);
 
 int scene_folder_count(const struct scene_folder *scene); /* at least 1 */
-int64_t scene_folder_number(const struct scene_folder *scene, int index);
-int64_t scene_folder_stamp_ns(const struct scene_folder *scene, int index);
 
 /* Gives a frame for the caller to release. */
 int scene_folder_read(const struct scene_folder *scene, int index, struct frame_pool *pool,

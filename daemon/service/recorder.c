@@ -2,15 +2,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "formats/mcap.h"
 #include "protocol/json.h"
-#include "protocol/text.h"
+#include "service/recording_folder.h"
 #include "service/recording_ring.h"
 
 /* A crash loses the queue and the detections that wait for a chunk: together under a second. */
@@ -313,23 +310,10 @@ int recorder_start_file(struct recorder *recorder, const char *path, bool overwr
     return status;
 }
 
-/* The name may come with its suffix. */
-static int find_path(const struct recorder *recorder, const char *name, char **path, struct error *error)
-{
-    int status = text_check_name("recording", name, error);
-    if (status == 0)
-        status = folder_make(recorder->folder, error);
-    if (status < 0)
-        return status;
-    *path = memory_format("%s/%s%s", recorder->folder, name,
-                          path_has_suffix(name, MCAP_SUFFIX) ? "" : MCAP_SUFFIX);
-    return 0;
-}
-
 int recorder_start(struct recorder *recorder, const char *name, struct error *error)
 {
     char *path;
-    int status = find_path(recorder, name, &path, error);
+    int status = recording_folder_path(recorder->folder, name, &path, error);
     if (status < 0)
         return status;
     status = recorder_start_file(recorder, path, false, error);
@@ -360,7 +344,7 @@ int recorder_save(struct recorder *recorder, const char *name, struct error *err
     if (!recorder->ring)
         return FAIL(error, ENOTSUP, "no past is kept; start kinectd with --record-ring SECONDS");
     char *path;
-    int status = find_path(recorder, name, &path, error);
+    int status = recording_folder_path(recorder->folder, name, &path, error);
     if (status < 0)
         return status;
     pthread_mutex_lock(&recorder->lock);
@@ -376,16 +360,6 @@ int recorder_save(struct recorder *recorder, const char *name, struct error *err
     return status;
 }
 
-static void add_names(cJSON *json, const char *path)
-{
-    const char *file = basename(path);
-    size_t suffix = path_has_suffix(file, MCAP_SUFFIX) ? strlen(MCAP_SUFFIX) : 0;
-    char *name = memory_format("%.*s", (int)(strlen(file) - suffix), file);
-    json_add_text(json, "name", name);
-    json_add_text(json, "file", path);
-    free(name);
-}
-
 cJSON *recorder_describe(struct recorder *recorder)
 {
     cJSON *json = cJSON_CreateObject();
@@ -393,7 +367,7 @@ cJSON *recorder_describe(struct recorder *recorder)
     cJSON_AddBoolToObject(json, "active", recorder->state == RECORDING);
     cJSON_AddBoolToObject(json, "finishing", recorder->state == FINISHING);
     if (recorder->path) {
-        add_names(json, recorder->path);
+        recording_add_names(json, recorder->path);
         json_add_integer(json, "frames", (int64_t)recorder->totals.frames);
         json_add_integer(json, "dropped", (int64_t)recorder->dropped);
         json_add_integer(json, "bytes", (int64_t)recorder->totals.bytes);
@@ -409,21 +383,5 @@ cJSON *recorder_describe(struct recorder *recorder)
 
 cJSON *recorder_list(struct recorder *recorder)
 {
-    cJSON *list = cJSON_CreateArray();
-    struct folder_listing listing = {0};
-    folder_list(recorder->folder, MCAP_SUFFIX, &listing, &(struct error){""}); /* absent until first used */
-    for (int i = 0; i < listing.count; i++) {
-        char *path = memory_format("%s/%s", recorder->folder, listing.names[i]);
-        struct stat facts;
-        if (stat(path, &facts) == 0) {
-            cJSON *entry = cJSON_CreateObject();
-            add_names(entry, path);
-            json_add_integer(entry, "bytes", facts.st_size);
-            json_add_integer(entry, "modified", facts.st_mtime);
-            cJSON_AddItemToArray(list, entry);
-        }
-        free(path);
-    }
-    folder_listing_clear(&listing);
-    return list;
+    return recording_folder_list(recorder->folder);
 }

@@ -48,5 +48,5 @@ int recorder_save(struct recorder *recorder, const char *name, struct error *err
 /* The "recording" member of the status, for the caller to delete. No I/O. */
 cJSON *recorder_describe(struct recorder *recorder);
 
-/* For the caller to delete: [{"name", "file", "bytes", "modified" (Unix seconds)}], by name. */
+/* As recording_folder_list. */
 cJSON *recorder_list(struct recorder *recorder);

@@ -128,7 +128,8 @@ def main():
         print_columns("kinectlab", {
             **{f"{count} frames": time_stored(sandbox, "simulator:room", count, models) for count in FRAMES},
             f"{FRAMES[0]} of 2048x1536": time_stored(sandbox, "simulator:room,2048x1536", FRAMES[0], models)})
-        print_columns("kinectlab", {f"{count:,} triangles": time_meshes(sandbox, count) for count in TRIANGLES})
+        print_columns("kinectlab", {f"{count:,} triangles": time_meshes(sandbox, count)
+                                    for count in TRIANGLES})
         print_columns("kinectctl", {f"{count} objects": time_control(sandbox, scene, count)
                                     for count in MODELS})
 

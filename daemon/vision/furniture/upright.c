@@ -53,7 +53,7 @@ struct vec3 upright_size_m(const struct upright_box *box)
     return vec3(box->depth_m, box->width_m, box->top - box->bottom);
 }
 
-float upright_volume(const struct upright_box *box)
+static float upright_volume(const struct upright_box *box)
 {
     return box->depth_m * box->width_m * (box->top - box->bottom);
 }
@@ -75,7 +75,7 @@ static int cut_and_turn(struct vec3 *corners, int count, float limit)
     return kept_count;
 }
 
-float upright_shared_volume(const struct upright_box *a, const struct upright_box *b)
+static float upright_shared_volume(const struct upright_box *a, const struct upright_box *b)
 {
     float height_m = min_float(a->top, b->top) - max_float(a->bottom, b->bottom);
     float reach_m = (a->depth_m + a->width_m + b->depth_m + b->width_m) / 2;

@@ -27,8 +27,6 @@ struct upright_box upright_moved(const struct upright_box *box, const struct pos
 /* From the box's own frame, with x to its front and the origin in its middle. */
 struct pose upright_pose(const struct upright_box *box);
 struct vec3 upright_size_m(const struct upright_box *box);
-float upright_volume(const struct upright_box *box);
-float upright_shared_volume(const struct upright_box *a, const struct upright_box *b);
 
 /* Intersection over union. */
 float upright_overlap(const struct upright_box *a, const struct upright_box *b);
