@@ -32,6 +32,11 @@ static int check_keys_differ(const cJSON *object, struct error *error)
     return result;
 }
 
+static int refuse_nesting(struct error *error)
+{
+    return FAIL(error, EINVAL, "JSON is nested more than %d deep", JSON_MAX_DEPTH);
+}
+
 static int check_tree(const cJSON *item, int depth, struct error *error)
 {
     if (cJSON_IsNumber(item) && !isfinite(item->valuedouble))
@@ -39,7 +44,7 @@ static int check_tree(const cJSON *item, int depth, struct error *error)
     if (!item->child)
         return 0;
     if (depth == JSON_MAX_DEPTH)
-        return FAIL(error, EINVAL, "JSON is nested more than %d deep", JSON_MAX_DEPTH);
+        return refuse_nesting(error);
     int result = cJSON_IsObject(item) ? check_keys_differ(item, error) : 0;
     for (const cJSON *child = item->child; child && result == 0; child = child->next)
         result = check_tree(child, depth + 1, error);
@@ -65,12 +70,16 @@ static int parse_terminated(const char *text, size_t length, cJSON **root, struc
     *root = cJSON_ParseWithLengthOpts(text, length + 1, &end, true);
     if (*root)
         return check_tree(*root, 0, error);
-    size_t line = 1;
-    for (const char *at = text; at < end; at++)
+    ptrdiff_t line = 1, depth = 0;
+    for (const char *at = text; at < end; at++) {
         line += *at == '\n';
+        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+    }
+    if (depth >= CJSON_NESTING_LIMIT)
+        return refuse_nesting(error);
     if (*end == '\0')
-        return FAIL(error, EINVAL, "not valid JSON: it ends too soon, in line %zu", line);
-    return FAIL(error, EINVAL, "not valid JSON in line %zu, at byte %td", line, end - text + 1);
+        return FAIL(error, EINVAL, "not valid JSON: it ends too soon, in line %td", line);
+    return FAIL(error, EINVAL, "not valid JSON in line %td, at byte %td", line, end - text + 1);
 }
 
 int json_parse(const void *bytes, size_t length, cJSON **root, struct error *error)

@@ -29,7 +29,6 @@ struct loading {
     const struct model_set *earlier;
     struct workers *workers;
     struct model_set *set;
-    int object_count;
 };
 
 static void release_file(struct model_file *file)
@@ -114,7 +113,6 @@ static void add_entry(struct loading *loading, struct model_file *file, enum mod
                                 .file = file,
                                 .class_index = class_index};
     snprintf(entry.label, sizeof entry.label, "%s", label);
-    loading->object_count += entry.active && entry.kind == MODEL_OBJECT;
     atomic_fetch_add(&file->holders, 1);
     RESIZE(set->entries, set->entry_count + 1);
     set->entries[set->entry_count++] = entry;
@@ -122,8 +120,6 @@ static void add_entry(struct loading *loading, struct model_file *file, enum mod
 
 static int add_file(struct loading *loading, const char *path, enum model_origin origin, struct error *error)
 {
-    if (loading->object_count == OBJECTS_MAX_MODELS && origin != MODEL_SHIPPED)
-        return FAIL(error, E2BIG, "%s: past the limit of %d objects", path, OBJECTS_MAX_MODELS);
     struct stat facts = {0};
     stat(path, &facts);
     struct model_file *file = share_earlier(loading, path, &facts);
@@ -141,27 +137,41 @@ static int add_file(struct loading *loading, const char *path, enum model_origin
     return status;
 }
 
-static int add_folder(struct loading *loading, const char *folder, enum model_origin origin,
-                      struct error *error)
-{
-    if (origin != MODEL_GIVEN && !file_exists(folder))
-        return 0;
-    struct model_set *set = loading->set;
+/* A folder's model files. All are listed before any is read, so that too many are refused at once. */
+struct model_folder {
+    const char *path;
+    enum model_origin origin;
     struct folder_listing listing;
-    int status = folder_list(folder, MODEL_SUFFIX, &listing, error);
-    for (int i = 0; i < listing.count; i++) {
-        const char *name = listing.names[i];
-        char *path = memory_format("%s/%s", folder, name);
+};
+
+static int list_folders(struct model_folder *folders, int count, struct error *error)
+{
+    int status = 0, file_count = 0;
+    for (struct model_folder *folder = folders; folder < folders + count && status == 0; folder++) {
+        if (folder->origin == MODEL_GIVEN || file_exists(folder->path))
+            status = folder_list(folder->path, MODEL_SUFFIX, &folder->listing, error);
+        file_count += folder->listing.count;
+        if (file_count > OBJECTS_MAX_MODELS)
+            return FAIL(error, E2BIG, "%s brings the model files to %d, past the limit of %d", folder->path,
+                        file_count, OBJECTS_MAX_MODELS);
+    }
+    return status;
+}
+
+static void add_folder(struct loading *loading, const struct model_folder *folder)
+{
+    struct model_set *set = loading->set;
+    for (int i = 0; i < folder->listing.count; i++) {
+        const char *name = folder->listing.names[i];
+        char *path = memory_format("%s/%s", folder->path, name);
         struct model_damage damage;
-        if (add_file(loading, path, origin, &damage.reason) < 0) {
+        if (add_file(loading, path, folder->origin, &damage.reason) < 0) {
             damage.name = memory_format("%.*s", (int)(strlen(name) - strlen(MODEL_SUFFIX)), name);
             RESIZE(set->damaged, set->damage_count + 1);
             set->damaged[set->damage_count++] = damage;
         }
         free(path);
     }
-    folder_listing_clear(&listing);
-    return status;
 }
 
 /* Beside the program in a build tree, and in the data folder of whatever prefix it was installed under. */
@@ -208,23 +218,27 @@ static void gather_active(struct model_set *set, struct workers *workers)
 int model_set_load(const struct settings *settings, const struct model_set *earlier, struct workers *workers,
                    struct model_set **set, struct error *error)
 {
-    struct loading loading = {settings, earlier, workers, NEW(struct model_set, 1), 0};
-    *loading.set = (struct model_set){.entries = NEW(struct model_entry, 0), .holders = 1};
     char *taught = settings_taught_folder(settings), *shipped = shipped_folder();
-    int status = 0;
-    for (int i = settings->models.count - 1; status == 0 && i >= 0; i--)
-        status = add_folder(&loading, settings->models.paths[i], MODEL_GIVEN, error);
-    if (status == 0 && (status = add_folder(&loading, taught, MODEL_TAUGHT, error)) == 0)
-        status = add_folder(&loading, shipped, MODEL_SHIPPED, error);
+    struct model_folder *folders = NEW(struct model_folder, settings->models.count + 2);
+    int count = 0;
+    for (int i = settings->models.count - 1; i >= 0; i--)
+        folders[count++] = (struct model_folder){.path = settings->models.paths[i], .origin = MODEL_GIVEN};
+    folders[count++] = (struct model_folder){.path = taught, .origin = MODEL_TAUGHT};
+    folders[count++] = (struct model_folder){.path = shipped, .origin = MODEL_SHIPPED};
+    int status = list_folders(folders, count, error);
+    if (status == 0) {
+        *set = NEW(struct model_set, 1);
+        **set = (struct model_set){.entries = NEW(struct model_entry, 0), .holders = 1};
+        for (int i = 0; i < count; i++)
+            add_folder(&(struct loading){settings, earlier, workers, *set}, &folders[i]);
+        gather_active(*set, workers);
+    }
+    for (int i = 0; i < count; i++)
+        folder_listing_clear(&folders[i].listing);
+    free(folders);
     free(taught);
     free(shipped);
-    if (status < 0) {
-        model_set_release(loading.set);
-        return status;
-    }
-    gather_active(loading.set, workers);
-    *set = loading.set;
-    return 0;
+    return status;
 }
 
 struct model_set *model_set_hold(struct model_set *set)

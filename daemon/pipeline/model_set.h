@@ -42,7 +42,7 @@ struct model_set {
 
 /* Reads the shipped, taught and given folders. Files that have not changed since `earlier`, which may be
  * NULL, are shared with it. A file that cannot be used is listed as damaged; only a missing given folder
- * fails. */
+ * fails, or too many files. */
 int model_set_load(const struct settings *settings, const struct model_set *earlier, struct workers *workers,
                    struct model_set **set, struct error *error);
 

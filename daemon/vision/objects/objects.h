@@ -7,7 +7,7 @@
 #include "vision/findings.h"
 #include "vision/objects/lesson.h"
 
-enum { OBJECTS_MAX_MODELS = 1000 };
+enum { OBJECTS_MAX_MODELS = 2000 };
 
 enum modality {
     MODALITY_GRADIENT = 1,
