@@ -133,6 +133,19 @@ static void test_wrong_poses_are_passed_over_but_a_lasting_one_is_believed(void 
     }
 }
 
+static void test_of_the_boxes_of_rival_views_one_is_held_while_it_recurs(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame < 6 * HZ; frame++) {
+        bool recurs = frame < 4 * HZ;
+        see("teapot", at(0, recurs && frame % 5 == 0 ? 0 : 1));
+        seen[0].has_pose = false;
+        seen[0].has_fit = true;
+        end_frame(frame, 0);
+        if (recurs || frame == 6 * HZ - 1)
+            assert_smoothed_near(at(0, recurs ? 0 : 1), 0.1F, 0.2F);
+    }
+}
+
 static void test_a_track_outlives_a_short_occlusion_but_not_a_long_one(void **state __attribute__((unused)))
 {
     for (int frame = 0; frame <= 5 * HZ; frame++)
@@ -207,6 +220,7 @@ int main(void)
         TRACKER_TEST(test_the_smoothed_pose_keeps_up_when_motion_starts_and_stops),
         TRACKER_TEST(test_a_pose_that_flips_between_twins_is_held),
         TRACKER_TEST(test_wrong_poses_are_passed_over_but_a_lasting_one_is_believed),
+        TRACKER_TEST(test_of_the_boxes_of_rival_views_one_is_held_while_it_recurs),
         TRACKER_TEST(test_a_track_outlives_a_short_occlusion_but_not_a_long_one),
         TRACKER_TEST(test_a_seek_or_a_gap_ends_tracks_and_no_id_returns),
         TRACKER_TEST(test_twins_that_pass_each_other_keep_their_ids),

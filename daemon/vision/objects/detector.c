@@ -50,8 +50,9 @@ struct kinectd_detection verdict_detection(const struct search *search, const st
                                           .residual_mm = verdict->residual_mm,
                                           .visible = verdict->visible};
     memcpy(detection.label, model->label, sizeof detection.label);
+    box.pose.rotation =
+        symmetry_settle(model->from_mesh ? &model->symmetry : &SYMMETRY_OF_BOX, box.pose.rotation);
     if (model->from_mesh) {
-        box.pose.rotation = symmetry_settle(&model->symmetry, box.pose.rotation);
         detection.pose = pose_to_message(pose_compose(box.pose, model->from_mesh_frame));
         memcpy(detection.symmetry, model->symmetry.order, sizeof detection.symmetry);
     }

@@ -10,6 +10,7 @@
 #define TURN_RAD_PER_S 1.0F /* that an object may add, unforeseen, between two frames */
 #define VOTE_LIFE_S 0.5F
 #define CLEAR_MAJORITY 1.5F
+#define OVERWHELMING_MAJORITY 20.0F
 #define LEFT_BEHIND_SHARE 0.2F /* of the box's diagonal */
 
 enum { NO_READING = -1 };
@@ -49,14 +50,14 @@ static int weakest_rival(const struct smoother *smoother)
     return weakest;
 }
 
-struct pose smoother_update(struct smoother *smoother, struct pose seen, struct vec3 size_m,
-                            const struct symmetry *symmetry, float elapsed_s)
+struct pose smoother_update(struct smoother *smoother, struct pose seen, const struct smoothed_box *box,
+                            float elapsed_s)
 {
     for (int i = 0; i < SMOOTHER_READINGS; i++) {
         smoother->readings[i].votes *= expf(-elapsed_s / VOTE_LIFE_S);
         smoother->readings[i].unseen_s += elapsed_s;
     }
-    int index = find_reading(smoother, &seen.rotation, symmetry, elapsed_s);
+    int index = find_reading(smoother, &seen.rotation, &box->symmetry, elapsed_s);
     if (index == NO_READING) {
         index = weakest_rival(smoother);
         smoother->readings[index] = (struct reading){.filter = pose_filter_start(seen)};
@@ -65,13 +66,14 @@ struct pose smoother_update(struct smoother *smoother, struct pose seen, struct 
     pose_filter_update(&fed->filter, seen, fed->unseen_s);
     fed->unseen_s = 0;
     fed->votes++;
-    if (fed == leader || fed->votes > CLEAR_MAJORITY * leader->votes) {
+    float majority = box->is_arbitrary ? OVERWHELMING_MAJORITY : CLEAR_MAJORITY;
+    if (fed == leader || fed->votes > majority * leader->votes) {
         smoother->leader = index;
         return fed->filter.pose;
     }
     /* A reading that is outvoted may still show that the object has moved on. */
     struct pose held = pose_filter_predict(&leader->filter, leader->unseen_s);
     bool left_behind =
-        vec3_length(vec3_sub(held.position, seen.position)) > LEFT_BEHIND_SHARE * vec3_length(size_m);
+        vec3_length(vec3_sub(held.position, seen.position)) > LEFT_BEHIND_SHARE * vec3_length(box->size_m);
     return left_behind && fed->votes > 1 ? fed->filter.pose : held;
 }

@@ -16,6 +16,12 @@ struct smoother {
     int leader;
 };
 
-/* Takes a measurement of a box of `size_m`, made elapsed_s after the last, and returns the smoothed pose. */
-struct pose smoother_update(struct smoother *smoother, struct pose seen, struct vec3 size_m,
-                            const struct symmetry *symmetry, float elapsed_s);
+struct smoothed_box {
+    struct vec3 size_m;
+    struct symmetry symmetry;
+    bool is_arbitrary; /* each taught view has a box of its own, and none is more right than another */
+};
+
+/* Takes a measurement of the box, made elapsed_s after the last, and returns the smoothed pose. */
+struct pose smoother_update(struct smoother *smoother, struct pose seen, const struct smoothed_box *box,
+                            float elapsed_s);

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "vision/objects/teach/symmetry.h"
 #include "vision/track/smoother.h"
 
 #define LONGEST_OCCLUSION_S 1.5F
@@ -230,14 +231,15 @@ static struct track *begin_track(struct tracker *tracker, const struct kinectd_d
     return track;
 }
 
-/* An object that was taught from views has no front, so its box is the same when turned end for end. */
-static struct symmetry symmetry_of(const struct kinectd_detection *detection)
+static struct smoothed_box box_of(const struct kinectd_detection *detection)
 {
-    const int half_turn = 2, plain = detection->has_fit && !detection->has_pose ? half_turn : SYMMETRY_NONE;
-    struct symmetry symmetry = {0};
+    bool from_views = detection->has_fit && !detection->has_pose;
+    struct smoothed_box box = {.size_m = vec3_from_array(detection->box3d.size), .is_arbitrary = from_views};
     for (int axis = 0; axis < 3; axis++)
-        symmetry.order[axis] = detection->has_symmetry ? detection->symmetry[axis] : plain;
-    return symmetry;
+        box.symmetry.order[axis] = detection->has_symmetry ? detection->symmetry[axis]
+                                   : from_views            ? SYMMETRY_OF_BOX.order[axis]
+                                                           : SYMMETRY_NONE;
+    return box;
 }
 
 static void follow(struct track *track, int64_t stamp_ns, struct kinectd_detection *detection)
@@ -254,9 +256,8 @@ static void follow(struct track *track, int64_t stamp_ns, struct kinectd_detecti
     /* The box's centre is smoothed, not the pose's origin: that may lie far outside the object, where a small
      * error of angle is a large one of position. */
     struct pose seen = {mat3_from_quaternion(detection->box3d.orientation), centre};
-    struct symmetry symmetry = symmetry_of(detection);
-    struct pose smooth =
-        smoother_update(&track->smoother, seen, vec3_from_array(detection->box3d.size), &symmetry, elapsed_s);
+    struct smoothed_box box = box_of(detection);
+    struct pose smooth = smoother_update(&track->smoother, seen, &box, elapsed_s);
     if (detection->has_pose)
         smooth = pose_compose(smooth, pose_compose(pose_invert(seen), pose_from_message(&detection->pose)));
     detection->track = track->id;

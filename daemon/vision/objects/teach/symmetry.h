@@ -3,6 +3,9 @@
 
 #include "vision/objects/teach/skin.h"
 
+/* An object that was taught from views has no front, so its box is the same when turned end for end. */
+static const struct symmetry SYMMETRY_OF_BOX = {.order = {2, 2, 2}};
+
 /* A mesh need not lie along its own axes, so its principal axes are tried too. */
 enum { SYMMETRY_FRAMES = 3 };
 
