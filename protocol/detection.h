@@ -36,8 +36,8 @@ struct kinectd_detection {
     double visible;     /* the share of the model's near side that is in plain view */
 
     bool has_symmetry;
-    /* Turns about each axis of box3d that leave the object as it was: 1 none, N every Nth of a turn, 0 any.
-     */
+    /* Turns about each axis of box3d that leave the object as it was: 1 none, N every Nth of a
+     * turn, 0 any. */
     int symmetry[3];
 
     uint64_t track;               /* 0 when untracked, and then the next two are unset */

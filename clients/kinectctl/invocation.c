@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The leading '-' keeps words in order. Digits are listed so that a negative number is a word, not an error.
- */
+/* The leading '-' keeps words in order. Digits are listed so that a negative number is a word,
+ * not an error. */
 #define SHORT_OPTIONS "-:h0::1::2::3::4::5::6::7::8::9::.::"
 
 enum { FIRST_OPTION_CODE = 256, HELP_COLUMN = 24 };

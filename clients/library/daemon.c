@@ -103,8 +103,8 @@ static int find_local(const struct kinectd_address *address, const char *socket_
     return result;
 }
 
-/* A daemon reports the address that it bound, such as 0.0.0.0. From afar, its host is the control socket's.
- */
+/* A daemon reports the address that it bound, such as 0.0.0.0. From afar,
+ * its host is the control socket's. */
 static int follow(const char *control, const char *bound, struct daemon_route *route, struct error *error)
 {
     if (!control || places_socket_path(control))

@@ -74,8 +74,8 @@ KINECTD_API int kinectd_receive(struct kinectd_subscriber *subscriber, int timeo
                                 const struct kinectd_update **update);
 
 /* What each sensor sees now: of the updates received so far, the last of each daemon and detector unless it
- * has gone stale, sorted by sensor. Returns their number. They have no `json`, and last until the next call.
- */
+ * has gone stale, sorted by sensor. Returns their number. They have no `json`,
+ * and last until the next call. */
 KINECTD_API int kinectd_present(struct kinectd_subscriber *subscriber,
                                 const struct kinectd_update *updates[KINECTD_MAX_PRESENT]);
 

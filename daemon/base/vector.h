@@ -37,8 +37,8 @@ enum {
     LANES_64 = VECTOR_BYTES / 8
 };
 
-/* Defines the type NAMEv, with unaligned load_NAME and store_NAME, and select_NAME(mask, if_set, if_clear).
- */
+/* Defines the type NAMEv, with unaligned load_NAME and store_NAME, and
+ * select_NAME(mask, if_set, if_clear). */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define DEFINE_VECTOR(name, lane, mask)                                                                      \
     typedef lane name##v __attribute__((vector_size(VECTOR_BYTES)));                                         \

@@ -71,8 +71,8 @@ static inline struct span buffer_span(const struct byte_buffer *buffer)
 #define BUFFER_ITEMS(buffer, type) ((type *)(buffer)->bytes)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
-/* Reading past the end gives zeros and empty spans, and sets `overrun`, so a parser checks once at its end.
- */
+/* Reading past the end gives zeros and empty spans, and sets `overrun`,
+ * so a parser checks once at its end. */
 struct byte_cursor {
     struct span left;
     bool overrun;

@@ -22,8 +22,8 @@ struct lane_runner *lane_runner_create(enum lane_kind kind, const struct setting
 void lane_runner_finish(struct lane_runner *runner);
 void lane_runner_destroy(struct lane_runner *runner);
 
-/* For the frames that follow. It takes its own hold of the models. Until the first call nothing is detected.
- */
+/* For the frames that follow. It takes its own hold of the models.
+ * Until the first call nothing is detected. */
 void lane_runner_configure(struct lane_runner *runner, const struct tuning *tuning, struct model_set *models);
 
 /* A patient caller waits for its turn, and its frame is never skipped for a top rate. */

@@ -33,8 +33,8 @@ struct pipeline {
 int pipeline_open(const struct settings *settings, const struct pipeline_outputs *outputs,
                   struct pipeline **pipeline, struct error *error);
 
-/* Ends the threads, once the lanes have finished what they were given. Call it once, before pipeline_close.
- */
+/* Ends the threads, once the lanes have finished what they were given. Call it once,
+ * before pipeline_close. */
 void pipeline_stop(struct pipeline *pipeline);
 void pipeline_close(struct pipeline *pipeline);
 

@@ -23,8 +23,8 @@ struct model_set *configuration_models(struct configuration *configuration);
 /* Takes effect at once, but for the choice of models, which waits for the next load. */
 void configuration_apply(struct configuration *configuration, const struct settings *settings);
 
-/* Reads the model folders, swaps the set, and logs what is newly amiss. It may take as long as templates do.
- */
+/* Reads the model folders, swaps the set, and logs what is newly amiss.
+ * It may take as long as templates do. */
 int configuration_load_models(struct configuration *configuration, struct error *error);
 
 /* Tells the recorder if the sensor has become another, or has become known. */

@@ -82,8 +82,8 @@ cJSON *control_obey(struct service *service, const void *bytes, size_t size)
     return control_refusal(status, &error);
 }
 
-/* Returns how many parts the message has. Of those past MOST_PARTS, each takes the place of the one before.
- */
+/* Returns how many parts the message has. Of those past MOST_PARTS,
+ * each takes the place of the one before. */
 static int receive_parts(void *socket, zmq_msg_t parts[MOST_PARTS])
 {
     int count = 0;

@@ -1,5 +1,5 @@
-/* Serves the frames socket. Frames are encoded on its own thread, and only in the forms that someone wants.
- */
+/* Serves the frames socket. Frames are encoded on its own thread,
+ * and only in the forms that someone wants. */
 #pragma once
 
 #include "pipeline/pipeline.h"

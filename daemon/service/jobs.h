@@ -1,5 +1,5 @@
-/* Long commands, each on a thread of low priority, with their progress. For the main thread, but job_report.
- */
+/* Long commands, each on a thread of low priority, with their progress. For the main thread,
+ * but job_report. */
 #pragma once
 
 #include "protocol/json.h"

@@ -14,8 +14,8 @@ struct publisher *publisher_create(const struct sockets *sockets, struct player 
 /* Accepts NULL. */
 void publisher_destroy(struct publisher *publisher);
 
-/* Stamps the message as sent, and gives the recorder the same bytes. One thread at a time for each detector.
- */
+/* Stamps the message as sent, and gives the recorder the same bytes.
+ * One thread at a time for each detector. */
 void publisher_send_detections(struct publisher *publisher, struct kinectd_message *message);
 
 /* Deletes `status`. One thread at a time. */

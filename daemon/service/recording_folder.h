@@ -5,8 +5,8 @@
 
 #include "protocol/error.h"
 
-/* Checks the name, which may come with its suffix, and makes the folder. The path is for the caller to free.
- */
+/* Checks the name, which may come with its suffix, and makes the folder.
+ * The path is for the caller to free. */
 int recording_folder_path(const char *folder, const char *name, char **path, struct error *error);
 
 /* For the caller to delete: [{"name", "file", "bytes", "modified" (Unix seconds)}], by name. */

@@ -32,8 +32,8 @@ __attribute__((constructor)) static void map_board(void)
     true_clock_gettime = dlsym(RTLD_NEXT, "clock_gettime");
 }
 
-/* Steps the wall clock for this process alone. Other libraries may ask the time before the constructor runs.
- */
+/* Steps the wall clock for this process alone. Other libraries may ask the time before
+ * the constructor runs. */
 int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
     if (!true_clock_gettime)

@@ -24,8 +24,8 @@ static int read_constants(const struct unit *unit, uint8_t *payload)
 {
     if (unit->calibration == CALIBRATION_NO_CONSTANTS)
         return STATUS_BYTES;
-    /* Distances to the emitter, the colour camera and the reference plane, and a pixel's size on that plane.
-     */
+    /* Distances to the emitter, the colour camera and the reference plane,
+     * and a pixel's size on that plane. */
     const float constants[] = {7.5F, 2.3F, 120, 0.1042F};
     const int offset = 94;
     memcpy(payload + offset, constants, sizeof constants);

@@ -1,5 +1,5 @@
-/* Model files. An input is a zip or, so that checksums do not stop every mutation, a bundle of its members.
- */
+/* Model files. An input is a zip or, so that checksums do not stop every mutation,
+ * a bundle of its members. */
 #include <zip.h>
 
 #include "formats/furniture_file.h"

@@ -31,8 +31,8 @@ const struct mcap_topic *mcap_bag_topic(const struct mcap_bag *bag, const char *
 
 struct mcap_stream;
 
-/* It begins at the first message. The topic's name must outlive it; one that the bag lacks has no messages.
- */
+/* It begins at the first message. The topic's name must outlive it;
+ * one that the bag lacks has no messages. */
 struct mcap_stream *mcap_stream_open(struct mcap_bag *bag, const char *topic);
 
 /* This and mcap_stream_seek accept NULL. */

@@ -1,7 +1,7 @@
 /* Only the contents of chunks have checksums, so any opcode or length may be wrong. Landmarks are records
  * whose inner lengths add up exactly to their outer one, which chance all but never brings about. A record
- * that would swallow a landmark has a damaged length, and after damage the walk goes on at the next landmark.
- */
+ * that would swallow a landmark has a damaged length, and after damage the walk goes on at
+ * the next landmark. */
 #include "formats/mcap/walk.h"
 
 #include <libdeflate.h>

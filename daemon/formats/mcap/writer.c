@@ -292,8 +292,8 @@ int mcap_writer_finish(struct mcap_writer *writer, struct span last, struct erro
         index_record(writer, last);
     put_statistics(writer);
     int status = write_ending(writer, true, error);
-    /* Not every file system can set room aside. A file is valid without its summary, and that ending is tiny.
-     */
+    /* Not every file system can set room aside. A file is valid without its summary,
+     * and that ending is tiny. */
     if (status < 0)
         write_ending(writer, false, error);
     return close_writer(writer, status, error);

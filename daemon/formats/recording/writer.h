@@ -25,8 +25,7 @@ int recording_writer_create(const char *path, const struct recording_options *op
                             struct recording_writer **writer, struct error *error);
 
 /* When one of the next two fails, the recording can still be finished. Each part begins with the newest
- * origin.
- */
+ * origin. */
 int recording_writer_set_origin(struct recording_writer *writer, struct span origin, struct error *error);
 
 /* Chunks before the first that has a frame are left out. */

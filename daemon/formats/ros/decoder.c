@@ -1,5 +1,5 @@
-/* Reads other people's ROS 2 bags, in which each topic keeps its own time and depth may have its own camera.
- */
+/* Reads other people's ROS 2 bags, in which each topic keeps its own time and depth may have
+ * its own camera. */
 #include <errno.h>
 
 #include "base/log.h"

@@ -137,8 +137,8 @@ static size_t parent_length(const char *name, size_t length)
     return slash ? (size_t)(slash - name) : 0;
 }
 
-/* By ROS's convention it lies beside the raw image. Failing that, any that speaks of the same frame serves.
- */
+/* By ROS's convention it lies beside the raw image. Failing that,
+ * any that speaks of the same frame serves. */
 static const char *find_info(struct mcap_bag *bag, const struct camera_topic *image)
 {
     size_t length = parent_length(image->name, strlen(image->name));

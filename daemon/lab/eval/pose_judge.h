@@ -16,7 +16,7 @@ struct pose_judge {
 int pose_judge_load(struct pose_judge *judge, struct error *error);
 void pose_judge_clear(struct pose_judge *judge);
 
-/* The mean distance that a vertex is off or, for a symmetric object, the widest gap between the two surfaces.
- */
+/* The mean distance that a vertex is off or, for a symmetric object,
+ * the widest gap between the two surfaces. */
 double pose_judge_error_m(const struct pose_judge *judge, const struct kinectd_pose *found,
                           const struct kinectd_pose *truth);

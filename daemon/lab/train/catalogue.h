@@ -1,5 +1,5 @@
-/* The meshes to train on, by class: checked, simplified, and standing on z = 0 about the origin, facing +x.
- */
+/* The meshes to train on, by class: checked, simplified, and standing on z = 0 about the
+ * origin, facing +x. */
 #pragma once
 
 #include "formats/bytes.h"

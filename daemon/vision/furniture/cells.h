@@ -88,8 +88,8 @@ static inline int sight_pixel(const struct camera *camera, struct vec3 point)
     return (int)y * camera->width + (int)x;
 }
 
-/* How far the surface that is seen lies behind a point of the room: negative if it hides it, NAN if unknown.
- */
+/* How far the surface that is seen lies behind a point of the room: negative if it hides it,
+ * NAN if unknown. */
 static inline float sight_clearance_m(const struct thin_depth *depth, const struct room_frame *room,
                                       struct vec3 point)
 {

@@ -1,6 +1,6 @@
 /* The first stage: exemplar SVMs slide over the floor (sections 2.2 and 2.4 of the paper). The best few
- * windows are scored again, with occlusion reasoning and, where the floor is not in view, at other heights.
- */
+ * windows are scored again, with occlusion reasoning and, where the floor is not in view,
+ * at other heights. */
 #pragma once
 
 #include "vision/furniture/volume.h"

@@ -25,8 +25,8 @@ struct view {
     float area_m2, radius_m;
 };
 
-/* The root filter finds templates by the statistics of their rings, and the parts detector by a dictionary.
- */
+/* The root filter finds templates by the statistics of their rings,
+ * and the parts detector by a dictionary. */
 enum key_kind { KEY_OF_RINGS, KEY_OF_PART, KEY_KIND_COUNT };
 
 struct anchored_template {

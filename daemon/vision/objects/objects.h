@@ -39,8 +39,8 @@ struct object_summary {
 
 struct object_summary object_model_summary(const struct object_model *model);
 
-/* The models to search for, under one index. Immutable; the models must outlive it. Their order breaks ties.
- */
+/* The models to search for, under one index. Immutable; the models must outlive it.
+ * Their order breaks ties. */
 struct object_set;
 
 struct object_set *object_set_create(const struct object_model *const *models, int count,

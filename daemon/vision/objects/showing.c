@@ -1,8 +1,8 @@
 /* Each frame goes through four steps: find the surfaces round the place of interest; split what stands on one
  * into pieces; choose the piece that is the object; keep it if it is in plain view and looks new.
  *
- * A wrong view spoils a model, and a missed one costs a thirtieth of a second, so any doubt skips the frame.
- */
+ * A wrong view spoils a model, and a missed one costs a thirtieth of a second,
+ * so any doubt skips the frame. */
 #include "vision/objects/showing.h"
 
 #include <errno.h>
@@ -79,8 +79,8 @@ static int find_place(const struct showing *showing, struct kinectd_box2d *place
     return check_depth(showing->frame, *place, MOST_HOLES_IN_BOX, error);
 }
 
-/* Only on the widest surface may a piece's foot be hidden: the others' planes cut through things beside them.
- */
+/* Only on the widest surface may a piece's foot be hidden: the others' planes cut through
+ * things beside them. */
 static int find_on_support(struct showing *showing, const struct support_choice *support, struct error *error)
 {
     bool boxed = showing->has_box && showing->glimpse_count == 0;

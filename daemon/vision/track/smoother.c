@@ -1,7 +1,7 @@
 /* A teapot whose spout is missed is read as turned, and the mean of two readings is neither. So each reading
  * has a filter of its own, a measurement feeds only the one that it agrees with, and the one with the most
- * recent votes is reported. Of the orientations that a symmetry makes alike, each filter takes the nearest.
- */
+ * recent votes is reported. Of the orientations that a symmetry makes alike,
+ * each filter takes the nearest. */
 #include "vision/track/smoother.h"
 
 #include "vision/objects/teach/symmetry.h"

@@ -9,8 +9,8 @@ enum { KEY_CLUSTERS_READ = 4, KEY_MOST_FOUND = KEY_CLUSTERS_READ * KEY_LANES };
 
 struct key_index;
 
-/* Key i has `key_bytes` bytes (a multiple of 4, up to KEY_BYTES) at keys[i].bytes, and is known as names[i].
- */
+/* Key i has `key_bytes` bytes (a multiple of 4, up to KEY_BYTES) at keys[i].bytes,
+ * and is known as names[i]. */
 struct key_index *key_index_create(const struct patch_key *keys, const int *names, int count, int key_bytes);
 void key_index_destroy(struct key_index *index);
 

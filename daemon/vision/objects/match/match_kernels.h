@@ -21,8 +21,8 @@ struct rolled_patch {
                      [PATCH_SAMPLES]; /* the spread bits and their neighbours */
 };
 
-/* A template's bit costs nothing if the spread holds it, this if it holds a neighbour, and twice this if not.
- */
+/* A template's bit costs nothing if the spread holds it, this if it holds a neighbour,
+ * and twice this if not. */
 enum { BIT_COST = 5 };
 
 struct match_kernels {

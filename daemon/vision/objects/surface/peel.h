@@ -1,6 +1,6 @@
 /* A sensor that smooths its depth rounds off the crease where an object meets the table, and the two become
- * one region. Nothing convex has parts above its own face, so what rises from a wide plane is something else.
- */
+ * one region. Nothing convex has parts above its own face, so what rises from a wide plane
+ * is something else. */
 #pragma once
 
 #include "vision/objects/surface/regions.h"
