@@ -7,10 +7,11 @@
 #include "vision/objects/teach/symmetry.h"
 
 #define SAME_READING_RAD (20 * RAD_PER_DEG)
+#define SAME_VIEW_RAD (12 * RAD_PER_DEG)
 #define TURN_RAD_PER_S 1.0F /* that an object may add, unforeseen, between two frames */
 #define VOTE_LIFE_S 0.5F
 #define CLEAR_MAJORITY 1.5F
-#define OVERWHELMING_MAJORITY 20.0F
+#define RECURRENCE_S 0.5F      /* an arbitrary box that is seen this often is never outvoted */
 #define LEFT_BEHIND_SHARE 0.2F /* of the box's diagonal */
 
 enum { NO_READING = -1 };
@@ -21,18 +22,19 @@ static struct mat3 nearest_twin(struct mat3 seen, struct mat3 expected, const st
 }
 
 /* The best-voted reading that agrees with `seen`, which becomes its nearest twin. */
-static int find_reading(const struct smoother *smoother, struct mat3 *seen, const struct symmetry *symmetry,
+static int find_reading(const struct smoother *smoother, struct mat3 *seen, const struct smoothed_box *box,
                         float elapsed_s)
 {
     int best = NO_READING;
     float best_votes = 0;
+    float gate_rad = (box->is_arbitrary ? SAME_VIEW_RAD : SAME_READING_RAD) + TURN_RAD_PER_S * elapsed_s;
     for (int i = 0; i < SMOOTHER_READINGS; i++) {
         const struct reading *reading = &smoother->readings[i];
         if (reading->votes <= best_votes)
             continue;
         struct mat3 expected = pose_filter_predict(&reading->filter, reading->unseen_s).rotation;
-        struct mat3 twin = nearest_twin(*seen, expected, symmetry);
-        if (mat3_angle_between_rad(expected, twin) < SAME_READING_RAD + TURN_RAD_PER_S * elapsed_s) {
+        struct mat3 twin = nearest_twin(*seen, expected, &box->symmetry);
+        if (mat3_angle_between_rad(expected, twin) < gate_rad) {
             best = i;
             best_votes = reading->votes;
             *seen = twin;
@@ -57,7 +59,7 @@ struct pose smoother_update(struct smoother *smoother, struct pose seen, const s
         smoother->readings[i].votes *= expf(-elapsed_s / VOTE_LIFE_S);
         smoother->readings[i].unseen_s += elapsed_s;
     }
-    int index = find_reading(smoother, &seen.rotation, &box->symmetry, elapsed_s);
+    int index = find_reading(smoother, &seen.rotation, box, elapsed_s);
     if (index == NO_READING) {
         index = weakest_rival(smoother);
         smoother->readings[index] = (struct reading){.filter = pose_filter_start(seen)};
@@ -66,8 +68,8 @@ struct pose smoother_update(struct smoother *smoother, struct pose seen, const s
     pose_filter_update(&fed->filter, seen, fed->unseen_s);
     fed->unseen_s = 0;
     fed->votes++;
-    float majority = box->is_arbitrary ? OVERWHELMING_MAJORITY : CLEAR_MAJORITY;
-    if (fed == leader || fed->votes > majority * leader->votes) {
+    bool serves = box->is_arbitrary && leader->votes > 0 && leader->unseen_s < RECURRENCE_S;
+    if (fed == leader || (!serves && fed->votes > CLEAR_MAJORITY * leader->votes)) {
         smoother->leader = index;
         return fed->filter.pose;
     }
