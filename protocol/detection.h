@@ -10,6 +10,8 @@ enum {
     KINECTD_MAX_DETECTIONS = 100,
 };
 
+enum kinectd_detector { KINECTD_OBJECTS, KINECTD_PARTS, KINECTD_FURNITURE, KINECTD_DETECTOR_COUNT };
+
 struct kinectd_box2d {
     int x, y, width, height;
 };

@@ -11,7 +11,6 @@ enum {
 };
 
 enum kinectd_source { KINECTD_LIVE, KINECTD_REPLAY, KINECTD_SIMULATOR, KINECTD_SOURCE_COUNT };
-enum kinectd_detector { KINECTD_OBJECTS, KINECTD_PARTS, KINECTD_FURNITURE, KINECTD_DETECTOR_COUNT };
 enum kinectd_quality { KINECTD_OK, KINECTD_NO_DEPTH, KINECTD_DARK, KINECTD_NO_UP, KINECTD_QUALITY_COUNT };
 
 /* A pinhole camera, in pixels. Whole coordinates name pixel centres. */

@@ -37,7 +37,7 @@ static int play(struct batch *batch, struct source *source, struct workers *work
     struct source_status described = {0};
     source->functions->describe(source, &described);
     batch->result.frame_count = described.frame_count;
-    batch->detectors = model_set_detectors(batch->result.models, settings->tuning.detectors);
+    batch->detectors = batch->result.models->detectors;
     struct lane *lanes[LANE_COUNT];
     for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
         lanes[kind] = lane_create(kind, settings->kernels, workers, &provenance, on_result, batch);

@@ -210,7 +210,7 @@ static void find_furniture(struct lane *lane, const struct frame *frame, const s
 void lane_process(struct lane *lane, struct frame *frame, const struct model_set *models,
                   const struct tuning *tuning, unsigned detectors)
 {
-    detectors = model_set_detectors(models, detectors & lane_detectors(lane->kind));
+    detectors &= models->detectors & lane_detectors(lane->kind);
     if (detectors && lane->kind == LANE_OBJECTS)
         find_objects(lane, frame, models, tuning, detectors);
     else if (detectors)

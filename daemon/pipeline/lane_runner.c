@@ -119,7 +119,7 @@ void lane_runner_destroy(struct lane_runner *runner)
 
 void lane_runner_configure(struct lane_runner *runner, const struct tuning *tuning, struct model_set *models)
 {
-    unsigned detectors = model_set_detectors(models, tuning->detectors & lane_detectors(runner->kind));
+    unsigned detectors = models->detectors & tuning->detectors & lane_detectors(runner->kind);
     pthread_mutex_lock(&runner->lock);
     struct model_set *earlier = runner->orders.models;
     for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++)

@@ -10,8 +10,6 @@
 #include "formats/furniture_file.h"
 #include "formats/object_file.h"
 
-enum { TEMPLATE_DETECTORS = 1 << KINECTD_OBJECTS | 1 << KINECTD_PARTS };
-
 /* One file, as it was when read. Immutable once its set is shared. */
 struct model_file {
     atomic_int holders;
@@ -196,7 +194,7 @@ static int compare_entries(const void *first, const void *second)
 }
 
 /* In order of label, so that ties fall the same way wherever the files are. */
-static void gather_active(struct model_set *set, struct workers *workers)
+static void gather_active(struct model_set *set, unsigned detectors, struct workers *workers)
 {
     qsort(set->entries, set->entry_count, sizeof *set->entries, compare_entries);
     const struct object_model **objects = NEW(const struct object_model *, set->entry_count);
@@ -211,7 +209,9 @@ static void gather_active(struct model_set *set, struct workers *workers)
                 (struct furniture_choice){entry->file->furniture, entry->class_index};
     }
     if (object_count > 0)
-        set->objects = object_set_create(objects, object_count, workers);
+        set->objects = object_set_create(objects, object_count, detectors, workers);
+    set->detectors = detectors & ((set->objects ? TEMPLATE_DETECTORS : 0) |
+                                  (set->furniture_count ? 1 << KINECTD_FURNITURE : 0));
     free(objects);
 }
 
@@ -231,7 +231,7 @@ int model_set_load(const struct settings *settings, const struct model_set *earl
         **set = (struct model_set){.entries = NEW(struct model_entry, 0), .holders = 1};
         for (int i = 0; i < count; i++)
             add_folder(&(struct loading){settings, earlier, workers, *set}, &folders[i]);
-        gather_active(*set, workers);
+        gather_active(*set, settings->tuning.detectors, workers);
     }
     for (int i = 0; i < count; i++)
         folder_listing_clear(&folders[i].listing);
@@ -270,12 +270,6 @@ const struct model_entry *model_set_find(const struct model_set *set, const char
     return object ? object : find_entry(set, label, MODEL_FURNITURE);
 }
 
-unsigned model_set_detectors(const struct model_set *set, unsigned wanted)
-{
-    return wanted &
-           ((set->objects ? TEMPLATE_DETECTORS : 0) | (set->furniture_count ? 1 << KINECTD_FURNITURE : 0));
-}
-
 int model_set_check_labels(const struct model_set *set, const char *labels, struct error *error)
 {
     for (char label[KINECTD_LABEL_BYTES]; settings_next_label(&labels, label);)
@@ -287,7 +281,7 @@ int model_set_check_labels(const struct model_set *set, const char *labels, stru
 int model_set_check(const struct model_set *set, const struct settings *settings, struct error *error)
 {
     int status = model_set_check_labels(set, settings->labels, error);
-    if (status == 0 && !model_set_detectors(set, settings->tuning.detectors))
+    if (status == 0 && !set->detectors)
         return FAIL(error, ENOENT,
                     "no models to search for: teach an object with 'kinectctl learn NAME' or "
                     "'kinectlab learn', or give --models DIR");

@@ -33,6 +33,7 @@ struct model_set {
     struct model_entry *entries; /* by label */
     struct model_damage *damaged;
 
+    unsigned detectors;         /* a bit for each that was asked for and has a model */
     struct object_set *objects; /* NULL if none is active */
     int furniture_count;
     struct furniture_choice *furniture;
@@ -51,9 +52,6 @@ struct model_set *model_set_hold(struct model_set *set);
 void model_set_release(struct model_set *set);
 
 const struct model_entry *model_set_find(const struct model_set *set, const char *label);
-
-/* A bit for each of the `wanted` detectors that has a model. */
-unsigned model_set_detectors(const struct model_set *set, unsigned wanted);
 
 /* Fails, with advice, if a label has no model or there is nothing to search for. */
 int model_set_check(const struct model_set *set, const struct settings *settings, struct error *error);

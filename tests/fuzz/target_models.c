@@ -106,7 +106,8 @@ static bool run_lesson(struct span input)
         return false;
     struct frame *frame = fuzz_sample_frame(SHOWN, 0);
     memcpy(frame->filled_mm, frame->depth_mm, camera_pixels(&frame->camera) * sizeof *frame->depth_mm);
-    struct object_set *set = object_set_create((const struct object_model *[]){model}, 1, NULL);
+    struct object_set *set =
+        object_set_create((const struct object_model *[]){model}, 1, TEMPLATE_DETECTORS, NULL);
     struct object_detector *detector = object_detector_create(cpu_best_level(), NULL);
     findings.stage_count = 0;
     object_detector_look(detector, frame,

@@ -49,8 +49,8 @@ static int set_up(void **state)
         bench->models[prop] = teach(prop_label(prop), bench->meshes[prop]);
     }
     shape_add_panel(&bench->table, vec3(-1, -1, 0), vec3(2, 0, 0), vec3(0, 2, 0), WOOD);
-    bench->set =
-        object_set_create((const struct object_model *const *)bench->models, PROP_OBJECT_COUNT, NULL);
+    bench->set = object_set_create((const struct object_model *const *)bench->models, PROP_OBJECT_COUNT,
+                                   TEMPLATE_DETECTORS, NULL);
     bench->pool = frame_pool_create();
     bench->frame = frame_pool_take(bench->pool, &CAMERA_KINECT);
     bench->detector = object_detector_create(cpu_best_level(), NULL);

@@ -70,7 +70,8 @@ static struct frame *read_frame(struct calibration *job, const struct scene_fold
 
 static struct object_set *make_set(const struct taught *taught)
 {
-    return object_set_create((const struct object_model *const *)taught->models, taught->count, NULL);
+    return object_set_create((const struct object_model *const *)taught->models, taught->count,
+                             TEMPLATE_DETECTORS, NULL);
 }
 
 static void forget(struct taught *taught, struct object_set *set)

@@ -74,6 +74,14 @@ static void list_detections(const struct search *search, struct findings *findin
     }
 }
 
+static void propose(struct search *search, void (*proposer)(struct search *, enum family))
+{
+    search->candidate_count = 0;
+    for (enum family family = 0; family < FAMILY_COUNT; family++)
+        if (search->set->family_counts[family] > 0)
+            proposer(search, family);
+}
+
 /* What both detectors do with their candidates. */
 static void judge_candidates(struct search *search, struct findings *findings, int64_t *mark_ns)
 {
@@ -95,7 +103,7 @@ void object_detector_match(struct object_detector *detector, const struct object
     search->set = set;
     seeds_place(search, seeds_scatter);
     root_filter(search, KEY_OF_RINGS);
-    candidates_propose(search);
+    propose(search, candidates_propose);
     findings_end_stage(findings, "match", &mark_ns);
     judge_candidates(search, findings, &mark_ns);
 }
@@ -108,7 +116,7 @@ void object_detector_vote(struct object_detector *detector, const struct object_
     search->set = set;
     seeds_place(search, corners_seed_segment);
     root_filter(search, KEY_OF_PART);
-    votes_propose(search);
+    propose(search, votes_propose);
     findings_end_stage(findings, "vote", &mark_ns);
     judge_candidates(search, findings, &mark_ns);
 }

@@ -57,9 +57,10 @@ static void explain_early_stages(const struct search *search, int model, struct 
     int candidates = 0, matches = 0;
     for (int i = 0; i < search->candidate_count; i++)
         candidates += search->candidates[i].model == model;
+    enum family family = model_family(search->set->models[model]);
     for (const struct seed *seed = search->seeds; seed < search->seeds + search->seed_count; seed++)
-        for (int i = 0; i < seed->match_count; i++)
-            matches += seed->matches[i].model == model;
+        for (int i = 0; i < seed->matches[family].count; i++)
+            matches += seed->matches[family].list[i].model == model;
     if (candidates > 0)
         say(explanation, "align",
             "its %d poses lay on the depth worse than the %d that went on to be verified", candidates,

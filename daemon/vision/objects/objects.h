@@ -43,7 +43,11 @@ struct object_summary object_model_summary(const struct object_model *model);
  * Their order breaks ties. */
 struct object_set;
 
-struct object_set *object_set_create(const struct object_model *const *models, int count,
+enum { TEMPLATE_DETECTORS = 1 << KINECTD_OBJECTS | 1 << KINECTD_PARTS };
+
+/* Each detector has indexes of its own, which take time to build: the set serves only the `detectors` named.
+ */
+struct object_set *object_set_create(const struct object_model *const *models, int count, unsigned detectors,
                                      struct workers *workers);
 void object_set_destroy(struct object_set *set);
 

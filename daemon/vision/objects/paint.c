@@ -70,8 +70,9 @@ static void paint_proposals(const struct search *search, const char *label, uint
 {
     for (const struct seed *seed = search->seeds; seed < search->seeds + search->seed_count; seed++) {
         bool matched = false;
-        for (int i = 0; i < seed->match_count; i++)
-            matched |= has_label(search, seed->matches[i].model, label);
+        for (enum family family = 0; family < FAMILY_COUNT; family++)
+            for (int i = 0; i < seed->matches[family].count; i++)
+                matched |= has_label(search, seed->matches[family].list[i].model, label);
         paint_cell(&search->surface, seed->cell, matched ? MATCHED_SEED : SEED, rgb);
     }
     for (int i = 0; i < search->candidate_count; i++) {

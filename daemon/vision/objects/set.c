@@ -8,6 +8,8 @@ static void make_index(void *context, int task, int worker)
     struct object_set *set = context;
     enum key_kind key_kind = task % KEY_KIND_COUNT;
     enum index_kind kind = task / KEY_KIND_COUNT;
+    if (!(set->detectors >> (key_kind == KEY_OF_RINGS ? KINECTD_OBJECTS : KINECTD_PARTS) & 1))
+        return;
     struct patch_key *keys = NEW(struct patch_key, set->entry_count);
     int *names = NEW(int, set->entry_count), count = 0;
     for (int name = 0; name < set->entry_count; name++) {
@@ -23,17 +25,18 @@ static void make_index(void *context, int task, int worker)
     free(names);
 }
 
-struct object_set *object_set_create(const struct object_model *const *models, int count,
+struct object_set *object_set_create(const struct object_model *const *models, int count, unsigned detectors,
                                      struct workers *workers)
 {
     struct object_set *set = NEW(struct object_set, 1);
     int template_count = 0;
+    set->detectors = detectors;
     set->model_count = count;
     set->models = memory_copy(models, count, sizeof(const struct object_model *));
     set->least_area_m2 = INFINITY;
     for (int i = 0; i < count; i++) {
         template_count += models[i]->template_count;
-        set->coloured_count += models[i]->has_colour;
+        set->family_counts[model_family(models[i])]++;
         set->most_diameter_m = max_float(set->most_diameter_m, models[i]->diameter_m);
         set->least_area_m2 = min_float(set->least_area_m2, models[i]->least_area_m2);
     }

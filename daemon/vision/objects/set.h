@@ -5,6 +5,15 @@
 #include "vision/objects/model.h"
 #include "vision/parts/dictionary.h"
 
+/* A match of shape alone costs less than one of shape and colour, and would win wherever the two met. So
+ * each family has its own share of every list, until verification gives odds that can be compared. */
+enum family { FAMILY_COLOURED, FAMILY_PLAIN, FAMILY_COUNT };
+
+static inline enum family model_family(const struct object_model *model)
+{
+    return model->has_colour ? FAMILY_COLOURED : FAMILY_PLAIN;
+}
+
 enum index_kind {
     INDEX_COLOURED,       /* the models that have colour, by shape and colour */
     INDEX_COLOURED_SHAPE, /* the same by shape alone, for frames that have none */
@@ -18,7 +27,8 @@ struct set_entry {
 };
 
 struct object_set {
-    int model_count, coloured_count, entry_count;
+    unsigned detectors; /* those that have their indexes */
+    int model_count, family_counts[FAMILY_COUNT], entry_count;
     const struct object_model **models;
     struct set_entry *entries;
     struct key_index *indexes[KEY_KIND_COUNT][INDEX_KIND_COUNT]; /* name entries */

@@ -14,5 +14,5 @@
 /* For seeds_place. */
 void corners_seed_segment(struct search *search, int id, int quota);
 
-/* Sets the candidates, from the seeds' matches. */
-void votes_propose(struct search *search);
+/* Adds candidates, from the seeds' matches. */
+void votes_propose(struct search *search, enum family family);

@@ -19,14 +19,14 @@ struct vote {
     int order, peak, followers; /* `peak` is the order of the vote that leads it */
 };
 
-static int cast_votes(const struct search *search, struct vote *votes)
+static int cast_votes(const struct search *search, enum family family, struct vote *votes)
 {
     int count = 0;
     for (const struct seed *seed = search->seeds; seed < search->seeds + search->seed_count; seed++) {
-        for (const struct root_match *match = seed->matches; match < seed->matches + seed->match_count;
+        const struct root_matches *matches = &seed->matches[family];
+        for (const struct root_match *match = matches->list; match < matches->list + matches->count;
              match++) {
             struct candidate guess = candidate_from_match(search, seed, match);
-
             votes[count] = (struct vote){seed, match, candidate_box_pose(search, &guess).position,
                                          square(WORST_PART_COST - match->cost), .order = count};
             count += match->cost < WORST_PART_COST;
@@ -82,10 +82,10 @@ static void suppress(struct vote *votes, int count, float radius_m)
     }
 }
 
-void votes_propose(struct search *search)
+void votes_propose(struct search *search, enum family family)
 {
     struct vote *votes = NEW(struct vote, MOST_MATCHES);
-    int count = cast_votes(search, votes);
+    int count = cast_votes(search, family, votes);
     qsort(votes, count, sizeof *votes, compare_models);
     for (int first = 0, end; first < count; first = end) {
         int model = votes[first].match->model;
@@ -95,8 +95,7 @@ void votes_propose(struct search *search)
         suppress(votes + first, end - first, SAME_PEAK * search->set->models[model]->diameter_m);
     }
     qsort(votes, count, sizeof *votes, compare_densities);
-    search->candidate_count = 0;
-    for (int i = 0; i < min_int(count, candidate_budget(search)) && votes[i].density > 0; i++) {
+    for (int i = 0; i < min_int(count, candidate_budget(search, family)) && votes[i].density > 0; i++) {
         struct candidate *candidate = &search->candidates[search->candidate_count++];
         *candidate = candidate_from_match(search, votes[i].seed, votes[i].match);
         candidate->group = votes[i].peak;

@@ -21,6 +21,7 @@ struct offer {
 };
 
 struct offers {
+    enum family family;
     int count, group_count;
     struct offer list[MOST_MATCHES];
 };
@@ -33,12 +34,12 @@ static int compare_offers(const void *a, const void *b)
     return first->order - second->order;
 }
 
-static float model_cost(const struct seed *seed, int model)
+static float model_cost(const struct root_matches *matches, int model)
 {
-    float absent = seed->matches[0].cost + ABSENT_COST;
-    for (int i = 0; i < seed->match_count; i++)
-        if (seed->matches[i].model == model)
-            return min_float(seed->matches[i].cost, absent);
+    float absent = matches->list[0].cost + ABSENT_COST;
+    for (int i = 0; i < matches->count; i++)
+        if (matches->list[i].model == model)
+            return min_float(matches->list[i].cost, absent);
     return absent;
 }
 
@@ -48,18 +49,18 @@ struct group {
 };
 
 /* The models that the seeds of one segment like best. */
-static int rank_models(const struct seed *seeds, int seed_count, struct group *groups)
+static int rank_models(const struct seed *seeds, int seed_count, enum family family, struct group *groups)
 {
     bool ranked[OBJECTS_MAX_MODELS] = {0};
     int count = 0, most = GROUPS_A_SEGMENT;
     for (int i = 0; i < seed_count * MATCHES_A_SEED; i++) {
-        const struct seed *seed = &seeds[i / MATCHES_A_SEED];
-        struct group group = {seed->matches[i % MATCHES_A_SEED].model, 0};
-        if (i % MATCHES_A_SEED >= seed->match_count || ranked[group.model])
+        const struct root_matches *matches = &seeds[i / MATCHES_A_SEED].matches[family];
+        struct group group = {matches->list[i % MATCHES_A_SEED].model, 0};
+        if (i % MATCHES_A_SEED >= matches->count || ranked[group.model])
             continue;
         ranked[group.model] = true;
         for (int k = 0; k < seed_count; k++)
-            group.cost += model_cost(&seeds[k], group.model) / (float)seed_count;
+            group.cost += model_cost(&seeds[k].matches[family], group.model) / (float)seed_count;
         if (count == most && groups[most - 1].cost <= group.cost)
             continue;
         int place = count < most ? count++ : most - 1;
@@ -75,7 +76,8 @@ static void offer_group(struct offers *offers, const struct seed *seeds, int see
     struct offer *first = offers->list + offers->count;
     int count = 0;
     for (const struct seed *seed = seeds; seed < seeds + seed_count; seed++) {
-        for (const struct root_match *match = seed->matches; match < seed->matches + seed->match_count;
+        const struct root_matches *matches = &seed->matches[offers->family];
+        for (const struct root_match *match = matches->list; match < matches->list + matches->count;
              match++) {
             if (match->model != group.model)
                 continue;
@@ -93,15 +95,16 @@ static void offer_group(struct offers *offers, const struct seed *seeds, int see
     offers->group_count++;
 }
 
-static void gather_offers(const struct search *search, struct offers *offers)
+static void gather_offers(const struct search *search, enum family family, struct offers *offers)
 {
+    offers->family = family;
     offers->count = offers->group_count = 0;
     for (int first = 0, end; first < search->seed_count; first = end) {
         const struct seed *seeds = search->seeds + first;
         for (end = first + 1; end < search->seed_count && search->seeds[end].segment == seeds->segment;)
             end++;
         struct group groups[GROUPS_A_SEGMENT];
-        int group_count = rank_models(seeds, end - first, groups);
+        int group_count = rank_models(seeds, end - first, family, groups);
         for (int i = 0; i < group_count; i++)
             offer_group(offers, seeds, end - first, groups[i]);
     }
@@ -133,25 +136,23 @@ struct candidate candidate_from_match(const struct search *search, const struct 
         .group_cost = match->cost};
 }
 
-int candidate_budget(const struct search *search)
+int candidate_budget(const struct search *search, enum family family)
 {
-    int budget = CANDIDATES_AT_LEAST;
-    for (int i = 0; i < search->set->model_count; i++)
-        budget += search_modalities(search, search->set->models[i]) == MODALITY_DEPTH
-                      ? CANDIDATES_A_PLAIN_MODEL
-                      : CANDIDATES_A_MODEL;
-    return min_int(budget, MOST_CANDIDATES);
+    bool by_shape =
+        family == FAMILY_PLAIN || !search->surface.image.rgb || search->options.modalities == MODALITY_DEPTH;
+    int each = by_shape ? CANDIDATES_A_PLAIN_MODEL : CANDIDATES_A_MODEL;
+    return min_int(CANDIDATES_AT_LEAST + each * search->set->family_counts[family], MOST_A_FAMILY);
 }
 
-void candidates_propose(struct search *search)
+void candidates_propose(struct search *search, enum family family)
 {
     struct offers offers;
-    gather_offers(search, &offers);
+    gather_offers(search, family, &offers);
     qsort(offers.list, offers.count, sizeof offers.list[0], compare_offers);
-    int budget = candidate_budget(search), last_of_group[MOST_MATCHES] = {0}, earlier[MOST_CANDIDATES];
-    search->candidate_count = 0;
+    int end = search->candidate_count + candidate_budget(search, family);
+    int last_of_group[MOST_MATCHES] = {0}, earlier[MOST_CANDIDATES];
     for (const struct offer *offer = offers.list;
-         offer < offers.list + offers.count && search->candidate_count < budget; offer++) {
+         offer < offers.list + offers.count && search->candidate_count < end; offer++) {
         struct candidate candidate = candidate_from_match(search, offer->seed, offer->match);
         candidate.group = offer->group;
         candidate.group_cost = offer->group_cost;

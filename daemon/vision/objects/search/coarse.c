@@ -86,37 +86,46 @@ static bool is_taken(const struct search *search, const struct candidate *candid
     struct pose box = candidate_box_pose(search, candidate);
     for (int i = 0; i < search->verdict_count; i++) {
         const struct candidate *other = &search->verdicts[i].candidate;
-        if (other->group == candidate->group &&
+        if (other->group == candidate->group && other->model == candidate->model &&
             poses_are_near(box, candidate_box_pose(search, other), SAME_POSE_M, SAME_POSE_RAD))
             return true;
     }
     return false;
 }
 
-void candidates_align(struct search *search)
+static int rank_candidates(const struct search *search, struct ranking *rankings)
 {
-    int count = 0, ahead[MOST_MATCHES] = {0};
-    struct ranking rankings[MOST_CANDIDATES];
-    workers_run(search->workers, search->candidate_count, align_candidate, search);
+    int count = 0, ahead[FAMILY_COUNT][MOST_MATCHES] = {0};
     for (int i = 0; i < search->candidate_count; i++)
         if (search->candidates[i].fit > -INFINITY)
             rankings[count++] = (struct ranking){.fit = search->candidates[i].fit, .index = i};
     qsort(rankings, count, sizeof rankings[0], compare_rankings);
     for (struct ranking *ranking = rankings; ranking < rankings + count; ranking++) {
-        int better = ahead[search->candidates[ranking->index].group]++;
+        const struct candidate *candidate = &search->candidates[ranking->index];
+        int better = ahead[candidate_family(search, candidate)][candidate->group]++;
         ranking->fit -= FIT_RUNNER_UP * (float)better;
         ranking->leads_group = better == 0;
     }
     qsort(rankings, count, sizeof rankings[0], compare_rankings);
+    return count;
+}
 
-    int budget = min_int(VERDICTS_AT_LEAST + VERDICTS_A_MODEL * search->set->model_count, MOST_VERDICTS / 2);
+void candidates_align(struct search *search)
+{
+    struct ranking rankings[MOST_CANDIDATES];
+    workers_run(search->workers, search->candidate_count, align_candidate, search);
+    int count = rank_candidates(search, rankings), budgets[FAMILY_COUNT];
+    for (enum family family = 0; family < FAMILY_COUNT; family++)
+        budgets[family] = min_int(VERDICTS_AT_LEAST + VERDICTS_A_MODEL * search->set->family_counts[family],
+                                  MOST_VERDICTS / FAMILY_COUNT);
     search->verdict_count = 0;
     for (int i = 0; i < count && search->verdict_count < MOST_VERDICTS; i++) {
         const struct candidate *candidate = &search->candidates[rankings[i].index];
+        int *budget = &budgets[candidate_family(search, candidate)];
         bool is_strong = rankings[i].leads_group && rankings[i].fit > STRONG_FIT;
-        if ((budget == 0 && !is_strong) || is_taken(search, candidate))
+        if ((*budget == 0 && !is_strong) || is_taken(search, candidate))
             continue;
         search->verdicts[search->verdict_count++] = (struct verdict){.candidate = *candidate};
-        budget -= !is_strong;
+        *budget -= !is_strong;
     }
 }

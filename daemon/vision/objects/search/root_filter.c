@@ -23,39 +23,40 @@ static float refine_roll(const int32_t costs[PATCH_ROLLS], int best)
 }
 
 /* The match that must make way for one of this model: its own worst if it has its share, or else the last. */
-static int place_to_free(const struct seed *seed, int model, int model_count)
+static int place_to_free(const struct root_matches *matches, int model, int model_count)
 {
     int held = 0, worst = 0;
-    for (int i = 0; i < seed->match_count; i++) {
-        if (seed->matches[i].model == model) {
+    for (int i = 0; i < matches->count; i++) {
+        if (matches->list[i].model == model) {
             held++;
             worst = i;
         }
     }
     if (model_count > 1 && held >= MATCHES_A_MODEL)
         return worst;
-    return min_int(seed->match_count, MATCHES_A_SEED - 1);
+    return min_int(matches->count, MATCHES_A_SEED - 1);
 }
 
 static void try_template(struct seed_trial *trial, int entry)
 {
     const struct search *search = trial->search;
     const struct set_entry *listed = &search->set->entries[entry];
-    struct seed *seed = trial->seed;
+    const struct object_model *model = search->set->models[listed->model];
+    struct root_matches *matches = &trial->seed->matches[model_family(model)];
     int32_t costs[PATCH_ROLLS], least = INT32_MAX;
-    search->kernels->match_rolls(&trial->rolled, &listed->template->root,
-                                 search_modalities(search, search->set->models[listed->model]), costs);
+    search->kernels->match_rolls(&trial->rolled, &listed->template->root, search_modalities(search, model),
+                                 costs);
     for (int roll = 0; roll < PATCH_ROLLS; roll++)
         least = min_int(least, costs[roll] * PATCH_ROLLS + roll);
     int best = least % PATCH_ROLLS;
     float cost = (float)costs[best] / PATCH_SAMPLES;
-    int place = place_to_free(seed, listed->model, search->set->model_count);
-    if (place < seed->match_count && seed->matches[place].cost <= cost)
+    int place = place_to_free(matches, listed->model, search->set->family_counts[model_family(model)]);
+    if (place < matches->count && matches->list[place].cost <= cost)
         return;
-    seed->match_count += place == seed->match_count;
-    for (; place > 0 && seed->matches[place - 1].cost > cost; place--)
-        seed->matches[place] = seed->matches[place - 1];
-    seed->matches[place] = (struct root_match){entry, listed->model, cost, refine_roll(costs, best)};
+    matches->count += place == matches->count;
+    for (; place > 0 && matches->list[place - 1].cost > cost; place--)
+        matches->list[place] = matches->list[place - 1];
+    matches->list[place] = (struct root_match){entry, listed->model, cost, refine_roll(costs, best)};
 }
 
 static void try_nearest(struct seed_trial *trial, const struct key_index *index, const struct patch_key *key,
@@ -96,9 +97,9 @@ static void filter_seed(void *context, int index, int worker)
     struct key_index *const *indexes = search->set->indexes[search->key_kind];
     bool by_colour = search->surface.image.rgb && search->options.modalities & MODALITY_HUE;
     try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key,
-                1 + search->set->coloured_count / MODELS_A_SHARE);
+                1 + search->set->family_counts[FAMILY_COLOURED] / MODELS_A_SHARE);
     try_nearest(&trial, indexes[INDEX_PLAIN], &key,
-                1 + (search->set->model_count - search->set->coloured_count) / MODELS_A_SHARE);
+                1 + search->set->family_counts[FAMILY_PLAIN] / MODELS_A_SHARE);
 }
 
 void root_filter(struct search *search, enum key_kind kind)

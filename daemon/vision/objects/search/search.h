@@ -11,8 +11,9 @@
 enum {
     MOST_SEEDS = 512,
     MATCHES_A_SEED = 4,
-    MOST_CANDIDATES = 400,
-    MOST_MATCHES = MOST_SEEDS * MATCHES_A_SEED,
+    MOST_MATCHES = MOST_SEEDS * MATCHES_A_SEED, /* of one family */
+    MOST_A_FAMILY = 400,
+    MOST_CANDIDATES = FAMILY_COUNT * MOST_A_FAMILY,
     MOST_VERDICTS = KINECTD_MAX_DETECTIONS,
     SUPPORT_SEGMENTS = 8,
 };
@@ -23,17 +24,21 @@ struct root_match {
     float roll;
 };
 
+struct root_matches {
+    int count;
+    struct root_match list[MATCHES_A_SEED]; /* best first */
+};
+
 struct seed {
     int cell, segment;
     struct pose frame;
-    int match_count;
-    struct root_match matches[MATCHES_A_SEED]; /* best first */
+    struct root_matches matches[FAMILY_COUNT];
 };
 
 /* A guess that a view of a model lies on a segment. */
 struct candidate {
     int model, view, segment;
-    int group;        /* candidates with one model and segment share it */
+    int group;        /* below MOST_MATCHES; in a family, candidates with one model and segment share it */
     struct pose pose; /* of the view */
     float root_cost;  /* of the template that proposed it */
     float group_cost; /* the mean over the segment's seeds, of the model's best template at each */
@@ -87,6 +92,11 @@ static inline const struct view *candidate_view(const struct search *search,
     return &search->set->models[candidate->model]->views[candidate->view];
 }
 
+static inline enum family candidate_family(const struct search *search, const struct candidate *candidate)
+{
+    return model_family(search->set->models[candidate->model]);
+}
+
 static inline struct pose candidate_box_pose(const struct search *search, const struct candidate *candidate)
 {
     return pose_compose(candidate->pose, candidate_view(search, candidate)->box.pose);
@@ -103,12 +113,12 @@ static inline void search_tally(const struct search *search, const struct view *
 struct candidate candidate_from_match(const struct search *search, const struct seed *seed,
                                       const struct root_match *match);
 
-/* It grows with the number of models, up to MOST_CANDIDATES. */
-int candidate_budget(const struct search *search);
+/* It grows with the number of models, up to MOST_A_FAMILY. */
+int candidate_budget(const struct search *search, enum family family);
 
-/* The stages after the seeds. */
+/* The stages after the seeds. Proposals are added to the candidates that are there. */
 void root_filter(struct search *search, enum key_kind kind);
-void candidates_propose(struct search *search);
+void candidates_propose(struct search *search, enum family family);
 void candidates_align(struct search *search);
 void verdicts_reach(struct search *search);
 void verdicts_compete(struct search *search);
