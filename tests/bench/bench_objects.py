@@ -59,6 +59,15 @@ def thresholds(sandbox, tabletop):
                         "rooms/test: false a frame", "kitchen: false a frame"], rows)
 
 
+def mixed(sandbox, tabletop):
+    """Every real object at once, with colour and without."""
+    meshes, rows = teach_meshes(sandbox, common.dataset("poses").glob("*/meshes/*.ply")), []
+    for name in "tabletop/test", "poses/driller", "poses/ycb":
+        messages = search(sandbox, common.dataset(name), tabletop, "--models", meshes)
+        rows.append([name, summary(common.score(common.dataset(name), messages)), common.median_ms(messages)])
+    common.print_table(["All 22 objects", "Accuracy", "Median ms"], rows)
+
+
 def experiments(sandbox, tabletop):
     scene = common.dataset("tabletop/test")
     variants = {"brute force": ("--exhaustive",), "root filter": (), "Hough voting": ("--detectors", "parts"),
@@ -156,6 +165,7 @@ def main():
         if not arguments.experiments:
             compare(sandbox, tabletop, arguments.long)
             thresholds(sandbox, tabletop)
+            mixed(sandbox, tabletop)
             other_frames(sandbox, tabletop)
             many_objects(sandbox)
 

@@ -7,8 +7,10 @@ import zipfile
 
 import pytest
 
+from furniture_rig import Block, write_meshes
 from harness import ROOT
-from taught_room import best
+from real_objects import teach_meshes
+from taught_room import best, labels
 
 FIXTURES = ROOT / "tests/fixtures"
 BRICK_CORNERS = [(x, y, z) for x in (0, 0.12) for y in (0, 0.08) for z in (0, 0.05)]
@@ -132,3 +134,16 @@ def test_a_spoilt_model_is_named(sandbox, taught_room, label, change, cause):
     said = sandbox.run("kinectlab", "detect", taught_room.scene, "--models", models, "--labels", label,
                        check=False).stderr
     assert f"{label}.kdm" in said and cause in said
+
+
+@pytest.mark.heavy
+def test_colourless_meshes_do_not_crowd_out_coloured_objects(sandbox, taught_room):
+    folder = write_meshes(sandbox.new_path("meshes"),
+                          lambda random: [Block((0, 0, 0), random.uniform(40, 240, 3))], 8)
+    blocks = teach_meshes(sandbox, folder.iterdir())
+    for detector in "objects", "parts":
+        options = "--models", taught_room.models, "--detectors", detector
+        alone = sandbox.detect(taught_room.scene, *options)
+        mixed = sandbox.detect(taught_room.scene, *options, "--models", blocks)
+        for message, beside_blocks in zip(alone, mixed):
+            assert labels(message) == set(taught_room.LABELS) <= labels(beside_blocks)

@@ -40,6 +40,13 @@ def test_tabletop(sandbox, shared_data, scorer, tabletop_models):
     assert score(sandbox, scorer, scene, by_parts)["mean_ap"] >= 0.40
 
 
+def test_tabletop_beside_colourless_meshes(sandbox, shared_data, scorer, tabletop_models):
+    scene = shared_data / "tabletop/test"
+    meshes = teach_meshes(sandbox, shared_data.glob("poses/ycb/meshes/*.ply"))
+    messages = search(sandbox, scene, tabletop_models, "--models", meshes)
+    assert score(sandbox, scorer, scene, messages)["mean_ap"] >= 0.70
+
+
 @pytest.mark.parametrize("scene", ["rooms/test", "kitchen"])
 def test_nothing_is_found_where_nothing_was_taught(sandbox, shared_data, tabletop_models, scene):
     assert accepted_a_frame(search(sandbox, shared_data / scene, tabletop_models)) <= 0.02
