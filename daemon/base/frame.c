@@ -4,9 +4,12 @@
 
 #include "base/memory.h"
 
+enum { MOST_IDLE_FRAMES = 6 };
+
 struct frame_pool {
     pthread_mutex_t lock;
     struct frame *idle;
+    int idle_count;
     int users; /* the owner, and each frame that is out */
 };
 
@@ -30,12 +33,16 @@ static void free_frame(struct frame *frame)
 static void leave_pool(struct frame_pool *pool, struct frame *returned)
 {
     pthread_mutex_lock(&pool->lock);
-    if (returned) {
+    bool kept = returned && pool->idle_count < MOST_IDLE_FRAMES;
+    if (kept) {
         returned->next_idle = pool->idle;
         pool->idle = returned;
+        pool->idle_count++;
     }
     bool last = --pool->users == 0;
     pthread_mutex_unlock(&pool->lock);
+    if (returned && !kept)
+        free_frame(returned);
     if (!last)
         return;
     for (struct frame *frame = pool->idle, *next; frame; frame = next) {
@@ -56,8 +63,10 @@ struct frame *frame_pool_take(struct frame_pool *pool, const struct camera *came
 {
     pthread_mutex_lock(&pool->lock);
     struct frame *frame = pool->idle;
-    if (frame)
+    if (frame) {
         pool->idle = frame->next_idle;
+        pool->idle_count--;
+    }
     pool->users++;
     pthread_mutex_unlock(&pool->lock);
 

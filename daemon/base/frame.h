@@ -29,7 +29,8 @@ struct frame {
     struct frame *next_idle;
 };
 
-/* The pool grows to the number of frames that are held at once, which the queues bound. */
+/* The pool grows to the number of frames that are held at once, which the queues bound. After a
+ * backlog it shrinks again. */
 struct frame_pool *frame_pool_create(void);
 
 /* Frames that are still held stay valid until released. */

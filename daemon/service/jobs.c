@@ -1,6 +1,7 @@
 #include "service/jobs.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -112,6 +113,7 @@ static void *run(void *context)
     thread_lower_priority();
     struct error error;
     int status = job->work(job, job->context, &error);
+    malloc_trim(0); /* each thread's arena would keep the most that a job there ever held */
     if (status < 0)
         log_line(LOG_WARNING, "%s%s%s failed: %s", job->command, *job->name ? " " : "", job->name,
                  error.text);
