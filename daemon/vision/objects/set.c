@@ -8,12 +8,13 @@ static void make_index(void *context, int task, int worker)
     struct object_set *set = context;
     enum key_kind key_kind = task % KEY_KIND_COUNT;
     enum index_kind kind = task / KEY_KIND_COUNT;
+    enum family family = kind == INDEX_PLAIN ? FAMILY_PLAIN : FAMILY_COLOURED;
     if (!(set->detectors >> (key_kind == KEY_OF_RINGS ? KINECTD_OBJECTS : KINECTD_PARTS) & 1))
         return;
     struct patch_key *keys = NEW(struct patch_key, set->entry_count);
     int *names = NEW(int, set->entry_count), count = 0;
     for (int name = 0; name < set->entry_count; name++) {
-        if (set->models[set->entries[name].model]->has_colour == (kind != INDEX_PLAIN)) {
+        if (model_family(set->models[set->entries[name].model]) == family) {
             keys[count] = set->entries[name].template->keys[key_kind];
             names[count++] = name;
         }

@@ -138,9 +138,8 @@ struct candidate candidate_from_match(const struct search *search, const struct 
 
 int candidate_budget(const struct search *search, enum family family)
 {
-    bool by_shape =
-        family == FAMILY_PLAIN || !search->surface.image.rgb || search->options.modalities == MODALITY_DEPTH;
-    int each = by_shape ? CANDIDATES_A_PLAIN_MODEL : CANDIDATES_A_MODEL;
+    int each =
+        family_modalities(search, family) == MODALITY_DEPTH ? CANDIDATES_A_PLAIN_MODEL : CANDIDATES_A_MODEL;
     return min_int(CANDIDATES_AT_LEAST + each * search->set->family_counts[family], MOST_A_FAMILY);
 }
 

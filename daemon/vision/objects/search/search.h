@@ -80,10 +80,16 @@ struct search {
     struct verdict verdicts[MOST_VERDICTS];
 };
 
-/* Those that can be compared between this frame and a model. */
+/* Those that can be compared between this frame and a family's models. */
+static inline unsigned family_modalities(const struct search *search, enum family family)
+{
+    return search->surface.image.rgb && family == FAMILY_COLOURED ? search->options.modalities
+                                                                  : MODALITY_DEPTH;
+}
+
 static inline unsigned search_modalities(const struct search *search, const struct object_model *model)
 {
-    return search->surface.image.rgb && model->has_colour ? search->options.modalities : MODALITY_DEPTH;
+    return family_modalities(search, model_family(model));
 }
 
 static inline const struct view *candidate_view(const struct search *search,
