@@ -2,8 +2,6 @@
 """Each command's wall time and memory, on a usual input and on one ten times as large."""
 import json
 import shutil
-import subprocess
-import time
 
 import numpy as np
 
@@ -14,11 +12,7 @@ FRAMES, TRIANGLES, MODELS = (12, 120), (200_000, 2_000_000), (10, 100)
 
 
 def measure(sandbox, name, *arguments):
-    """Seconds, and peak megabytes."""
-    report, start = sandbox.new_path("peak"), time.monotonic()
-    subprocess.run(["time", "-f", "%M", "-o", report, program(name), *map(str, arguments)], env=sandbox.env,
-                   check=True, capture_output=True)
-    return time.monotonic() - start, int(report.read_text()) * 1024 / 1e6
+    return common.time_and_peak([program(name), *arguments], sandbox.env)
 
 
 def time_stored(sandbox, source, frames, models):
@@ -58,11 +52,6 @@ def write_ply(file, points, faces):
     file.write(np.insert(faces.view(np.uint8), 0, 3, axis=1).tobytes())
 
 
-def write_obj(file, points, faces):
-    np.savetxt(file, points, "v %g %g %g")
-    np.savetxt(file, faces + 1, "f %d %d %d")
-
-
 def write_stl(file, points, faces):
     facets = np.zeros(len(faces), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
     facets["corners"] = points[faces]
@@ -85,7 +74,8 @@ def write_glb(file, points, faces):
 
 def time_meshes(sandbox, triangle_count):
     figures = {}
-    for suffix, write in {"ply": write_ply, "obj": write_obj, "stl": write_stl, "glb": write_glb}.items():
+    writers = {"ply": write_ply, "obj": common.write_obj, "stl": write_stl, "glb": write_glb}
+    for suffix, write in writers.items():
         path = sandbox.new_path("pebble").with_suffix(f".{suffix}")
         with path.open("wb") as file:
             write(file, *pebble(triangle_count))

@@ -10,16 +10,10 @@ from pathlib import Path
 import common
 from harness import Sandbox
 from kinect_rig import thread_times_s
+from real_objects import teach_views
 
 WARM_UP_S = 0.7
 SIMULATED_OBJECTS = {1: "mug", 2: "carton", 3: "bottle", 4: "teapot"}
-
-
-def teach(sandbox, scene, objects):
-    models = sandbox.new_path("models")
-    for number, label in objects.items():
-        sandbox.run("kinectlab", "learn", label, "--models", models, "--from", scene, "--object", number)
-    return models
 
 
 def film(sandbox, variant, seconds):
@@ -108,10 +102,10 @@ def main():
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     lessons, kitchen = common.dataset("tabletop/teach"), common.dataset("kitchen")
     with Sandbox() as sandbox:
-        tabletop = teach(sandbox, lessons, json.loads((lessons / "objects.json").read_text()))
+        tabletop = teach_views(sandbox, lessons)
         room = sandbox.new_path("room")
         sandbox.run("kinectlab", "convert", "simulator:room", room, "--end", 0.1)
-        simulated = teach(sandbox, room, SIMULATED_OBJECTS)
+        simulated = teach_views(sandbox, room, SIMULATED_OBJECTS)
 
         rows = [stream(sandbox, "kitchen, 11 objects", kitchen, tabletop, 12 * scale),
                 stream(sandbox, "the same, with frames subscribed", kitchen, tabletop, 4 * scale,

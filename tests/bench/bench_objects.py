@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """The object detectors: accuracy, and each stage's time beside OpenCV's LINEMOD from the same run."""
 import argparse
-import subprocess
 import time
 
 import numpy as np
@@ -89,18 +88,14 @@ def stretched(sandbox, meshes, count):
         copy = number // len(meshes) or ""
         paths.append(sandbox.folder / f"{meshes[number % len(meshes)].stem}{copy}.obj")
         with paths[-1].open("w") as file:
-            np.savetxt(file, points, "v %g %g %g")
-            np.savetxt(file, faces + 1, "f %d %d %d")
+            common.write_obj(file, points, faces)
     return paths
 
 
 def start_and_peak(sandbox, scene, models):
     """Seconds and megabytes for one frame, with the caches warm."""
-    start = time.monotonic()
-    command = ["time", "-f", "%M", program("kinectlab"), "detect", scene, "--models", models, "--end", "0.01"]
-    done = subprocess.run([*command, "--detectors", "objects"], env=sandbox.env, capture_output=True,
-                          check=True)
-    return time.monotonic() - start, int(done.stderr) * 1024 / 1e6
+    return common.time_and_peak([program("kinectlab"), "detect", scene, "--models", models, "--end", 0.01,
+                                 "--detectors", "objects"], sandbox.env)
 
 
 def by_threads(sandbox, scene, models):

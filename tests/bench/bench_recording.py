@@ -10,9 +10,10 @@ import time
 from common import BUILD, dataset, json_lines, median, print_table
 
 import bags
-from bench_daemon import cpu_s, teach
+from bench_daemon import cpu_s
 from harness import Sandbox
 from kinect_rig import thread_times_s
+from real_objects import teach_views
 from stored import frames_of, info, new_mcap, random_frames, write_scene
 
 HZ, WATCH_S, SEEK_SECONDS = 30, 6, (0.5, 30.2, 30.9, 0.1)
@@ -141,8 +142,7 @@ def main():
     )
     whole = parser.parse_args().long
     with Sandbox() as sandbox:
-        scene = dataset("tabletop/teach")
-        models = teach(sandbox, scene, json.loads((scene / "objects.json").read_text()))
+        models = teach_views(sandbox, dataset("tabletop/teach"))
         print_table(
             [
                 "Playing kitchen, 11 objects",

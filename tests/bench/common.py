@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,20 @@ def json_lines(*command):
     output = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE,
                             text=True).stdout
     return [json.loads(line) for line in output.splitlines()]
+
+
+def time_and_peak(command, env):
+    """Runs a command, and gives its seconds and its peak megabytes."""
+    with tempfile.NamedTemporaryFile() as report:
+        start = time.monotonic()
+        subprocess.run(["time", "-f", "%M", "-o", report.name, *map(str, command)], env=env, check=True,
+                       capture_output=True)
+        return time.monotonic() - start, int(report.read()) * 1024 / 1e6
+
+
+def write_obj(file, points, faces):
+    np.savetxt(file, points, "v %g %g %g")
+    np.savetxt(file, faces + 1, "f %d %d %d")
 
 
 def peer(*arguments):

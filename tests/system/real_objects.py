@@ -5,9 +5,10 @@ import json
 DEFAULT_THRESHOLD = 0.5
 
 
-def teach_views(sandbox, scene):
+def teach_views(sandbox, scene, objects=None):
+    """`objects` has a label for each id; the default is all that the scene names."""
     models = sandbox.new_path("models")
-    for number, label in json.loads((scene / "objects.json").read_text()).items():
+    for number, label in (objects or json.loads((scene / "objects.json").read_text())).items():
         sandbox.run("kinectlab", "learn", label, "--models", models, "--from", scene, "--object", number)
     return models
 
