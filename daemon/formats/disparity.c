@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "protocol/json.h"
-#include "vision/depth/registration.h"
+#include "vision/sensor/registration.h"
 
 enum { MAX_JSON_BYTES = 1 << 20 };
 enum { SUBPIXELS = 256, STEPS_PER_PIXEL = 4, SENSOR_PIXELS_PER_PIXEL = 2, MM_PER_CM = 10 };

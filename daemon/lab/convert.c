@@ -16,7 +16,7 @@
 #include "lab/truth_export.h"
 #include "pipeline/settings.h"
 #include "sources/replay.h"
-#include "vision/depth/inpaint.h"
+#include "vision/sensor/inpaint.h"
 
 struct conversion {
     const char *out;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "formats/furniture_file.h"
+#include "formats/models/furniture_file.h"
 #include "lab/commands.h"
 #include "lab/interrupt.h"
 #include "lab/train/course.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "vision/depth/inpaint.h"
-#include "vision/track/tracker.h"
+#include "vision/sensor/inpaint.h"
+#include "vision/world/tracker.h"
 
 struct lane {
     enum lane_kind kind;

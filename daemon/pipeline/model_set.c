@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "formats/furniture_file.h"
-#include "formats/object_file.h"
+#include "formats/models/furniture_file.h"
+#include "formats/models/object_file.h"
 
 /* One file, as it was when read. Immutable once its set is shared. */
 struct model_file {

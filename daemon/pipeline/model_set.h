@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "formats/model_archive.h"
+#include "formats/models/model_archive.h"
 #include "pipeline/settings.h"
 #include "vision/furniture/furniture.h"
 #include "vision/objects/objects.h"

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "formats/model_archive.h"
-#include "formats/object_file.h"
+#include "formats/models/model_archive.h"
+#include "formats/models/object_file.h"
 #include "protocol/text.h"
 
 #define DRAFT_SUFFIX ".draft"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/template_cache.h"
+#include "formats/models/template_cache.h"
 #include "protocol/text.h"
 #include "service/status.h"
 #include "service/teacher.h"

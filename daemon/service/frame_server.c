@@ -6,7 +6,7 @@
 #include "base/thread.h"
 #include "protocol/frame_codec.h"
 #include "service/outlet.h"
-#include "vision/depth/inpaint.h"
+#include "vision/sensor/inpaint.h"
 
 struct frame_server {
     const struct pipeline *pipeline;

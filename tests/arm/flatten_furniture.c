@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "formats/furniture_file.h"
+#include "formats/models/furniture_file.h"
 #include "vision/furniture/model.h"
 
 int main(int argc, char **argv)

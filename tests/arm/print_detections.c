@@ -6,10 +6,10 @@
 #include "base/memory.h"
 #include "sources/simulator.h"
 #include "sources/simulator/props.h"
-#include "vision/depth/inpaint.h"
 #include "vision/furniture/model.h"
 #include "vision/objects/objects.h"
 #include "vision/objects/showing.h"
+#include "vision/sensor/inpaint.h"
 
 enum { REACH_PX = 16, SHOWN_VIEWS = 3 };
 

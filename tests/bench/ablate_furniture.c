@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/furniture_file.h"
+#include "formats/models/furniture_file.h"
 #include "formats/scene_folder.h"
 #include "lab/train/course.h"
 #include "protocol/message_codec.h"

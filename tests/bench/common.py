@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KINECTD_BUILD", ROOT / "build")).resolve()
 DATA = ROOT.parent / "shared" / "data"
 TOOLS = ROOT.parent / "shared" / "tools"
-sys.path += [str(ROOT / "tests" / "system"), str(TOOLS)]
+sys.path += [str(ROOT / "tests" / "system" / "support"), str(TOOLS)]
 
 
 def dataset(name):

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "vision/depth/inpaint.h"
+#include "vision/sensor/inpaint.h"
 
 int main(int argc, char **argv)
 {

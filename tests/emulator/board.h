@@ -1,5 +1,6 @@
 /* The switchboard: a file that the emulator shares with the script that drives it, which flips switches
- * while a program runs and reads what the program did. tests/system/emulator.py has the same layout. */
+ * while a program runs and reads what the program did. tests/system/support/emulator.py has the same
+ * layout. */
 #pragma once
 
 #include <stdint.h>

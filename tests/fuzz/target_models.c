@@ -2,8 +2,8 @@
  * a bundle of its members. */
 #include <zip.h>
 
-#include "formats/furniture_file.h"
-#include "formats/object_file.h"
+#include "formats/models/furniture_file.h"
+#include "formats/models/object_file.h"
 #include "fuzz.h"
 #include "vision/furniture/model.h"
 #include "vision/objects/showing.h"

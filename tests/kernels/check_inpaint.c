@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "vision/depth/inpaint_kernels.h"
+#include "vision/sensor/inpaint_kernels.h"
 
 /* Three rows of holes, of one rough surface and of anything else. */
 static const uint16_t *make_rows(struct check *check, int stride)

@@ -4,12 +4,6 @@ from harness import SHARED, Sandbox
 from taught_room import TaughtRoom
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "threads: also run under the thread sanitizer")
-    config.addinivalue_line("markers", "heavy: left out of the address sanitizer's run")
-    config.addinivalue_line("markers", "long: left out of CI")
-
-
 @pytest.fixture
 def sandbox():
     with Sandbox() as made:

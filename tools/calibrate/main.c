@@ -14,9 +14,9 @@
 #include "tools/calibrate/regression.h"
 #include "tools/calibrate/staging.h"
 #include "tools/calibrate/things.h"
-#include "vision/depth/inpaint.h"
 #include "vision/objects/detector.h"
 #include "vision/objects/teach/skin.h"
+#include "vision/sensor/inpaint.h"
 
 enum {
     FOLDS = 6,

@@ -2,7 +2,7 @@
  * three times as long, inside its event handling, and for images that are damaged or find no partner. */
 #pragma once
 
-#include "vision/depth/registration.h"
+#include "vision/sensor/registration.h"
 
 enum { KINECT_PACKED_DEPTH_BYTES = KINECT_PIXELS * KINECT_DISPARITY_BITS / 8 };
 

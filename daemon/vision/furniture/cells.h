@@ -2,9 +2,9 @@
  * 2.3) and by where it lies. */
 #pragma once
 
-#include "vision/depth/thinning.h"
 #include "vision/findings.h"
 #include "vision/furniture/upright.h"
+#include "vision/sensor/thinning.h"
 
 #define CELL_M 0.1F
 #define CELLS_BOTTOM_M (-0.15F) /* so that the floor runs through the middle of a layer */

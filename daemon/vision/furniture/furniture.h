@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/cpu.h"
-#include "vision/depth/gravity.h"
 #include "vision/findings.h"
+#include "vision/sensor/ground.h"
 
 /* One or more classes that were trained together, with their feature basis. Immutable; any thread. */
 struct furniture_model;

@@ -2,7 +2,7 @@
  * x is to the right, y ahead along the walls and z up, in metres from the floor beneath the camera. */
 #pragma once
 
-#include "vision/depth/gravity.h"
+#include "vision/sensor/ground.h"
 
 /* Training also stretches and mirrors rooms, so these two need not be rigid. */
 struct room_frame {

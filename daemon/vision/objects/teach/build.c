@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "vision/depth/inpaint.h"
 #include "vision/objects/teach/mesh_shape.h"
 #include "vision/objects/teach/view_study.h"
 #include "vision/render/renderer.h"
+#include "vision/sensor/inpaint.h"
 
 enum { MESH_VIEWS = 96 }; /* about 21 degrees apart */
 static const float MESH_SPACING_M = 0.015F;

@@ -1,0 +1,4 @@
+vision_sources += files(
+  'algebra.c', 'camera.c', 'cpu.c', 'files.c', 'frame.c', 'frame_slot.c', 'geometry.c', 'log.c', 'memory.c',
+  'options.c', 'thread.c', 'workers.c',
+)

@@ -1,0 +1,3 @@
+lab_sources += files(
+  'import.c', 'input.c', 'paint.c', 'ply.c',
+)

@@ -1,0 +1,7 @@
+vision_sources += files(
+  'basis.c', 'cascade.c', 'cells.c', 'detector.c', 'lattice.c', 'model.c', 'network.c',
+  'products_reference.c', 'snug.c', 'upright.c', 'volume.c', 'votes.c', 'windows.c',
+)
+kernel_sources += files(
+  'products_kernels.c',
+)

@@ -1,0 +1,8 @@
+vision_sources += files(
+  'parts/corners.c', 'parts/dictionary.c', 'parts/votes.c',
+)
+subdir('sensor')
+subdir('render')
+subdir('objects')
+subdir('furniture')
+subdir('world')

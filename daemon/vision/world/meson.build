@@ -1,0 +1,3 @@
+vision_sources += files(
+  'pose_filter.c', 'smoother.c', 'tracker.c',
+)

@@ -1,0 +1,108 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "vision/render/sensor_noise.h"
+#include "vision/render/shapes.h"
+#include "vision/sensor/ground.h"
+
+enum { WIDTH = 320, HEIGHT = 240, ROOMS = 25, FRAME_NS = NS_PER_S / 30 };
+
+static const struct camera CAMERA = {WIDTH, HEIGHT, 262, 262, 159.5F, 119.5F};
+static uint16_t depth_mm[WIDTH * HEIGHT];
+
+/* A room with a table top. The frame's `up` is the truth, but it is not marked as known. */
+static struct frame look(struct vec3 eye, struct vec3 target, float roll, uint64_t seed)
+{
+    struct mesh room = {0};
+    shape_add_box(&room, pose_upright(vec3(0, 1.5F, 1.4F), 0), vec3(4, 5, 2.8F), 0);
+    shape_add_box(&room, pose_upright(vec3(0.6F, 2.6F, 0.72F), 0), vec3(1.2F, 0.8F, 0.04F), 0);
+    struct placed_mesh placed = {&room, camera_looking_at(eye, target, vec3_unit(vec3(roll, 0, 1)))};
+    struct renderer *renderer = renderer_create();
+    sensor_measure_depth(render(renderer, &CAMERA, &placed, 1, NULL), seed, depth_mm);
+    renderer_destroy(renderer);
+    mesh_clear(&room);
+    return (struct frame){
+        .camera = CAMERA, .depth_mm = depth_mm, .up = mat3_apply(&placed.pose.rotation, vec3(0, 0, 1))};
+}
+
+static float degrees_between(struct vec3 a, struct vec3 b)
+{
+    return vec3_length(vec3_sub(a, b)) / RAD_PER_DEG;
+}
+
+static void finds_up_and_the_floor_from_any_height(void **state __attribute__((unused)))
+{
+    struct random random = {1};
+    for (int i = 0; i < ROOMS; i++) {
+        float height_m = 0.3F + 2.1F * i / ROOMS, x_m = random_between(&random, -1, 1);
+        struct vec3 target = vec3(x_m, random_between(&random, 1.5F, 3), 0.3F);
+        struct frame frame = look(vec3(0, 0, height_m), target, random_between(&random, -0.2F, 0.2F), i);
+        struct ground ground = ground_find(&frame);
+        assert_true(ground.has_up && ground.has_floor);
+        assert_true(degrees_between(ground.floor.normal, frame.up) < 1);
+        assert_float_equal(ground.floor.offset_m, height_m, 0.04F);
+    }
+}
+
+static void depth_corrects_an_accelerometer(void **state __attribute__((unused)))
+{
+    struct frame frame = look(vec3(0, 0, 1.2F), vec3(0.5F, 3, 0.4F), 0, 1);
+    struct vec3 truth = frame.up;
+    frame.has_up = true;
+    frame.up = vec3_unit(vec3_add(truth, vec3(4 * RAD_PER_DEG, 0, 0)));
+    assert_true(degrees_between(ground_find(&frame).floor.normal, truth) < 2);
+}
+
+static void a_bare_wall_and_noise_tell_nothing(void **state __attribute__((unused)))
+{
+    struct frame frame = look(vec3(0, 3.2F, 1.4F), vec3(0, 4, 1.4F), 0, 1);
+    assert_false(ground_find(&frame).has_up);
+    frame.has_up = true;
+    struct ground ground = ground_find(&frame);
+    assert_true(ground.has_up && !ground.has_floor);
+
+    frame.has_up = false;
+    struct random random = {1};
+    for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++)
+        depth_mm[pixel] = 500 + random_below(&random, 4000);
+    assert_false(ground_find(&frame).has_up);
+}
+
+static void a_stream_is_steady_but_follows_a_move_and_a_seek(void **state __attribute__((unused)))
+{
+    struct ground_filter filter = {0};
+    struct frame frame = {0};
+    struct ground found = {true, true, {{0, -1, 0}, 1.2F}, {0, 0, 1}}, moved = found;
+    moved.floor.offset_m = 0.5F;
+    ground_steady(&filter, &frame, found);
+    for (int i = 0; i < 10; i++) {
+        frame.stamp_ns += FRAME_NS;
+        found.floor.offset_m = i % 2 ? 1.22F : 1.18F;
+        assert_float_equal(ground_steady(&filter, &frame, i == 5 ? moved : found).floor.offset_m, 1.2F,
+                           0.008F);
+    }
+    for (int i = 0; i < 10; i++) {
+        frame.stamp_ns += FRAME_NS;
+        ground_steady(&filter, &frame, moved);
+    }
+    assert_float_equal(filter.steady.floor.offset_m, 0.5F, 1e-6F);
+    frame.stretch++;
+    assert_float_equal(ground_steady(&filter, &frame, found).floor.offset_m, found.floor.offset_m, 1e-6F);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_up_and_the_floor_from_any_height),
+        cmocka_unit_test(depth_corrects_an_accelerometer),
+        cmocka_unit_test(a_bare_wall_and_noise_tell_nothing),
+        cmocka_unit_test(a_stream_is_steady_but_follows_a_move_and_a_seek),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

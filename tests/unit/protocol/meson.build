@@ -1,0 +1,3 @@
+unit_tests += {
+  'protocol': files('test_protocol.c'),
+}

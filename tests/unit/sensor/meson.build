@@ -1,0 +1,3 @@
+unit_tests += {
+  'inpaint': files('test_inpaint.c'),
+}

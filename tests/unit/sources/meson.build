@@ -1,0 +1,3 @@
+unit_tests += {
+  'kinect_timing': files('test_kinect_timing.c'),
+}

@@ -1,0 +1,3 @@
+unit_tests += {
+  'tracker': files('test_tracker.c'),
+}

@@ -1,0 +1,231 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/geometry.h"
+#include "base/random.h"
+#include "vision/world/tracker.h"
+
+enum { HZ = 30, FIRST_ID = 2, ID_STEP = 3 };
+
+static struct tracker *tracker;
+static struct random noise;
+static struct kinectd_detection seen[KINECTD_MAX_DETECTIONS];
+static int seen_count;
+
+static int start(void **state __attribute__((unused)))
+{
+    tracker = tracker_create(FIRST_ID, ID_STEP);
+    noise = (struct random){1};
+    return 0;
+}
+
+static int finish(void **state __attribute__((unused)))
+{
+    tracker_destroy(tracker);
+    return 0;
+}
+
+static struct vec3 jitter(float deviation)
+{
+    float x = random_normal(&noise), y = random_normal(&noise), z = random_normal(&noise);
+    return vec3_scale(vec3(x, y, z), deviation);
+}
+
+static struct pose at(float x_m, float yaw_rad)
+{
+    return (struct pose){mat3_rotation(vec3(0, yaw_rad, 0)), {x_m, 0, 1}};
+}
+
+static struct kinectd_detection *see(const char *label, struct pose pose)
+{
+    struct kinectd_detection *detection = &seen[seen_count++];
+    *detection = (struct kinectd_detection){.score = 0.9,
+                                            .box3d = box3d_at(pose, vec3(0.08F, 0.1F, 0.06F)),
+                                            .has_pose = true,
+                                            .pose = pose_to_message(pose)};
+    snprintf(detection->label, sizeof detection->label, "%s", label);
+    return detection;
+}
+
+static void see_roughly(struct pose pose)
+{
+    struct mat3 wobble = mat3_rotation(jitter(RAD_PER_DEG));
+    see("mug", (struct pose){mat3_multiply(wobble, pose.rotation), vec3_add(pose.position, jitter(0.001F))});
+}
+
+static void end_frame(int frame, uint32_t stretch)
+{
+    tracker_update(tracker, NS_PER_S + frame * NS_PER_S / HZ, stretch, seen, seen_count);
+    seen_count = 0;
+}
+
+static uint64_t id_of_mug(int frame, uint32_t stretch)
+{
+    see("mug", at(0, 0));
+    end_frame(frame, stretch);
+    return seen[0].track;
+}
+
+static void assert_smoothed_near(struct pose truth, float most_mm, float most_deg)
+{
+    struct pose smoothed = pose_from_message(&seen[0].smoothed);
+    assert_float_equal(MM_PER_M * vec3_length(vec3_sub(smoothed.position, truth.position)), 0, most_mm);
+    assert_float_equal(mat3_angle_between_rad(smoothed.rotation, truth.rotation) / RAD_PER_DEG, 0, most_deg);
+}
+
+static void test_a_still_pose_is_steadied(void **state __attribute__((unused)))
+{
+    float squares_m2 = 0, squares_rad2 = 0;
+    const int frames = 10 * HZ;
+    for (int frame = -HZ; frame < frames; frame++) {
+        see_roughly(at(0, 1));
+        end_frame(HZ + frame, 0);
+        assert_int_equal(seen[0].track, FIRST_ID);
+        assert_float_equal(seen[0].age_s, 1 + (float)frame / HZ, 1e-4);
+        struct pose smoothed = pose_from_message(&seen[0].smoothed);
+        squares_m2 += frame < 0 ? 0 : square(vec3_length(vec3_sub(smoothed.position, at(0, 1).position)));
+        squares_rad2 += frame < 0 ? 0 : square(mat3_angle_between_rad(smoothed.rotation, at(0, 1).rotation));
+    }
+    assert_float_equal(MM_PER_M * sqrtf(squares_m2 / frames), 0, 0.7);
+    assert_float_equal(sqrtf(squares_rad2 / frames) / RAD_PER_DEG, 0, 0.7);
+}
+
+static void test_the_smoothed_pose_keeps_up_when_motion_starts_and_stops(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame < 7 * HZ; frame++) {
+        float moving_s = clamp_float((float)frame / HZ - 3, 0, 2);
+        struct pose truth = at(0.2F * moving_s, moving_s);
+        see_roughly(truth);
+        end_frame(frame, 0);
+        assert_int_equal(seen[0].track, FIRST_ID);
+        bool settled = frame % HZ == HZ - 1;
+        assert_smoothed_near(truth, settled ? 3 : 12, settled ? 3 : 7);
+    }
+}
+
+static void test_a_pose_that_flips_between_twins_is_held(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame < 4 * HZ; frame++) {
+        struct pose truth = at(0, 0.2F * frame / HZ);
+        see("box", at(0, 0.2F * frame / HZ + (frame / 20 % 2 ? PI_F : 0)));
+        seen[0].has_symmetry = true;
+        memcpy(seen[0].symmetry, (int[]){2, 2, 2}, sizeof seen[0].symmetry);
+        end_frame(frame, 0);
+        assert_smoothed_near(truth, 0.1F, 1);
+    }
+}
+
+static void test_wrong_poses_are_passed_over_but_a_lasting_one_is_believed(void **state
+                                                                           __attribute__((unused)))
+{
+    for (int frame = 0; frame < 2 * HZ; frame++) {
+        see("mug", at(0, frame % 4 == 3 || frame >= HZ ? 2 : 0));
+        end_frame(frame, 0);
+        if (frame < HZ || frame > HZ + HZ / 2)
+            assert_smoothed_near(at(0, frame < HZ ? 0 : 2), 0.1F, 0.2F);
+    }
+}
+
+static void test_of_the_boxes_of_rival_views_one_is_held_while_it_recurs(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame < 6 * HZ; frame++) {
+        bool recurs = frame < 4 * HZ;
+        see("teapot", at(0, recurs && frame % 5 == 0 ? 0 : 1));
+        seen[0].has_pose = false;
+        seen[0].has_fit = true;
+        end_frame(frame, 0);
+        if (recurs || frame == 6 * HZ - 1)
+            assert_smoothed_near(at(0, recurs ? 0 : 1), 0.1F, 0.2F);
+    }
+}
+
+static void test_a_track_outlives_a_short_occlusion_but_not_a_long_one(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame <= 5 * HZ; frame++)
+        if (frame == 0 || frame == HZ)
+            assert_int_equal(id_of_mug(frame, 0), FIRST_ID);
+        else if (frame == 5 * HZ)
+            assert_int_equal(id_of_mug(frame, 0), FIRST_ID + ID_STEP);
+        else
+            end_frame(frame, 0);
+}
+
+static void test_a_seek_or_a_gap_ends_tracks_and_no_id_returns(void **state __attribute__((unused)))
+{
+    assert_int_equal(id_of_mug(10, 0), FIRST_ID);
+    assert_int_equal(id_of_mug(11, 1), FIRST_ID + ID_STEP);
+    assert_int_equal(id_of_mug(5, 1), FIRST_ID + 2 * ID_STEP);
+    assert_int_equal(id_of_mug(10 * HZ, 1), FIRST_ID + 3 * ID_STEP);
+    assert_true(seen[0].age_s == 0);
+}
+
+static void test_twins_that_pass_each_other_keep_their_ids(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame < 2 * HZ; frame++) {
+        float x_m = 0.3F * ((float)frame / HZ - 1);
+        struct pose behind = at(-x_m, 0);
+        behind.position.z += 0.09F;
+        see("mug", at(x_m, 0));
+        if (fabsf(x_m) > 0.04F)
+            see("mug", behind);
+        end_frame(frame, 0);
+        assert_int_equal(seen[0].track, FIRST_ID);
+        assert_int_equal(seen[1].track, FIRST_ID + ID_STEP);
+    }
+}
+
+static void test_ids_survive_a_jerk_of_the_camera(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame < HZ; frame++) {
+        struct pose turn = {.rotation = mat3_rotation(vec3(0, frame < HZ / 2 ? 0 : 0.09F, 0))};
+        for (int i = 0; i < 3; i++)
+            see(i ? "mug" : "cup", pose_compose(turn, (struct pose){MAT3_IDENTITY, {0.25F * i, 0, 2}}));
+        end_frame(frame, 0);
+        for (int i = 0; i < 3; i++)
+            assert_int_equal(seen[i].track, FIRST_ID + i * ID_STEP);
+    }
+}
+
+static void test_a_flood_of_strays_never_shares_or_revives_an_id(void **state __attribute__((unused)))
+{
+    uint64_t newest = 0;
+    for (int frame = 0; frame < HZ; frame++) {
+        see("cup", at(0, 0));
+        while (seen_count < KINECTD_MAX_DETECTIONS)
+            see("mug", (struct pose){MAT3_IDENTITY, jitter(3)})->score = 0.5;
+        end_frame(frame, 0);
+        assert_int_equal(seen[0].track, FIRST_ID);
+        for (int i = 0; i < KINECTD_MAX_DETECTIONS; i++) {
+            assert_true(seen[i].age_s > 0 ? seen[i].track <= newest : seen[i].track > newest);
+            newest = seen[i].track > newest ? seen[i].track : newest;
+            for (int k = 0; k < i; k++)
+                assert_int_not_equal(seen[i].track, seen[k].track);
+        }
+    }
+}
+
+#define TRACKER_TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TRACKER_TEST(test_a_still_pose_is_steadied),
+        TRACKER_TEST(test_the_smoothed_pose_keeps_up_when_motion_starts_and_stops),
+        TRACKER_TEST(test_a_pose_that_flips_between_twins_is_held),
+        TRACKER_TEST(test_wrong_poses_are_passed_over_but_a_lasting_one_is_believed),
+        TRACKER_TEST(test_of_the_boxes_of_rival_views_one_is_held_while_it_recurs),
+        TRACKER_TEST(test_a_track_outlives_a_short_occlusion_but_not_a_long_one),
+        TRACKER_TEST(test_a_seek_or_a_gap_ends_tracks_and_no_id_returns),
+        TRACKER_TEST(test_twins_that_pass_each_other_keep_their_ids),
+        TRACKER_TEST(test_ids_survive_a_jerk_of_the_camera),
+        TRACKER_TEST(test_a_flood_of_strays_never_shares_or_revives_an_id),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
