@@ -6,7 +6,7 @@
 
 #include "base/camera.h"
 
-enum { NO_DEPTH = 0 };
+enum { NO_DEPTH = 0, FRAME_ID_BYTES = 65 /* with its NUL */ };
 
 struct frame_pool;
 
@@ -17,12 +17,19 @@ struct frame {
     uint16_t *filled_mm; /* inpainted: written once, by the stage that prepares the frame for detectors */
     uint8_t *rgb;        /* three bytes a pixel; meaningless unless has_colour */
     bool has_colour;
+    bool is_grey;       /* the picture has brightness alone: r = g = b, and hue says nothing */
     bool has_up;        /* the source knows gravity */
     struct vec3 up;     /* length 1, in the optical frame */
     int64_t number;     /* the source's own */
     int64_t stamp_ns;   /* capture time, since the Unix epoch */
     int64_t arrival_ns; /* steady clock, when the decoded frame was at hand */
     uint32_t stretch;   /* changes at each seek, loop and reconnect: what came before says nothing of now */
+
+    bool has_pose; /* the source knows where the camera is */
+    /* From the optical frame, in metres. The world is the source's own: its z need not be up. */
+    struct pose camera_to_world;
+    char frame_id[FRAME_ID_BYTES];       /* the source's name for the optical frame, or empty */
+    char world_frame_id[FRAME_ID_BYTES]; /* the same for its world */
 
     atomic_int holders;
     struct frame_pool *pool;

@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "formats/frame_parts.h"
+#include "formats/images/frame_parts.h"
 
 enum { MAX_LOGGED_SKIPS = 10 };
 

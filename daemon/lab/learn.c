@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "formats/scene_folder.h"
+#include "formats/folders/scene_folder.h"
 #include "lab/commands.h"
 #include "lab/interrupt.h"
 #include "lab/mesh_file.h"

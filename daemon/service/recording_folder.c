@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "formats/mcap.h"
+#include "formats/mcap/names.h"
 #include "protocol/json.h"
 #include "protocol/text.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/folders/scene_folder.h"
 #include "formats/models/furniture_file.h"
-#include "formats/scene_folder.h"
 #include "lab/train/course.h"
 #include "protocol/message_codec.h"
 #include "vision/furniture/cascade.h"

@@ -5,11 +5,11 @@
 #include <zstd.h>
 
 #include "base/files.h"
+#include "formats/folders/scene_folder.h"
+#include "formats/folders/scene_writer.h"
 #include "formats/frame_reader.h"
 #include "formats/mcap/records.h"
 #include "formats/recording/writer.h"
-#include "formats/scene_folder.h"
-#include "formats/scene_writer.h"
 #include "fuzz.h"
 #include "lab/commands.h"
 #include "protocol/image_codec.h"

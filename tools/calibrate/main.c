@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/scene_folder.h"
+#include "formats/folders/scene_folder.h"
 #include "tools/calibrate/regression.h"
 #include "tools/calibrate/staging.h"
 #include "tools/calibrate/things.h"

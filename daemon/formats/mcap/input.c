@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/file_kind.h"
+#include "formats/bags/file_kind.h"
 
 enum { LEAST_READ_BYTES = 4096, CRC_STEP_BYTES = 1 << 16, VERSION_PLACE = 5, CLOSED = -1 };
 

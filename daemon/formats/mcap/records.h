@@ -6,7 +6,7 @@
 #pragma once
 
 #include "formats/bytes.h"
-#include "formats/mcap.h"
+#include "formats/mcap/names.h"
 
 #define MCAP_MAGIC "\x89MCAP0\r\n"
 

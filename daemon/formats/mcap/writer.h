@@ -1,7 +1,7 @@
 /* Writes an MCAP file by appending alone, so that a crash leaves every chunk that was written readable. */
 #pragma once
 
-#include "formats/append_file.h"
+#include "formats/mcap/append_file.h"
 #include "formats/mcap/records.h"
 
 struct mcap_layout {

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "formats/frame_decoder.h"
-#include "formats/frame_parts.h"
+#include "formats/bags/frame_decoder.h"
+#include "formats/images/frame_parts.h"
 #include "formats/recording/layout.h"
 #include "formats/ros/decode.h"
 #include "protocol/json.h"

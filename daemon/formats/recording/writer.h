@@ -1,7 +1,7 @@
 /* Writes the chunks of a recording to one file or, split by size, to several that each stand alone. */
 #pragma once
 
-#include "formats/append_file.h"
+#include "formats/mcap/append_file.h"
 #include "formats/recording/encoder.h"
 
 struct recording_options {

@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 #include "base/clock.h"
-#include "formats/frame_parts.h"
+#include "formats/images/frame_parts.h"
 #include "formats/ros/cdr.h"
 
 enum { RATIONAL_TERMS = 8, COVARIANCE_TERMS = 9 };

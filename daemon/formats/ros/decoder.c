@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "formats/frame_decoder.h"
-#include "formats/frame_parts.h"
-#include "formats/reprojection.h"
+#include "formats/bags/frame_decoder.h"
+#include "formats/images/frame_parts.h"
+#include "formats/images/reprojection.h"
 #include "formats/ros/follower.h"
 #include "formats/ros/topics.h"
 #include "formats/ros/transforms.h"

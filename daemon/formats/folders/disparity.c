@@ -1,7 +1,7 @@
 /* A disparity is the shift of the projected pattern against a reference plane, in quarter pixels.
  * Registration adds to each pixel a cubic field, which the unit stores as fixed-point forward differences,
  * and a shift along the row that depends on the depth. */
-#include "formats/disparity.h"
+#include "formats/folders/disparity.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "formats/reprojection.h"
+#include "formats/images/reprojection.h"
 
 #include <string.h>
 
-#include "formats/frame_parts.h"
+#include "formats/images/frame_parts.h"
 
 /* Each depth pixel covers a little more than its own footprint, so that slanted surfaces show no cracks. */
 static const float FOOTPRINT_REACH = 0.55F;

@@ -1,4 +1,4 @@
-#include "formats/scene_folder.h"
+#include "formats/folders/scene_folder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,8 +8,8 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "formats/frame_parts.h"
-#include "formats/listed_reader.h"
+#include "formats/folders/listed_reader.h"
+#include "formats/images/frame_parts.h"
 #include "formats/timeline.h"
 #include "protocol/json.h"
 
@@ -22,8 +22,9 @@ struct scene_entry {
     int64_t number, stamp_ns;
     struct camera intrinsics;
     double mm_per_unit;
-    bool has_stamp, has_up, lacks_colour;
+    bool has_stamp, has_up, has_pose, lacks_colour;
     struct vec3 up;
+    struct pose camera_to_world;
     char *depth_path, *colour_path;
     int *object_ids; /* in the order of scene_gt.json, which numbers the masks */
     int object_count;
@@ -55,14 +56,24 @@ static struct scene_entry *find_entry(const struct scene_folder *scene, int64_t 
     return bsearch(&key, scene->entries, scene->count, sizeof key, compare_entries);
 }
 
-static int parse_up(const cJSON *json, struct scene_entry *entry, struct error *error)
+/* A rotation alone gives up, and with a translation it gives the camera's pose. */
+static int parse_world(const cJSON *json, struct scene_entry *entry, struct error *error)
 {
-    double rotation[9];
-    if (json_get_numbers(json, "cam_R_w2c", rotation, COUNT_OF(rotation), error) < 0)
+    double r[9], t_mm[3];
+    if (json_get_numbers(json, "cam_R_w2c", r, COUNT_OF(r), error) < 0)
         return -EINVAL;
-    entry->up = vec3_from_array((double[]){rotation[2], rotation[5], rotation[8]});
+    entry->up = vec3_from_array((double[]){r[2], r[5], r[8]});
     entry->has_up = fabsf(vec3_length(entry->up) - 1) < ROTATION_TOLERANCE;
-    return entry->has_up ? 0 : FAIL(error, EINVAL, "\"cam_R_w2c\" is not a rotation");
+    if (!entry->has_up)
+        return FAIL(error, EINVAL, "\"cam_R_w2c\" is not a rotation");
+    if (!json_member(json, "cam_t_w2c"))
+        return 0;
+    if (json_get_numbers(json, "cam_t_w2c", t_mm, COUNT_OF(t_mm), error) < 0)
+        return -EINVAL;
+    struct mat3 rotation = {{vec3_from_array(r), vec3_from_array(r + 3), vec3_from_array(r + 6)}};
+    entry->camera_to_world = pose_invert((struct pose){rotation, vec3_scale(vec3_from_array(t_mm), 1e-3F)});
+    entry->has_pose = true;
+    return 0;
 }
 
 static int parse_stamp(const cJSON *stamp, struct scene_entry *entry, struct error *error)
@@ -90,7 +101,7 @@ static int parse_entry(const cJSON *json, struct scene_entry *entry, struct erro
         return FAIL(error, EINVAL, "the intrinsics in \"cam_K\" must be fx, 0, cx, 0, fy, cy, 0, 0, 1");
     entry->intrinsics = (struct camera){.fx = k[0], .fy = k[4], .cx = k[2], .cy = k[5]};
     entry->lacks_colour = cJSON_IsFalse(json_member(json, "has_colour"));
-    if (json_member(json, "cam_R_w2c") && parse_up(json, entry, error) < 0)
+    if (json_member(json, "cam_R_w2c") && parse_world(json, entry, error) < 0)
         return -EINVAL;
     const cJSON *stamp = json_member(json, "stamp");
     return stamp ? parse_stamp(stamp, entry, error) : 0;
@@ -256,6 +267,8 @@ int scene_folder_read_depth(const struct scene_folder *scene, int index, struct 
         return status;
     (*frame)->number = entry->number;
     (*frame)->stamp_ns = entry->stamp_ns;
+    (*frame)->has_pose = entry->has_pose;
+    (*frame)->camera_to_world = entry->camera_to_world;
     if (entry->has_up)
         frame_set_up(*frame, entry->up);
     return 0;

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "formats/frame_decoder.h"
+#include "formats/bags/frame_decoder.h"
 #include "formats/recording/layout.h"
 #include "formats/timeline.h"
 #include "protocol/json.h"

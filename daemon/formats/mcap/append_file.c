@@ -1,4 +1,4 @@
-#include "formats/append_file.h"
+#include "formats/mcap/append_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

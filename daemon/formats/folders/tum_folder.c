@@ -2,9 +2,9 @@
  * Depth is registered, at 5000 units a metre. They hold no calibration; a Kinect's usual one is assumed. */
 #include <errno.h>
 
-#include "formats/frame_parts.h"
-#include "formats/listed_reader.h"
-#include "formats/timed_list.h"
+#include "formats/folders/listed_reader.h"
+#include "formats/folders/timed_list.h"
+#include "formats/images/frame_parts.h"
 #include "formats/timeline.h"
 
 static const double MM_PER_UNIT = 0.2;

@@ -5,10 +5,10 @@
 
 #include "base/files.h"
 #include "base/log.h"
-#include "formats/disparity.h"
-#include "formats/frame_parts.h"
-#include "formats/listed_reader.h"
-#include "formats/timed_list.h"
+#include "formats/folders/disparity.h"
+#include "formats/folders/listed_reader.h"
+#include "formats/folders/timed_list.h"
+#include "formats/images/frame_parts.h"
 #include "formats/timeline.h"
 
 #define DEPTH_HEADER "P5 640 480 65535\n"

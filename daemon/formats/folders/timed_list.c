@@ -1,4 +1,4 @@
-#include "formats/timed_list.h"
+#include "formats/folders/timed_list.h"
 
 #include <ctype.h>
 #include <errno.h>

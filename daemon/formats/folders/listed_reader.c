@@ -1,4 +1,4 @@
-#include "formats/listed_reader.h"
+#include "formats/folders/listed_reader.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "formats/frame_parts.h"
+#include "formats/images/frame_parts.h"
 
 #include <errno.h>
 #include <string.h>

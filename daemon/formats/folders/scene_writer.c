@@ -1,4 +1,4 @@
-#include "formats/scene_writer.h"
+#include "formats/folders/scene_writer.h"
 
 #include <errno.h>
 #include <inttypes.h>

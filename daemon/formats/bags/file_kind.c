@@ -1,4 +1,4 @@
-#include "formats/file_kind.h"
+#include "formats/bags/file_kind.h"
 
 #include <ctype.h>
 

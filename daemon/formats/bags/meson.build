@@ -1,0 +1,1 @@
+core_sources += files('bag_reader.c', 'file_kind.c')

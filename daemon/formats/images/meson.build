@@ -1,0 +1,1 @@
+core_sources += files('frame_parts.c', 'reprojection.c')

@@ -1,0 +1,1 @@
+core_sources += files('decoder.c', 'encoder.c', 'layout.c', 'writer.c')
