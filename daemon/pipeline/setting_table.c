@@ -15,6 +15,9 @@ enum { MOST_HZ = 1000, MOST_MB = 1000000000, MOST_DEPTH_M = 65 };
 /* In the order of enum modality's bits. */
 static const char *const MODALITIES[] = {"gradient", "depth", "hue"};
 
+/* In the order of enum setting_odometry. */
+static const char *const ODOMETRY[] = {"auto", "source", "depth", "none"};
+
 // clang-format off
 const struct setting SETTING_TABLE[] = {
     {"source", "SOURCE", SETTING_SOURCE, AT(source), SETTINGS_DAEMON, AT_START, "kinect",
@@ -33,7 +36,7 @@ const struct setting SETTING_TABLE[] = {
      .help = "auto, or a vector level such as reference, sse2, avx2, avx512 or neon"},
 
     {"detectors", "LIST", SETTING_WORDS, AT(tuning.detectors), SETTINGS_SEARCH, LIVE, "objects,furniture",
-     .help = "any of objects, parts and furniture, or none",
+     .help = "any of objects, furniture and unknown, or none",
      .most = KINECTD_DETECTOR_COUNT, .words = message_detectors},
     {"labels", "LIST", SETTING_LABELS, AT(labels), SETTINGS_SEARCH, LIVE, "",
      .help = "search for these labels alone"},
@@ -42,17 +45,22 @@ const struct setting SETTING_TABLE[] = {
     {"inpaint-reach", "PIXELS", SETTING_INTEGER, AT(tuning.inpaint_reach_px), SETTINGS_SEARCH, LIVE, "16",
      .help = "how far from measured depth holes are filled; 0 is no limit", .most = CAMERA_MAX_SIDE_PX},
     {"objects-range", "NEAR,FAR", SETTING_RANGE, AT(tuning.objects_range_m), SETTINGS_SEARCH, LIVE, "0.3,2.5",
-     .help = "metres of depth in which objects and parts search", .most = MOST_DEPTH_M},
+     .help = "metres of depth in which objects are sought", .most = MOST_DEPTH_M},
     {"furniture-range", "NEAR,FAR", SETTING_RANGE, AT(tuning.furniture_range_m), SETTINGS_SEARCH, LIVE, "0.4,8",
      .help = "metres of depth in which furniture is sought", .most = MOST_DEPTH_M},
     {"modalities", "LIST", SETTING_WORDS, AT(tuning.modalities), SETTINGS_SEARCH, LIVE, "gradient,depth,hue",
      .help = "what objects are matched on", .least = 1, .most = 3, .words = MODALITIES},
     {"exhaustive", NULL, SETTING_SWITCH, AT(tuning.exhaustive), SETTINGS_SEARCH, LIVE, "no",
      .help = "match objects by brute force, without the root filter"},
+    {"stills", NULL, SETTING_SWITCH, AT(tuning.stills), SETTINGS_SEARCH, LIVE, "no",
+     .help = "take every frame alone, with no memory of earlier ones"},
+    {"odometry", "FROM", SETTING_WORD, AT(tuning.odometry), SETTINGS_SEARCH, LIVE, "auto",
+     .help = "where the camera's motion comes from: source, depth or none; auto prefers the source",
+     .most = 4, .words = ODOMETRY},
     {"frame-id", "NAME", SETTING_NAME, AT(frame_id), SETTINGS_SEARCH, AT_START, "kinect_rgb_optical_frame",
      .help = "the name of the camera's optical frame", .least = 1},
-    {"mount", "X,Y,Z,ROLL,PITCH,YAW", SETTING_NUMBERS, AT(tuning.mount), SETTINGS_SEARCH, LIVE, "",
-     .help = "the camera's pose on the robot, in metres and degrees", .most = 6},
+    {"mount", "X,Y,Z,ROLL,PITCH,YAW", SETTING_POSE, AT(tuning.mount), SETTINGS_SEARCH, LIVE, "",
+     .help = "the camera's pose on the robot, in metres and degrees, or as X,Y,Z,QX,QY,QZ,QW"},
     {"base-frame", "NAME", SETTING_NAME, AT(tuning.base_frame), SETTINGS_SEARCH, LIVE, "base_link",
      .help = "the name of the robot's frame, in which the mount is given", .least = 1},
 
@@ -62,6 +70,8 @@ const struct setting SETTING_TABLE[] = {
      .help = "end a replay at this time; 0 is its own end", .most = SETTING_MOST_SECONDS},
     {"intrinsics", "FX,FY,CX,CY", SETTING_NUMBERS, AT(intrinsics), SETTINGS_SOURCE, AT_START, "",
      .help = "the camera's calibration in pixels, in place of the source's own", .most = 4},
+    {"depth-scale", "MM", SETTING_NUMBER, AT(depth_scale_mm), SETTINGS_SOURCE, AT_START, "0",
+     .help = "millimetres in one step of a depth image; 0 is the source's own", .most = 1000},
     {"depth-topic", "TOPIC", SETTING_TEXT, AT(depth_topic), SETTINGS_SOURCE, AT_START, "",
      .help = "the depth images of a bag that has several"},
     {"colour-topic", "TOPIC", SETTING_TEXT, AT(colour_topic), SETTINGS_SOURCE, AT_START, "",
@@ -81,8 +91,6 @@ const struct setting SETTING_TABLE[] = {
      .help = "publish a recording's stored detections, and run no detector"},
     {"objects-rate", "HZ", SETTING_NUMBER, AT(tuning.top_hz[KINECTD_OBJECTS]), SETTINGS_DAEMON, LIVE, "0",
      .help = "the top rate of objects; 0 is no limit", .most = MOST_HZ},
-    {"parts-rate", "HZ", SETTING_NUMBER, AT(tuning.top_hz[KINECTD_PARTS]), SETTINGS_DAEMON, LIVE, "0",
-     .help = "the top rate of parts; 0 is no limit", .most = MOST_HZ},
     {"furniture-rate", "HZ", SETTING_NUMBER, AT(tuning.top_hz[KINECTD_FURNITURE]), SETTINGS_DAEMON, LIVE, "20",
      .help = "the top rate of furniture; 0 is no limit", .most = MOST_HZ},
     {"learn-time", "S", SETTING_NUMBER, AT(learn_s), SETTINGS_DAEMON, LIVE, "30",

@@ -3,12 +3,15 @@
 
 #include "pipeline/settings.h"
 
+enum { POSE_WITH_ANGLES = 6, POSE_WITH_QUATERNION = 7 }; /* counts of numbers */
+
 enum setting_type {
     SETTING_SWITCH,
     SETTING_INTEGER,
     SETTING_NUMBER,
     SETTING_NUMBERS, /* `most` of them, or none */
     SETTING_RANGE,   /* two rising numbers */
+    SETTING_POSE,    /* a position with three angles or a quaternion, or nothing */
     SETTING_TEXT,
     SETTING_PATH,
     SETTING_KEY,     /* its text, or its file */
@@ -17,6 +20,7 @@ enum setting_type {
     SETTING_ENDPOINT,
     SETTING_NAME,
     SETTING_LABELS,
+    SETTING_WORD,  /* its index */
     SETTING_WORDS, /* a bit for each; at least `least` */
     SETTING_KERNELS,
 };

@@ -27,6 +27,9 @@ int setting_find(const char *name, const struct setting **setting, struct error 
             *setting = row;
             return 0;
         }
+    if (names_match(name, "parts-rate"))
+        return FAIL(error, ENOENT,
+                    "parts-rate is gone, as objects now finds partly hidden things too; remove it");
     return FAIL(error, ENOENT, "unknown setting '%.80s'; 'kinectd --help' lists them", name);
 }
 
@@ -54,13 +57,31 @@ static int parse_switch(const char *text, bool *value, struct error *error)
     return FAIL(error, EINVAL, "'%.80s' is neither yes nor no", text);
 }
 
+static int read_pose(const char *text, struct setting_numbers *pose, struct error *error)
+{
+    const double rounding = 0.02; /* passes a quaternion that was typed with two decimals */
+    pose->count = POSE_WITH_ANGLES;
+    if (option_numbers(text, pose->count, pose->values, error) == 0)
+        return 0;
+    pose->count = POSE_WITH_QUATERNION;
+    if (option_numbers(text, pose->count, pose->values, error) < 0)
+        return FAIL(error, EINVAL, "'%.80s' is neither X,Y,Z,ROLL,PITCH,YAW nor X,Y,Z,QX,QY,QZ,QW", text);
+    const double *q = pose->values + 3;
+    double length = hypot(hypot(q[0], q[1]), hypot(q[2], q[3]));
+    if (fabs(length - 1) > rounding)
+        return FAIL(error, EINVAL, "the quaternion QX,QY,QZ,QW has length %.3g, and should have 1", length);
+    return 0;
+}
+
 static int parse_numbers(const struct setting *setting, const char *text, struct setting_numbers *value,
                          struct error *error)
 {
     const double most_size = 1e6;
     bool is_range = setting->type == SETTING_RANGE;
     struct setting_numbers read = {.count = is_range ? 2 : *text ? (int)setting->most : 0};
-    int status = option_numbers(text, read.count, read.values, error);
+    int status = setting->type == SETTING_POSE && *text
+                     ? read_pose(text, &read, error)
+                     : option_numbers(text, read.count, read.values, error);
     if (status < 0)
         return status;
     if (is_range &&
@@ -74,18 +95,30 @@ static int parse_numbers(const struct setting *setting, const char *text, struct
     return 0;
 }
 
+static int parse_word(const struct setting *setting, const char *text, int *value, struct error *error)
+{
+    if (setting->offset == offsetof(struct settings, tuning.detectors) && names_match(text, "parts"))
+        return FAIL(error, EINVAL, "parts is gone, as objects now finds partly hidden things too; use that");
+    for (int i = 0; i < setting->most; i++)
+        if (names_match(text, setting->words[i])) {
+            *value = i;
+            return 0;
+        }
+    char choices[ERROR_TEXT_BYTES / 2], *end = choices;
+    for (int i = 0; i < setting->most; i++)
+        end += sprintf(end, "%s%s", i == 0 ? "" : i + 1 < setting->most ? ", " : " and ", setting->words[i]);
+    return FAIL(error, EINVAL, "'%.80s' is not one of %s", text, choices);
+}
+
 static int parse_words(const struct setting *setting, char *list, unsigned *value, struct error *error)
 {
     unsigned bits = 0;
     bool none = setting->least == 0 && names_match(list, NO_WORDS);
     for (const char *item; !none && (item = next_item(&list));) {
-        int i = 0;
-        while (i < setting->most && !names_match(item, setting->words[i]))
-            i++;
-        if (i == setting->most)
-            return FAIL(error, EINVAL, "'%.80s' is not one of %s, %s and %s", item, setting->words[0],
-                        setting->words[1], setting->words[2]);
-        bits |= 1U << i;
+        int index = 0;
+        if (parse_word(setting, item, &index, error) < 0)
+            return -EINVAL;
+        bits |= 1U << index;
     }
     if (!bits && !none)
         return FAIL(error, EINVAL, "the list is empty");
@@ -157,11 +190,14 @@ int setting_parse(const struct setting *setting, const char *text, struct settin
         return option_number(text, setting->least, setting->most, value, error);
     case SETTING_NUMBERS:
     case SETTING_RANGE:
+    case SETTING_POSE:
         return parse_numbers(setting, text, value, error);
     case SETTING_FOLDERS:
         return add_folder(text, value, error);
     case SETTING_LABELS:
         return parse_labels(list, value, error);
+    case SETTING_WORD:
+        return parse_word(setting, text, value, error);
     case SETTING_WORDS:
         return parse_words(setting, list, value, error);
     case SETTING_KERNELS:
@@ -196,12 +232,16 @@ static void print_value(FILE *out, const struct setting *setting, const void *va
         break;
     case SETTING_NUMBERS:
     case SETTING_RANGE:
+    case SETTING_POSE:
         for (int i = 0; i < numbers->count; i++)
             fprintf(out, "%s%.15g", i ? "," : "", numbers->values[i]);
         break;
     case SETTING_FOLDERS:
         for (int i = 0; i < folders->count; i++)
             fprintf(out, "%s%s", i ? "\n" : "", folders->paths[i]);
+        break;
+    case SETTING_WORD:
+        fputs(setting->words[*(const int *)value], out);
         break;
     case SETTING_WORDS:
         print_words(out, setting, *(const unsigned *)value);

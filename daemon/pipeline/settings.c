@@ -101,8 +101,10 @@ static int apply_flags(const struct flags *flags, const char *source, struct set
     /* The calibration in the standing file is that of its camera, not of a recording named for one run. */
     const char *named = source ? source : flags->alone->source;
     if (!*flags->alone->config && source_type_of(named) != SOURCE_TYPE_KINECT &&
-        strcmp(named, settings->source) != 0)
+        strcmp(named, settings->source) != 0) {
         settings->intrinsics.count = 0;
+        settings->depth_scale_mm = 0;
+    }
     int status = 0;
     for (int i = 0; status == 0 && i < flags->count; i++)
         status = setting_parse(flags->given[i].setting, flags->given[i].value, settings, error);
@@ -195,6 +197,23 @@ struct source_options settings_source_options(const struct settings *settings)
         options.intrinsics = (struct camera){
             .fx = (float)given[0], .fy = (float)given[1], .cx = (float)given[2], .cy = (float)given[3]};
     return options;
+}
+
+struct pose settings_mount(const struct tuning *tuning)
+{
+    /* The camera's body has x forward, y left and z up. */
+    static const struct mat3 optical_to_body = {{{0, 0, 1}, {-1, 0, 0}, {0, -1, 0}}};
+    const double *position = tuning->mount.values, *turn = position + 3;
+    struct mat3 rotation = optical_to_body;
+    if (tuning->mount.count == POSE_WITH_QUATERNION) {
+        rotation = mat3_multiply(mat3_from_quaternion(turn), rotation);
+    } else {
+        struct vec3 turn_rad = vec3_scale(vec3_from_array(turn), RAD_PER_DEG);
+        rotation = mat3_multiply(mat3_rotation(vec3(turn_rad.x, 0, 0)), rotation);
+        rotation = mat3_multiply(mat3_rotation(vec3(0, turn_rad.y, 0)), rotation);
+        rotation = mat3_multiply(mat3_rotation(vec3(0, 0, turn_rad.z)), rotation);
+    }
+    return (struct pose){rotation, vec3_from_array(position)};
 }
 
 char *settings_lesson_folder(const struct settings *settings)

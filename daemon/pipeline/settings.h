@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "base/geometry.h"
 #include "base/options.h"
 #include "protocol/message.h"
 #include "sources/source.h"
@@ -22,13 +23,16 @@ enum setting_group {
 
 struct setting_numbers {
     int count; /* 0 while unset */
-    double values[6];
+    double values[7];
 };
 
 struct setting_folders {
     int count;
     char paths[SETTING_MAX_FOLDERS][SETTING_TEXT_BYTES];
 };
+
+/* Where the camera's motion comes from. */
+enum setting_odometry { ODOMETRY_AUTO, ODOMETRY_SOURCE, ODOMETRY_DEPTH, ODOMETRY_NONE };
 
 /* What the lanes need for each frame. */
 struct tuning {
@@ -37,7 +41,8 @@ struct tuning {
     int inpaint_reach_px;
     struct setting_numbers objects_range_m, furniture_range_m;
     unsigned modalities;
-    bool exhaustive;
+    bool exhaustive, stills;
+    int odometry;                          /* an enum setting_odometry */
     double top_hz[KINECTD_DETECTOR_COUNT]; /* 0 for no limit */
     struct setting_numbers mount;
     char base_frame[KINECTD_NAME_BYTES];
@@ -57,6 +62,7 @@ struct settings {
     char source[SETTING_TEXT_BYTES];
     double start_s, end_s;
     struct setting_numbers intrinsics;
+    double depth_scale_mm; /* 0 for the source's own */
     char depth_topic[SETTING_TEXT_BYTES], colour_topic[SETTING_TEXT_BYTES];
     double rate;
     bool loop, wait_for_subscriber, as_recorded;
@@ -81,6 +87,9 @@ int settings_from_command_line(const struct command_line *line, unsigned groups,
 
 /* Its strings point into the settings. */
 struct source_options settings_source_options(const struct settings *settings);
+
+/* From the optical frame to the robot's. The mount must be set. */
+struct pose settings_mount(const struct tuning *tuning);
 
 /* Where a new model goes: the last --models folder, or else the folder of taught models. Free it. */
 char *settings_lesson_folder(const struct settings *settings);

@@ -51,7 +51,7 @@ static void describe_sensor(const struct provenance *provenance, const struct so
     }
     if (tuning->mount.count > 0) {
         cJSON *base = cJSON_AddObjectToObject(root, "base");
-        struct kinectd_pose mount = pose_to_message(report_mount(tuning));
+        struct kinectd_pose mount = pose_to_message(settings_mount(tuning));
         json_add_text(base, "frame_id", tuning->base_frame);
         message_add_pose(base, "camera", &mount);
     }

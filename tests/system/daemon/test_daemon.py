@@ -19,7 +19,7 @@ import schemas
 from harness import program, wait_until
 from taught_room import SMALL_ROOM, best, distance_m, labels, play_whole, repeatable
 
-EVERY_DETECTOR = ("--detectors", "objects,parts,furniture", "--min-score", 0)
+EVERY_DETECTOR = ("--detectors", "objects,furniture", "--min-score", 0)
 LEVELS = ["reference", *(["sse2", "avx2", "avx512"] if platform.machine() == "x86_64" else ["neon"])]
 
 
@@ -47,7 +47,7 @@ def test_messages_meet_the_schemas_and_the_simulators_truth(sandbox, taught_room
 def test_the_daemon_and_the_lab_agree(sandbox, taught_room):
     arguments = ("--models", taught_room.models, *EVERY_DETECTOR, "--threads", 2)
     published = play_whole(sandbox, taught_room.scene, *arguments, "--objects-rate", 1)
-    assert {"objects", "parts"} <= {message["detector"] for message in published if message["detections"]}
+    assert "objects" in {message["detector"] for message in published if message["detections"]}
     assert repeatable(published) == repeatable(sandbox.detect(taught_room.scene, *arguments))
 
 

@@ -79,6 +79,11 @@ def test_a_file_as_people_save_it_gives_the_clean_result(sandbox, text):
     (b"[objects]\nrate = 2", "no sections"),
     (b"objects-range = 3,1", "a near and a farther depth"),
     (b"detectors = object", "not one of"),
+    (b"detectors = objects,parts", "parts is gone"),
+    (b"parts-rate = 5", "parts-rate is gone"),
+    (b"odometry = wheels", "not one of auto, source, depth and none"),
+    (b"mount = 0,0,1,0,20,0,1", "has length 20"),
+    (b"mount = 0,0,1", "neither X,Y,Z,ROLL,PITCH,YAW nor"),
     (b"labels = caf\xe9", "UTF-8"),
     ("loop = yes".encode("utf-16"), "UTF-8"),
 ])
@@ -109,9 +114,17 @@ def test_set_reaches_the_stream(sandbox, taught_room):
     subscriber.receive(where=lambda message: labels(message) == {"mug", "carton"})
     daemon.ask("set", key="min_score", value=1)
     subscriber.receive(where=lambda message: not labels(message))
-    daemon.ask("set", key="detectors", value="parts")
-    subscriber.receive("detections.parts")
-    assert list(daemon.status()["detectors"]) == ["parts"]
+    daemon.ask("set", key="detectors", value="none")
+    daemon.wait_status(lambda status: not status["detectors"])
+
+
+def test_a_quaternion_gives_the_same_mount_as_its_angles(sandbox):
+    daemon = sandbox.daemon("--source", SMALL_ROOM, "--wait-for-subscriber", "--mount", "1,2,3,0,60,90")
+    from_angles = daemon.status()["base"]["camera"]
+    daemon.ask("set", key="mount", value="1, 2, 3, -0.354, 0.354, 0.612, 0.612")
+    from_quaternion = daemon.status()["base"]["camera"]
+    assert from_quaternion["position"] == [1, 2, 3]
+    assert from_quaternion["orientation"] == pytest.approx(from_angles["orientation"], abs=1e-3)
 
 
 def test_a_rejected_set_or_reload_changes_nothing(sandbox):
