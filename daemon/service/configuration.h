@@ -2,8 +2,8 @@
  * them. Safe from any thread. */
 #pragma once
 
-#include "service/frame_server.h"
-#include "service/recorder.h"
+#include "service/recorder/recorder.h"
+#include "service/sockets/frame_server.h"
 
 struct configuration;
 

@@ -1,5 +1,6 @@
 core_sources += files(
-  'commands_models.c', 'commands_settings.c', 'commands_source.c', 'configuration.c', 'control.c',
-  'events.c', 'frame_server.c', 'gate.c', 'jobs.c', 'outlet.c', 'publisher.c', 'recorder.c',
-  'recording_folder.c', 'recording_ring.c', 'service.c', 'sockets.c', 'status.c', 'teacher.c',
+  'configuration.c', 'events.c', 'jobs.c', 'service.c', 'status.c',
+  'commands/control.c', 'commands/models.c', 'commands/settings.c', 'commands/source.c', 'commands/teacher.c',
+  'recorder/recorder.c', 'recorder/recording_folder.c', 'recorder/recording_ring.c',
+  'sockets/frame_server.c', 'sockets/gate.c', 'sockets/outlet.c', 'sockets/publisher.c', 'sockets/sockets.c',
 )

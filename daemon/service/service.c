@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "protocol/control.h"
 #include "protocol/message_codec.h"
-#include "service/control.h"
+#include "service/commands/control.h"
 #include "service/events.h"
 #include "service/status.h"
 

@@ -4,7 +4,7 @@
 #include "base/frame_slot.h"
 #include "service/configuration.h"
 #include "service/jobs.h"
-#include "service/publisher.h"
+#include "service/sockets/publisher.h"
 
 /* Reads the settings again, as at the start. The result is for the caller to free. */
 struct settings_reader {

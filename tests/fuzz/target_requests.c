@@ -2,7 +2,7 @@
 
 #include "fuzz.h"
 #include "protocol/control.h"
-#include "service/control.h"
+#include "service/commands/control.h"
 
 static struct service service;
 static struct settings *first_settings;

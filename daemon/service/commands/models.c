@@ -1,5 +1,5 @@
 /* The commands that list, teach, forget and restore models. They change the state folder alone. */
-#include "service/commands.h"
+#include "service/commands/commands.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,8 +8,8 @@
 #include "base/memory.h"
 #include "formats/models/template_cache.h"
 #include "protocol/text.h"
+#include "service/commands/teacher.h"
 #include "service/status.h"
-#include "service/teacher.h"
 
 enum { QUICK_JOB_MS = 500 };
 

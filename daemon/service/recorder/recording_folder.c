@@ -1,4 +1,4 @@
-#include "service/recording_folder.h"
+#include "service/recorder/recording_folder.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "service/outlet.h"
+#include "service/sockets/outlet.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
-#include "service/sockets.h"
+#include "service/sockets/sockets.h"
 
 enum { PIPE_LENGTH = 8, SUBSCRIPTION_BYTES = 64 };
 

@@ -1,4 +1,4 @@
-#include "service/control.h"
+#include "service/commands/control.h"
 
 #include <errno.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "protocol/control.h"
-#include "service/commands.h"
+#include "service/commands/commands.h"
 
 /* The sender's address, a REQ socket's request id and empty part, and the request. */
 enum { MOST_FIELDS = 3, MOST_PARTS = 4 };

@@ -1,4 +1,4 @@
-#include "service/recorder.h"
+#include "service/recorder/recorder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "protocol/json.h"
-#include "service/recording_folder.h"
-#include "service/recording_ring.h"
+#include "service/recorder/recording_folder.h"
+#include "service/recorder/recording_ring.h"
 
 /* A crash loses the queue and the detections that wait for a chunk: together under a second. */
 enum { MAX_QUEUED_FRAMES = 15, MAX_QUEUED_MESSAGES = 256 };

@@ -1,4 +1,4 @@
-#include "service/teacher.h"
+#include "service/commands/teacher.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The commands that record the stream, steer a replay and move the Kinect. */
-#include "service/commands.h"
+#include "service/commands/commands.h"
 
 #include <float.h>
 

@@ -1,11 +1,11 @@
-#include "service/frame_server.h"
+#include "service/sockets/frame_server.h"
 
 #include "base/frame_slot.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "protocol/frame_codec.h"
-#include "service/outlet.h"
+#include "service/sockets/outlet.h"
 #include "vision/sensor/inpaint.h"
 
 struct frame_server {

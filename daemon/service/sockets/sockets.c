@@ -1,4 +1,4 @@
-#include "service/sockets.h"
+#include "service/sockets/sockets.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "service/recording_ring.h"
+#include "service/recorder/recording_ring.h"
 
 #include <errno.h>
 #include <stdatomic.h>

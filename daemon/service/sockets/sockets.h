@@ -1,7 +1,7 @@
 /* The daemon's three sockets, and the lock that keeps a second daemon from taking them. */
 #pragma once
 
-#include "service/gate.h"
+#include "service/sockets/gate.h"
 
 enum socket_role { SOCKET_PUBLISH, SOCKET_FRAMES, SOCKET_CONTROL, SOCKET_COUNT };
 

@@ -1,4 +1,4 @@
-#include "service/gate.h"
+#include "service/sockets/gate.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The commands that read the daemon's state and change its settings. */
-#include "service/commands.h"
+#include "service/commands/commands.h"
 
 #include <errno.h>
 #include <string.h>

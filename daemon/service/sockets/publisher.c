@@ -1,11 +1,11 @@
-#include "service/publisher.h"
+#include "service/sockets/publisher.h"
 
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "protocol/message_codec.h"
-#include "service/outlet.h"
+#include "service/sockets/outlet.h"
 
 /* The other topics are numbered as their detectors are. */
 enum { TOPIC_STATUS = KINECTD_DETECTOR_COUNT, TOPIC_COUNT };

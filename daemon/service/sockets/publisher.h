@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pipeline/player.h"
-#include "service/recorder.h"
-#include "service/sockets.h"
+#include "service/recorder/recorder.h"
+#include "service/sockets/sockets.h"
 
 struct publisher;
 

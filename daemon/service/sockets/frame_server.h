@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pipeline/pipeline.h"
-#include "service/sockets.h"
+#include "service/sockets/sockets.h"
 
 struct frame_server;
 
