@@ -1,7 +1,7 @@
 client_sources = files('library/daemon.c', 'library/frames.c', 'library/subscriber.c')
 client_core = static_library('client', client_sources, dependencies: protocol, pic: true,
                              gnu_symbol_visibility: 'hidden')
-client_library = shared_library('kinectd', link_whole: client_core, dependencies: protocol, version: '1.0.0',
+client_library = shared_library('kinectd', link_whole: client_core, dependencies: protocol, version: '2.0.0',
                                 install: true)
 install_headers('library/kinectd.h', subdir: 'kinectd')
 install_headers('../protocol/detection.h', '../protocol/message.h', subdir: 'kinectd/protocol')

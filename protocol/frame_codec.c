@@ -12,6 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw depth is sent as 
 
 enum { DEPTH, FILLED, COLOUR, IMAGE_COUNT };
 enum { JPEG_QUALITY = 92, MAX_HEADER_BYTES = 64 << 10 };
+enum { POSE_DECIMALS = 12 }; /* another daemon must see the pose that this one did */
 
 const char *const frame_topics[] = {"frames.raw", "frames.filled", "frames.compact"};
 
@@ -40,6 +41,11 @@ static char *encode_header(const struct kinectd_frame *frame, enum frame_form fo
     cJSON *root = message_begin();
     json_add_integer(root, "seq", (int64_t)frame->seq);
     message_add_capture(root, &frame->capture);
+    if (frame->has_pose) {
+        cJSON *pose = cJSON_AddObjectToObject(root, "camera_to_world");
+        json_add_numbers(pose, "position", frame->camera_to_world.position, 3, POSE_DECIMALS);
+        json_add_numbers(pose, "orientation", frame->camera_to_world.orientation, 4, POSE_DECIMALS);
+    }
     for (int i = 0; i < IMAGE_COUNT; i++)
         if (sections[i].bytes) {
             cJSON *image = cJSON_AddObjectToObject(root, kinds[i].key);
@@ -126,7 +132,10 @@ static int get_header(const cJSON *root, struct frame_section rest, struct frame
     int result = message_check_version(root, error);
     if (result < 0)
         return result;
+    message->has_pose = json_member(root, "camera_to_world");
     if (message_get_capture(root, &message->capture, error) < 0 ||
+        (message->has_pose &&
+         message_get_pose(root, "camera_to_world", &message->camera_to_world, error) < 0) ||
         json_get_int64(root, "seq", 0, INT64_MAX, (int64_t *)&message->seq, error) < 0 ||
         get_section(root, message, DEPTH, &rest, &message->depth, error) < 0 ||
         get_section(root, message, FILLED, &rest, &message->filled, error) < 0 ||

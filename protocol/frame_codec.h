@@ -33,6 +33,8 @@ struct frame_section {
 struct frame_message {
     struct kinectd_capture capture;
     uint64_t seq;
+    bool has_pose;
+    struct kinectd_pose camera_to_world;
     enum frame_form form;
     struct frame_section depth, filled, colour;
 };

@@ -8,3 +8,4 @@ protocol = declare_dependency(
   link_with: static_library('protocol', protocol_sources, dependencies: protocol_deps, pic: true,
                             include_directories: top, gnu_symbol_visibility: 'hidden'),
   include_directories: top, dependencies: protocol_deps)
+install_subdir('schemas', install_dir: get_option('datadir') / 'kinectd')

@@ -13,6 +13,15 @@ enum {
 enum kinectd_source { KINECTD_LIVE, KINECTD_REPLAY, KINECTD_SIMULATOR, KINECTD_SOURCE_COUNT };
 enum kinectd_quality { KINECTD_OK, KINECTD_NO_DEPTH, KINECTD_DARK, KINECTD_NO_UP, KINECTD_QUALITY_COUNT };
 
+/* Where the camera's pose in the world comes from. */
+enum kinectd_odometry {
+    KINECTD_ODOMETRY_SOURCE, /* given by the source or by a client */
+    KINECTD_ODOMETRY_DEPTH,  /* estimated from the frames */
+    KINECTD_ODOMETRY_NONE,   /* the camera is taken to stand still */
+    KINECTD_ODOMETRY_LOST,   /* unknown: the pose is the last good one */
+    KINECTD_ODOMETRY_COUNT
+};
+
 /* A pinhole camera, in pixels. Whole coordinates name pixel centres. */
 struct kinectd_camera {
     int width, height;
@@ -31,6 +40,7 @@ struct kinectd_capture {
     struct kinectd_camera camera;
     bool has_up;
     double up[3]; /* length 1 */
+    uint64_t reserved[8];
 };
 
 struct kinectd_stage {
@@ -38,7 +48,7 @@ struct kinectd_stage {
     double ms;
 };
 
-/* What one detector found in one frame. */
+/* What one detector found in one frame or, from KINECTD_WORLD, what is remembered after it. */
 struct kinectd_message {
     struct kinectd_capture capture;
     enum kinectd_detector detector;
@@ -46,9 +56,7 @@ struct kinectd_message {
     enum kinectd_quality quality;
 
     bool has_floor;
-    struct { /* the points p with dot(normal, p) + offset_m = 0; the offset is the camera's height */
-        double normal[3], offset_m;
-    } floor;
+    struct kinectd_plane floor; /* its offset is the camera's height */
 
     bool has_base;
     struct {
@@ -56,10 +64,20 @@ struct kinectd_message {
         struct kinectd_pose camera; /* takes the optical frame to the robot's */
     } base;
 
+    bool has_world;
+    struct {
+        char frame_id[KINECTD_NAME_BYTES];
+        struct kinectd_pose camera; /* takes the optical frame to the world's */
+        enum kinectd_odometry odometry;
+        uint32_t epoch; /* changes when the world is forgotten and begins again */
+    } world;
+
     int stage_count;
     struct kinectd_stage stages[KINECTD_MAX_STAGES];
     double total_ms, latency_ms;
     int64_t sent_ns; /* since the Unix epoch; 0 in a message that no daemon sent */
+
+    uint64_t reserved[32];
 
     int count;
     struct kinectd_detection detections[KINECTD_MAX_DETECTIONS]; /* best first */
@@ -72,4 +90,7 @@ struct kinectd_frame {
     const uint16_t *depth_mm;  /* as measured; 0 is no data */
     const uint16_t *filled_mm; /* inpainted, or NULL */
     const uint8_t *rgb;        /* three bytes a pixel, or NULL */
+    bool has_pose;             /* the source knows where the camera is */
+    struct kinectd_pose camera_to_world;
+    uint64_t reserved[8];
 };

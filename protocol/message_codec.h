@@ -8,10 +8,17 @@
 
 #define STATUS_TOPIC "status"
 
+/* As sets of 1 << detector: those that a daemon can run, and those whose lists mean "seen in this frame". */
+enum {
+    RUNNABLE_DETECTORS = 1 << KINECTD_OBJECTS | 1 << KINECTD_FURNITURE | 1 << KINECTD_UNKNOWN,
+    SIGHTING_DETECTORS = RUNNABLE_DETECTORS | 1 << KINECTD_PARTS,
+};
+
 /* The words of the protocol, by enum value. */
 extern const char *const message_sources[KINECTD_SOURCE_COUNT];
 extern const char *const message_detectors[KINECTD_DETECTOR_COUNT];
 extern const char *const message_qualities[KINECTD_QUALITY_COUNT];
+extern const char *const message_odometries[KINECTD_ODOMETRY_COUNT];
 extern const char *const message_topics[KINECTD_DETECTOR_COUNT];
 
 /* One line of JSON, without the topic. Release with free(). */
@@ -37,5 +44,8 @@ void message_add_camera(cJSON *root, const struct kinectd_camera *camera);
 void message_add_box2d(cJSON *object, const struct kinectd_box2d *box);
 void message_add_box3d(cJSON *object, const struct kinectd_box3d *box);
 void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose);
+void message_add_time(cJSON *parent, const char *key, int64_t time_ns);
 void message_add_capture(cJSON *root, const struct kinectd_capture *capture);
 int message_get_capture(const cJSON *root, struct kinectd_capture *capture, struct error *error);
+int message_get_pose(const cJSON *parent, const char *key, struct kinectd_pose *pose, struct error *error);
+int message_get_time(const cJSON *parent, const char *key, int64_t *time_ns, struct error *error);

@@ -27,6 +27,29 @@ int message_check_version(const cJSON *root, struct error *error)
     return 0;
 }
 
+int message_get_time(const cJSON *parent, const char *key, int64_t *time_ns, struct error *error)
+{
+    const int64_t most_s = INT64_MAX / NANOSECONDS - 1;
+    const cJSON *time;
+    int64_t sec, nanosec;
+    if (json_get_object(parent, key, &time, error) ||
+        json_get_int64(time, "sec", -most_s, most_s, &sec, error) ||
+        json_get_int64(time, "nanosec", 0, NANOSECONDS - 1, &nanosec, error))
+        return -EINVAL;
+    *time_ns = sec * NANOSECONDS + nanosec;
+    return 0;
+}
+
+int message_get_pose(const cJSON *parent, const char *key, struct kinectd_pose *pose, struct error *error)
+{
+    const cJSON *object;
+    if (json_get_object(parent, key, &object, error) ||
+        json_get_numbers(object, "position", pose->position, 3, error) ||
+        json_get_numbers(object, "orientation", pose->orientation, 4, error))
+        return -EINVAL;
+    return 0;
+}
+
 /* The functions below return true on failure, so that they chain with ||. */
 
 static bool get_real(const cJSON *object, const char *key, double *value, struct error *error)
@@ -49,19 +72,6 @@ static bool get_camera(const cJSON *root, struct kinectd_camera *camera, struct 
            get_real(object, "cx", &camera->cx, error) || get_real(object, "cy", &camera->cy, error);
 }
 
-static bool get_time(const cJSON *root, const char *key, int64_t *time_ns, struct error *error)
-{
-    const int64_t most_s = INT64_MAX / NANOSECONDS - 1;
-    const cJSON *time;
-    int64_t sec, nanosec;
-    if (json_get_object(root, key, &time, error) ||
-        json_get_int64(time, "sec", -most_s, most_s, &sec, error) ||
-        json_get_int64(time, "nanosec", 0, NANOSECONDS - 1, &nanosec, error))
-        return true;
-    *time_ns = sec * NANOSECONDS + nanosec;
-    return false;
-}
-
 int message_get_capture(const cJSON *root, struct kinectd_capture *capture, struct error *error)
 {
     int source;
@@ -71,7 +81,7 @@ int message_get_capture(const cJSON *root, struct kinectd_capture *capture, stru
         json_get_text(root, "sensor", capture->sensor, sizeof capture->sensor, error) ||
         json_get_word(root, "source", message_sources, KINECTD_SOURCE_COUNT, &source, error) ||
         json_get_int64(root, "frame", INT64_MIN, INT64_MAX, &capture->frame, error) ||
-        get_time(root, "stamp", &capture->stamp_ns, error) ||
+        message_get_time(root, "stamp", &capture->stamp_ns, error) ||
         json_get_int64(root, "stretch", 0, UINT32_MAX, &stretch, error) ||
         json_get_text(root, "frame_id", capture->frame_id, sizeof capture->frame_id, error) ||
         get_camera(root, &capture->camera, error) ||
@@ -82,12 +92,12 @@ int message_get_capture(const cJSON *root, struct kinectd_capture *capture, stru
     return 0;
 }
 
-static bool get_pose(const cJSON *parent, const char *key, struct kinectd_pose *pose, struct error *error)
+static bool get_plane(const cJSON *parent, const char *key, struct kinectd_plane *plane, struct error *error)
 {
     const cJSON *object;
     return json_get_object(parent, key, &object, error) ||
-           json_get_numbers(object, "position", pose->position, 3, error) ||
-           json_get_numbers(object, "orientation", pose->orientation, 4, error);
+           json_get_numbers(object, "normal", plane->normal, 3, error) ||
+           get_real(object, "offset", &plane->offset_m, error);
 }
 
 static bool get_place(const cJSON *object, const struct kinectd_detection *detection,
@@ -99,8 +109,8 @@ static bool get_place(const cJSON *object, const struct kinectd_detection *detec
            json_get_numbers(box3d, "center", box->center, 3, error) ||
            json_get_numbers(box3d, "size", box->size, 3, error) ||
            json_get_numbers(box3d, "orientation", box->orientation, 4, error) ||
-           (detection->has_pose && get_pose(object, "pose", pose, error)) ||
-           (detection->track != 0 && get_pose(object, "smoothed", smoothed, error));
+           (detection->has_pose && message_get_pose(object, "pose", pose, error)) ||
+           (detection->track != 0 && message_get_pose(object, "smoothed", smoothed, error));
 }
 
 static bool get_box2d(const cJSON *parent, struct kinectd_box2d *box, struct error *error)
@@ -126,12 +136,25 @@ static bool get_symmetry(const cJSON *object, int symmetry[3], struct error *err
     return false;
 }
 
+/* A detector that a later release added reads as KINECTD_UNKNOWN, which every client can index by. */
+static bool get_last_seen(const cJSON *object, struct kinectd_detection *found, struct error *error)
+{
+    int seen_by = KINECTD_UNKNOWN;
+    json_get_word(object, "seen_by", message_detectors, KINECTD_WORLD, &seen_by, &(struct error){0});
+    found->seen_by = seen_by;
+    return message_get_time(object, "last_seen", &found->last_seen_ns, error);
+}
+
 static bool get_detection(const cJSON *object, bool has_base, struct kinectd_detection *found,
                           struct error *error)
 {
     *found = (struct kinectd_detection){.has_pose = json_member(object, "pose"),
                                         .has_fit = json_member(object, "residual_mm"),
-                                        .has_symmetry = json_member(object, "symmetry")};
+                                        .has_symmetry = json_member(object, "symmetry"),
+                                        .has_covariance = json_member(object, "covariance"),
+                                        .position_from_plane =
+                                            cJSON_IsTrue(json_member(object, "position_from_plane")),
+                                        .has_support = json_member(object, "support")};
     return json_get_text(object, "label", found->label, sizeof found->label, error) ||
            get_real(object, "score", &found->score, error) || get_box2d(object, &found->box2d, error) ||
            (json_member(object, "track") && (get_count(object, "track", &found->track, error) ||
@@ -139,6 +162,9 @@ static bool get_detection(const cJSON *object, bool has_base, struct kinectd_det
            (found->has_fit && (get_real(object, "residual_mm", &found->residual_mm, error) ||
                                get_real(object, "visible", &found->visible, error))) ||
            (found->has_symmetry && get_symmetry(object, found->symmetry, error)) ||
+           (found->has_covariance && json_get_numbers(object, "covariance", found->covariance, 36, error)) ||
+           (found->has_support && get_plane(object, "support", &found->support, error)) ||
+           (json_member(object, "last_seen") && get_last_seen(object, found, error)) ||
            get_place(object, found, &found->box3d, &found->pose, &found->smoothed, error) ||
            (has_base && get_place(json_member(object, "base"), found, &found->base.box3d, &found->base.pose,
                                   &found->base.smoothed, error));
@@ -173,18 +199,33 @@ static bool get_timing(const cJSON *root, struct kinectd_message *message, struc
         }
     return get_real(timing, "total", &message->total_ms, error) ||
            get_real(root, "latency_ms", &message->latency_ms, error) ||
-           (json_member(root, "sent") && get_time(root, "sent", &message->sent_ns, error));
+           (json_member(root, "sent") && message_get_time(root, "sent", &message->sent_ns, error));
+}
+
+static bool get_world(const cJSON *world, struct kinectd_message *message, struct error *error)
+{
+    int odometry;
+    int64_t epoch;
+    if (json_get_text(world, "frame_id", message->world.frame_id, KINECTD_NAME_BYTES, error) ||
+        message_get_pose(world, "camera", &message->world.camera, error) ||
+        json_get_word(world, "odometry", message_odometries, KINECTD_ODOMETRY_COUNT, &odometry, error) ||
+        json_get_int64(world, "epoch", 0, UINT32_MAX, &epoch, error))
+        return true;
+    message->world.odometry = odometry;
+    message->world.epoch = (uint32_t)epoch;
+    return false;
 }
 
 static bool get_surroundings(const cJSON *root, struct kinectd_message *message, struct error *error)
 {
-    const cJSON *floor = json_member(root, "floor"), *base = json_member(root, "base");
-    message->has_floor = floor;
+    const cJSON *base = json_member(root, "base"), *world = json_member(root, "world");
+    message->has_floor = json_member(root, "floor");
     message->has_base = base;
-    return (floor && (json_get_numbers(floor, "normal", message->floor.normal, 3, error) ||
-                      get_real(floor, "offset", &message->floor.offset_m, error))) ||
+    message->has_world = world;
+    return (message->has_floor && get_plane(root, "floor", &message->floor, error)) ||
            (base && (json_get_text(base, "frame_id", message->base.frame_id, KINECTD_NAME_BYTES, error) ||
-                     get_pose(base, "camera", &message->base.camera, error)));
+                     message_get_pose(base, "camera", &message->base.camera, error))) ||
+           (world && get_world(world, message, error));
 }
 
 static int get_message(const cJSON *root, struct kinectd_message *message, struct error *error)

@@ -7,6 +7,7 @@ enum {
     UNIT_DECIMALS = 6, /* quaternions and normals */
     SCORE_DECIMALS = 4,
     TIME_DECIMALS = 3,
+    COVARIANCE_DECIMALS = 10, /* keeps a deviation of 0.1 mm to two digits */
     /* Intrinsics and gravity reach another daemon's detectors, as floats that must not change. */
     INTRINSIC_DECIMALS = 9,
     UP_DECIMALS = 15,
@@ -14,9 +15,12 @@ enum {
 };
 
 const char *const message_sources[] = {"live", "replay", "simulator"};
-const char *const message_detectors[] = {"objects", "parts", "furniture"};
+const char *const message_detectors[] = {"objects", "parts", "furniture", "unknown", "world"};
 const char *const message_qualities[] = {"ok", "no_depth", "dark", "no_up"};
-const char *const message_topics[] = {"detections.objects", "detections.parts", "detections.furniture"};
+const char *const message_odometries[] = {"source", "depth", "none", "lost"};
+/* The world is not under "detections.", so that a subscriber to that prefix gets sightings alone. */
+const char *const message_topics[] = {"detections.objects", "detections.parts", "detections.furniture",
+                                      "detections.unknown", "world"};
 
 char *message_wrap(const char *topic, const char *json)
 {
@@ -42,9 +46,9 @@ void message_add_camera(cJSON *root, const struct kinectd_camera *camera)
     json_add_number(object, "cy", camera->cy, INTRINSIC_DECIMALS);
 }
 
-static void add_time(cJSON *root, const char *key, int64_t time_ns)
+void message_add_time(cJSON *parent, const char *key, int64_t time_ns)
 {
-    cJSON *time = cJSON_AddObjectToObject(root, key);
+    cJSON *time = cJSON_AddObjectToObject(parent, key);
     int64_t borrow = time_ns % NANOSECONDS < 0;
     json_add_integer(time, "sec", time_ns / NANOSECONDS - borrow);
     json_add_integer(time, "nanosec", time_ns % NANOSECONDS + borrow * NANOSECONDS);
@@ -56,7 +60,7 @@ void message_add_capture(cJSON *root, const struct kinectd_capture *capture)
     json_add_text(root, "sensor", capture->sensor);
     json_add_text(root, "source", message_sources[capture->source]);
     json_add_integer(root, "frame", capture->frame);
-    add_time(root, "stamp", capture->stamp_ns);
+    message_add_time(root, "stamp", capture->stamp_ns);
     json_add_integer(root, "stretch", capture->stretch);
     json_add_text(root, "frame_id", capture->frame_id);
     message_add_camera(root, &capture->camera);
@@ -88,6 +92,13 @@ void message_add_box3d(cJSON *object, const struct kinectd_box3d *box)
     json_add_numbers(box3d, "orientation", box->orientation, 4, UNIT_DECIMALS);
 }
 
+static void add_plane(cJSON *parent, const char *key, const struct kinectd_plane *plane)
+{
+    cJSON *object = cJSON_AddObjectToObject(parent, key);
+    json_add_numbers(object, "normal", plane->normal, 3, UNIT_DECIMALS);
+    json_add_number(object, "offset", plane->offset_m, METRE_DECIMALS);
+}
+
 /* Where a detection is, in one frame of reference. */
 static void add_place(cJSON *object, const struct kinectd_detection *detection,
                       const struct kinectd_box3d *box, const struct kinectd_pose *pose,
@@ -100,7 +111,8 @@ static void add_place(cJSON *object, const struct kinectd_detection *detection,
         message_add_pose(object, "smoothed", smoothed);
 }
 
-static void add_detection(cJSON *array, const struct kinectd_detection *detection, bool has_base)
+static void add_detection(cJSON *array, const struct kinectd_detection *detection,
+                          const struct kinectd_message *message)
 {
     cJSON *object = cJSON_CreateObject();
     cJSON_AddItemToArray(array, object);
@@ -118,7 +130,17 @@ static void add_detection(cJSON *array, const struct kinectd_detection *detectio
     }
     if (detection->has_symmetry)
         cJSON_AddItemToObject(object, "symmetry", cJSON_CreateIntArray(detection->symmetry, 3));
-    if (has_base)
+    if (detection->has_covariance)
+        json_add_numbers(object, "covariance", detection->covariance, 36, COVARIANCE_DECIMALS);
+    if (detection->position_from_plane)
+        cJSON_AddTrueToObject(object, "position_from_plane");
+    if (detection->has_support)
+        add_plane(object, "support", &detection->support);
+    if (message->detector == KINECTD_WORLD) {
+        message_add_time(object, "last_seen", detection->last_seen_ns);
+        json_add_text(object, "seen_by", message_detectors[detection->seen_by]);
+    }
+    if (message->has_base)
         add_place(cJSON_AddObjectToObject(object, "base"), detection, &detection->base.box3d,
                   &detection->base.pose, &detection->base.smoothed);
 }
@@ -129,15 +151,19 @@ char *message_encode(const struct kinectd_message *message)
     json_add_text(root, "detector", message_detectors[message->detector]);
     json_add_integer(root, "seq", (int64_t)message->seq);
     message_add_capture(root, &message->capture);
-    if (message->has_floor) {
-        cJSON *floor = cJSON_AddObjectToObject(root, "floor");
-        json_add_numbers(floor, "normal", message->floor.normal, 3, UNIT_DECIMALS);
-        json_add_number(floor, "offset", message->floor.offset_m, METRE_DECIMALS);
-    }
+    if (message->has_floor)
+        add_plane(root, "floor", &message->floor);
     if (message->has_base) {
         cJSON *base = cJSON_AddObjectToObject(root, "base");
         json_add_text(base, "frame_id", message->base.frame_id);
         message_add_pose(base, "camera", &message->base.camera);
+    }
+    if (message->has_world) {
+        cJSON *world = cJSON_AddObjectToObject(root, "world");
+        json_add_text(world, "frame_id", message->world.frame_id);
+        message_add_pose(world, "camera", &message->world.camera);
+        json_add_text(world, "odometry", message_odometries[message->world.odometry]);
+        json_add_integer(world, "epoch", message->world.epoch);
     }
     json_add_text(root, "quality", message_qualities[message->quality]);
     cJSON *timing = cJSON_AddObjectToObject(root, "timing_ms");
@@ -146,9 +172,9 @@ char *message_encode(const struct kinectd_message *message)
     json_add_number(timing, "total", message->total_ms, TIME_DECIMALS);
     json_add_number(root, "latency_ms", message->latency_ms, TIME_DECIMALS);
     if (message->sent_ns != 0)
-        add_time(root, "sent", message->sent_ns);
+        message_add_time(root, "sent", message->sent_ns);
     cJSON *detections = cJSON_AddArrayToObject(root, "detections");
     for (int i = 0; detections && i < message->count; i++)
-        add_detection(detections, &message->detections[i], message->has_base);
+        add_detection(detections, &message->detections[i], message);
     return json_finish(root);
 }

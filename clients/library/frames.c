@@ -32,7 +32,9 @@ int frame_buffer_decode(struct frame_buffer *buffer, zmq_msg_t *received, struct
                                            .seq = message.seq,
                                            .depth_mm = depth_mm,
                                            .filled_mm = message.filled.bytes ? filled_mm : NULL,
-                                           .rgb = message.colour.bytes ? rgb : NULL};
+                                           .rgb = message.colour.bytes ? rgb : NULL,
+                                           .has_pose = message.has_pose,
+                                           .camera_to_world = message.camera_to_world};
     return frame_decode_images(&message, depth_mm, filled_mm, rgb, error);
 }
 

@@ -87,12 +87,12 @@ static int add_topics(struct kinectd_subscriber *subscriber, const struct daemon
                       struct error *error)
 {
     const struct kinectd_filter *filter = &subscriber->filter;
-    if (!filter->detectors && !filter->newest_only)
-        return add_socket(subscriber, route, filter->with_status ? "" : "detections.", error);
+    if (!filter->detectors && !filter->newest_only && !filter->with_status)
+        return add_socket(subscriber, route, "detections.", error);
     int result = 0, first = subscriber->socket_count;
     for (int topic = 0; topic < TOPIC_COUNT && result == 0; topic++) {
         bool is_status = topic == KINECTD_DETECTOR_COUNT;
-        if (is_status ? !filter->with_status : filter->detectors && !(filter->detectors >> topic & 1))
+        if (is_status ? !filter->with_status : !((filter->detectors ?: SIGHTING_DETECTORS) >> topic & 1))
             continue;
         char prefix[PREFIX_BYTES];
         int length = snprintf(prefix, sizeof prefix, "%s ", is_status ? STATUS_TOPIC : message_topics[topic]);

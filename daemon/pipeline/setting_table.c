@@ -37,7 +37,7 @@ const struct setting SETTING_TABLE[] = {
 
     {"detectors", "LIST", SETTING_WORDS, AT(tuning.detectors), SETTINGS_SEARCH, LIVE, "objects,furniture",
      .help = "any of objects, furniture and unknown, or none",
-     .most = KINECTD_DETECTOR_COUNT, .words = message_detectors},
+     .most = KINECTD_UNKNOWN + 1, .words = message_detectors},
     {"labels", "LIST", SETTING_LABELS, AT(labels), SETTINGS_SEARCH, LIVE, "",
      .help = "search for these labels alone"},
     {"min-score", "S", SETTING_NUMBER, AT(tuning.min_score), SETTINGS_SEARCH, LIVE, TEXT_OF(DEFAULT_MIN_SCORE),

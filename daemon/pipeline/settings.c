@@ -188,6 +188,7 @@ struct source_options settings_source_options(const struct settings *settings)
 {
     struct source_options options = {.start_s = settings->start_s,
                                      .end_s = settings->end_s,
+                                     .depth_scale_mm = settings->depth_scale_mm,
                                      .depth_topic = text_or_null(settings->depth_topic),
                                      .colour_topic = text_or_null(settings->colour_topic),
                                      .server_key = text_or_null(settings->server_key),

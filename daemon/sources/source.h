@@ -11,6 +11,7 @@ enum source_kind { SOURCE_LIVE, SOURCE_REPLAY, SOURCE_SIMULATOR };
 struct source_options {
     double start_s, end_s;    /* the part of a replay to give, from its first frame; end_s 0 is its end */
     struct camera intrinsics; /* overrides the source's own where fx is not 0; the size is ignored */
+    double depth_scale_mm;    /* of one step of depth; 0 for the source's own */
     const char *depth_topic, *colour_topic;   /* for a bag with several; NULL to find them */
     const char *server_key, *client_key_file; /* CURVE, for another daemon; NULL for none */
 };

@@ -160,7 +160,7 @@ static void newest_only_keeps_the_last_of_each_detector(void **state)
     (void)state;
     const uint64_t last_seq = 500;
     const int pause_us = 50000;
-    subscribe((struct kinectd_filter){.newest_only = true}, KINECTD_DETECTOR_COUNT);
+    subscribe((struct kinectd_filter){.newest_only = true}, __builtin_popcount(SIGHTING_DETECTORS));
     rig.message.detector = KINECTD_FURNITURE;
     publish(0, last_seq);
     rig.message.detector = KINECTD_OBJECTS;

@@ -101,7 +101,7 @@ static void make_frames(seed_taker *take)
 {
     struct frame *frame = fuzz_sample_frame("16x12", 0);
     struct kinectd_frame sent = {fuzz_sample_message()->capture, 1, frame->depth_mm, frame->depth_mm,
-                                 frame->rgb};
+                                 .rgb = frame->rgb};
     for (enum frame_form form = 0; form < FRAME_FORM_COUNT; form++) {
         void *bytes;
         size_t size;

@@ -5,7 +5,9 @@
 #define EACH_DETECTOR(first, kind, type)                                                                     \
     [(first) + KINECTD_OBJECTS] = {"/kinectd/" kind "/objects", type},                                       \
                [(first) + KINECTD_PARTS] = {"/kinectd/" kind "/parts", type},                                \
-               [(first) + KINECTD_FURNITURE] = {"/kinectd/" kind "/furniture", type}
+               [(first) + KINECTD_FURNITURE] = {"/kinectd/" kind "/furniture", type},                        \
+               [(first) + KINECTD_UNKNOWN] = {"/kinectd/" kind "/unknown", type},                            \
+               [(first) + KINECTD_WORLD] = {"/kinectd/" kind "/world", type}
 
 static const struct {
     const char *topic;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { OUTLET_MAX_TOPICS = 4 };
+enum { OUTLET_MAX_TOPICS = 8 };
 
 struct outlet;
 

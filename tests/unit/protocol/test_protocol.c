@@ -30,14 +30,17 @@ static const struct kinectd_message full = {
                 "optical",
                 {640, 480, 525, 526, 319.5, 239.5},
                 true,
-                {0, -0.6, -0.8}},
-    .detector = KINECTD_PARTS,
+                {0, -0.6, -0.8},
+                {0}},
+    .detector = KINECTD_WORLD,
     .seq = 5000000000000001,
     .quality = KINECTD_DARK,
     .has_floor = true,
     .floor = {{0, -0.6, -0.8}, 1.25},
     .has_base = true,
     .base = {"base_link", {{1, 2, 3}, {0.5, 0.5, -0.5, 0.5}}},
+    .has_world = true,
+    .world = {"odom", {{3, 2, 1}, {0, 0.6, 0, 0.8}}, KINECTD_ODOMETRY_LOST, 4},
     .stage_count = 1,
     .stages = {{"match", 2.5}},
     .total_ms = 6,
@@ -55,6 +58,13 @@ static const struct kinectd_message full = {
                     .visible = 0.875,
                     .has_symmetry = true,
                     .symmetry = {1, 2, 0},
+                    .has_covariance = true,
+                    .covariance = {[0] = 1e-8, [5] = -2.5e-7, [30] = -2.5e-7, [35] = 3.25},
+                    .position_from_plane = true,
+                    .has_support = true,
+                    .support = {{0, -0.8, -0.6}, 0.5},
+                    .last_seen_ns = 1798843536000000002,
+                    .seen_by = KINECTD_FURNITURE,
                     .track = 7,
                     .age_s = 1.5,
                     .smoothed = {{7, 8, 9}, {1, 0, 0, 0}},
@@ -76,8 +86,8 @@ static void a_message_survives_the_codec_and_no_part_of_one_passes(void **state)
     assert_string_equal(decoded.capture.sensor, full.capture.sensor);
     assert_true(decoded.capture.stamp_ns == full.capture.stamp_ns && decoded.sent_ns == full.sent_ns &&
                 decoded.seq == full.seq);
-    assert_memory_equal(&decoded.detections[0].base, &full.detections[0].base,
-                        sizeof full.detections[0].base);
+    assert_memory_equal(&decoded.world, &full.world, sizeof full.world);
+    assert_memory_equal(&decoded.detections[0], &full.detections[0], sizeof full.detections[0]);
     free(json);
     free(again);
 }
