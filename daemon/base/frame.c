@@ -79,6 +79,7 @@ struct frame *frame_pool_take(struct frame_pool *pool, const struct camera *came
         RESIZE(frame->rgb, 3 * pixels);
     }
     *frame = (struct frame){.camera = *camera,
+                            .sensor = SENSOR_KINECT,
                             .depth_mm = frame->depth_mm,
                             .filled_mm = frame->filled_mm,
                             .rgb = frame->rgb,

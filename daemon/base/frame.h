@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/camera.h"
+#include "base/sensor.h"
 
 enum { NO_DEPTH = 0, FRAME_ID_BYTES = 65 /* with its NUL */ };
 
@@ -13,9 +14,10 @@ struct frame_pool;
 /* Images are row after row with no gaps, on one pixel grid. */
 struct frame {
     struct camera camera;
-    uint16_t *depth_mm;  /* as measured */
-    uint16_t *filled_mm; /* inpainted: written once, by the stage that prepares the frame for detectors */
-    uint8_t *rgb;        /* three bytes a pixel; meaningless unless has_colour */
+    struct sensor sensor; /* a Kinect, unless the source knows better */
+    uint16_t *depth_mm;   /* as measured */
+    uint16_t *filled_mm;  /* inpainted: written once, by the stage that prepares the frame for detectors */
+    uint8_t *rgb;         /* three bytes a pixel; meaningless unless has_colour */
     bool has_colour;
     bool is_grey;       /* the picture has brightness alone: r = g = b, and hue says nothing */
     bool has_up;        /* the source knows gravity */

@@ -156,7 +156,7 @@ static void prepare_search(struct lane *lane, struct frame *frame, const struct 
             tuning->inpaint_reach_px, frame->filled_mm);
     findings_end_stage(findings, "inpaint", &mark_ns);
     struct object_options options = {search_range(&tuning->objects_range_m), tuning->modalities,
-                                     tuning->exhaustive};
+                                     tuning->exhaustive, 0, 0};
     object_detector_look(lane->objects, frame, &options, findings);
 }
 

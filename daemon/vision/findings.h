@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/geometry.h"
 #include "protocol/detection.h"
 
 enum { FINDINGS_MAX_STAGES = 8 };
@@ -15,10 +16,18 @@ struct stage_time {
     double ms;
 };
 
+/* Where a taught object was found, or is expected. */
+struct object_prior {
+    char label[KINECTD_LABEL_BYTES];
+    int view;         /* of its model */
+    struct pose pose; /* of that view, in the optical frame; its origin is the middle of the visible side */
+};
+
 /* Every candidate that the search found, best first. The score threshold is applied later. */
 struct findings {
     int count;
     struct kinectd_detection detections[KINECTD_MAX_DETECTIONS];
+    struct object_prior priors[KINECTD_MAX_DETECTIONS]; /* taught objects: one for each detection */
     int stage_count;
     struct stage_time stages[FINDINGS_MAX_STAGES];
 };

@@ -36,7 +36,7 @@ static const float LEAST_RESIZING = 1.35F, MOST_RESIZING = 1.7F;
 static const float TRUE_OVERLAP = 0.5F;
 static const float TRUE_ERROR = 0.1F, FALSE_ERROR = 0.15F; /* in diameters */
 static const float DIAMETER_OF_DIAGONAL = 0.85F;           /* about; a model keeps the diagonal of its box */
-static const struct object_options OPTIONS = {{0.3F, 2.5F}, MODALITY_ALL, false};
+static const struct object_options OPTIONS = {{0.3F, 2.5F}, MODALITY_ALL, false, 0, 0};
 
 struct calibration {
     struct scene_folder *table, *rooms;

@@ -68,8 +68,13 @@ static void list_detections(const struct search *search, struct findings *findin
         if (verdict->repeat)
             continue;
         int place = findings->count++;
-        for (; place > 0 && findings->detections[place - 1].score < verdict->score; place--)
+        for (; place > 0 && findings->detections[place - 1].score < verdict->score; place--) {
             findings->detections[place] = findings->detections[place - 1];
+            findings->priors[place] = findings->priors[place - 1];
+        }
+        findings->priors[place] = (struct object_prior){"", verdict->candidate.view, verdict->candidate.pose};
+        memcpy(findings->priors[place].label, search->set->models[verdict->candidate.model]->label,
+               KINECTD_LABEL_BYTES);
         findings->detections[place] = verdict_detection(search, verdict);
     }
 }
@@ -119,4 +124,43 @@ void object_detector_vote(struct object_detector *detector, const struct object_
     propose(search, votes_propose);
     findings_end_stage(findings, "vote", &mark_ns);
     judge_candidates(search, findings, &mark_ns);
+}
+
+static void verify_priors(struct search *search, const struct object_prior *priors, int count)
+{
+    for (const struct object_prior *prior = priors; prior < priors + count; prior++) {
+        int segment = search->segments.ids[surface_cell_at(&search->surface, prior->pose.position)];
+        for (int model = 0; model < search->set->model_count && segment != NO_SEGMENT; model++)
+            if (strcmp(search->set->models[model]->label, prior->label) == 0 &&
+                prior->view < search->set->models[model]->view_count &&
+                search->candidate_count < MOST_CANDIDATES)
+                search->candidates[search->candidate_count++] = (struct candidate){
+                    model,       prior->view, segment, MOST_MATCHES - 1 - (int)(prior - priors),
+                    prior->pose, 0,           0,       0};
+    }
+}
+
+void object_detect(struct object_detector *detector, const struct object_set *set, const struct frame *frame,
+                   const struct object_options *options, const struct object_prior *priors, int prior_count,
+                   struct findings *findings)
+{
+    struct search *search = &detector->search;
+    object_detector_look(detector, frame, options, findings);
+    findings->count = 0;
+    if (!set)
+        return;
+    int64_t mark_ns = clock_steady_ns();
+    search->set = set;
+    seeds_place(search, seeds_scatter);
+    root_filter(search, KEY_OF_RINGS);
+    propose(search, candidates_propose);
+    verify_priors(search, priors, prior_count);
+    findings_end_stage(findings, "match", &mark_ns);
+    judge_candidates(search, findings, &mark_ns);
+}
+
+void object_find_unknown(struct object_detector *detector, struct findings *findings)
+{
+    (void)detector;
+    findings->count = 0;
 }

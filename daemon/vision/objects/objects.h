@@ -20,6 +20,9 @@ struct object_options {
     struct search_options range;
     unsigned modalities; /* those that templates are matched on */
     bool exhaustive;     /* tries every template at every seed, without the root filter's index: slow */
+    /* What the priors leave unexplained is dealt into `shares`, and only share number `turn % shares` is
+     * searched. 0 searches all, as 1 does. */
+    int shares, turn;
 };
 
 /* The templates of one label. Immutable. */
@@ -56,6 +59,17 @@ struct object_detector;
 
 struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers);
 void object_detector_destroy(struct object_detector *detector);
+
+/* Sets the detections and their priors, and adds its stages. The priors that are given are refined and
+ * verified first; those whose label or view is no longer in the set are passed over. `set` may be NULL. The
+ * frame must have its filled depth, and stay held while the search is explained or unknown things are sought.
+ */
+void object_detect(struct object_detector *detector, const struct object_set *set, const struct frame *frame,
+                   const struct object_options *options, const struct object_prior *priors, int prior_count,
+                   struct findings *findings);
+
+/* Sets the detections to the things that stand on a surface, and that the last search did not explain. */
+void object_find_unknown(struct object_detector *detector, struct findings *findings);
 
 /* Computes the features that both searches use, and adds their stage to the findings. The frame must have its
  * filled depth, and stay held until the last search or explanation of it. */

@@ -17,7 +17,7 @@
 
 enum { MOST_THINGS = 32, WOOD = 0xb08860, SLATE = 0x405060 };
 static const double THRESHOLD = 0.5;
-static const struct object_options OPTIONS = {{0.3F, 2.5F}, MODALITY_ALL, false};
+static const struct object_options OPTIONS = {{0.3F, 2.5F}, MODALITY_ALL, false, 0, 0};
 
 struct bench {
     struct mesh meshes[PROP_OBJECT_COUNT], table;
