@@ -7,11 +7,11 @@
 #include "formats/models/furniture_file.h"
 #include "lab/commands.h"
 #include "lab/interrupt.h"
-#include "lab/train/course.h"
+#include "lab/train/run.h"
 #include "pipeline/model_set.h"
 #include "pipeline/model_store.h"
 
-enum { DEFAULT_VIEWS = 12000, LEAST_VIEWS = 8, MOST_VIEWS = 10000000, LEAST_TESTED_THINGS = 5 };
+enum { DEFAULT_VIEWS = 12000, LEAST_VIEWS = 8, MOST_VIEWS = 10000000, LEAST_TESTED_INSTANCES = 5 };
 
 #define LEAST_AVERAGE_PRECISION 0.3F
 
@@ -56,27 +56,28 @@ static void name_classes(const struct catalogue *catalogue, struct furniture_mod
         memcpy(model->classes[index].label, catalogue->classes[index].label, KINECTD_LABEL_BYTES);
 }
 
-static int judge_marks(const struct furniture_model *model, const struct class_marks *marks,
-                       struct error *error)
+static int check_metrics(const struct furniture_model *model, const struct class_metrics *metrics,
+                         struct error *error)
 {
     for (int index = 0; index < model->class_count; index++) {
         const char *label = model->classes[index].label;
-        if (marks[index].thing_count < LEAST_TESTED_THINGS)
+        if (metrics[index].instance_count < LEAST_TESTED_INSTANCES)
             return FAIL(error, EINVAL,
                         "'%s' was seen only %d times in the self-test, too few to trust it: it needs more "
                         "--views, or meshes that are not so small or thin",
-                        label, marks[index].thing_count);
-        if (marks[index].average_precision < LEAST_AVERAGE_PRECISION)
+                        label, metrics[index].instance_count);
+        if (metrics[index].average_precision < LEAST_AVERAGE_PRECISION)
             return FAIL(error, EINVAL,
                         "'%s' failed its self-test, with an average precision of %.2f where %.2f is needed: "
                         "give more --views, and a background that does not show it",
-                        label, marks[index].average_precision, LEAST_AVERAGE_PRECISION);
+                        label, metrics[index].average_precision, LEAST_AVERAGE_PRECISION);
     }
     for (int index = 0; index < model->class_count; index++)
         printf("Trained '%s': %d exemplars; on %d held-out sightings, average precision %.2f, precision "
                "%.2f, recall %.2f\n",
-               model->classes[index].label, model->classes[index].exemplar_count, marks[index].thing_count,
-               marks[index].average_precision, marks[index].precision, marks[index].recall);
+               model->classes[index].label, model->classes[index].exemplar_count,
+               metrics[index].instance_count, metrics[index].average_precision, metrics[index].precision,
+               metrics[index].recall);
     return 0;
 }
 
@@ -111,25 +112,25 @@ static int save(const struct request *request, const struct catalogue *catalogue
     return status;
 }
 
-static int run_course(const struct request *request, const struct course *course,
-                      struct furniture_model *model, struct error *error)
+static int run_training(const struct request *request, const struct training_run *run,
+                        struct furniture_model *model, struct error *error)
 {
-    name_classes(course->catalogue, model);
+    name_classes(run->catalogue, model);
     interrupt_catch();
-    int status = course_train_network(course, model->network, error);
+    int status = train_network(run, model->network, error);
     if (status < 0)
         return status;
-    if (!course->is_refining)
-        course_learn_basis(course, ALL_FEATURES, &model->basis);
-    course_train_exemplars(course, model);
-    struct class_marks marks[FURNITURE_MOST_CLASSES];
-    course_examine(course, model, marks);
+    if (!run->is_fine_tuning)
+        train_basis(run, ALL_FEATURES, &model->basis);
+    train_exemplars(run, model);
+    struct class_metrics metrics[FURNITURE_MOST_CLASSES];
+    calibrate_and_validate(run, model, metrics);
     if (interrupt_arrived())
-        return FAIL(error, EINTR, COURSE_STOPPED);
-    status = judge_marks(model, marks, error);
-    if (status == 0 && (status = save(request, course->catalogue, model, error)) < 0)
+        return FAIL(error, EINTR, TRAINING_STOPPED);
+    status = check_metrics(model, metrics, error);
+    if (status == 0 && (status = save(request, run->catalogue, model, error)) < 0)
         return status;
-    unlink(course->checkpoint_path);
+    unlink(run->checkpoint_path);
     return status;
 }
 
@@ -147,16 +148,16 @@ static int train(const struct request *request, const struct settings *settings,
         status = folder_make(request->folder, error);
     if (status == 0) {
         char *checkpoint_path = memory_format("%s/%s.training", request->folder, request->meshes.label);
-        struct course course = {.catalogue = catalogue,
-                                .background = background,
-                                .seed = request->seed,
-                                .views = request->views,
-                                .is_refining = !request->from_scratch,
-                                .level = settings->kernels,
-                                .workers = workers_create(settings->threads),
-                                .checkpoint_path = checkpoint_path};
-        status = run_course(request, &course, model, error);
-        workers_destroy(course.workers);
+        struct training_run run = {.catalogue = catalogue,
+                                   .background = background,
+                                   .seed = request->seed,
+                                   .views = request->views,
+                                   .is_fine_tuning = !request->from_scratch,
+                                   .level = settings->kernels,
+                                   .workers = workers_create(settings->threads),
+                                   .checkpoint_path = checkpoint_path};
+        status = run_training(request, &run, model, error);
+        workers_destroy(run.workers);
         free(checkpoint_path);
     }
     furniture_model_destroy(model);

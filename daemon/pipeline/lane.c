@@ -203,7 +203,7 @@ static void find_furniture(struct lane *lane, const struct frame *frame, const s
     struct ground ground = describe_frame(lane, frame, false);
     struct search_options range = search_range(&tuning->furniture_range_m);
     furniture_detect(lane->furniture, frame, &ground, models->furniture, models->furniture_count, &range,
-                     &lane->findings);
+                     NULL, &lane->findings);
     deliver(lane, KINECTD_FURNITURE, frame, tuning, clock_lap_ms(&mark_ns));
 }
 

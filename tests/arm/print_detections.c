@@ -135,7 +135,7 @@ static void detect_furniture(void)
     struct frame *frame = simulate("room", 0);
     struct ground ground = ground_find(frame);
     furniture_detect(detector, frame, &ground, choices, model->class_count, &(struct search_options){0.4F, 5},
-                     &findings);
+                     NULL, &findings);
     print_findings("furniture");
     frame_release(&frame);
     furniture_detector_destroy(detector);

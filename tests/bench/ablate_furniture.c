@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "formats/folders/scene_folder.h"
 #include "formats/models/furniture_file.h"
-#include "lab/train/course.h"
+#include "lab/train/run.h"
 #include "protocol/message_codec.h"
 #include "vision/furniture/cascade.h"
 
@@ -57,27 +57,28 @@ static void print_findings(int64_t frame_number, const struct findings *findings
     free(line);
 }
 
-static void run(const struct variant *variant, const struct furniture_model *model,
-                const struct scene_folder *scene)
+static void run_variant(const struct variant *variant, const struct furniture_model *model,
+                        const struct scene_folder *scene)
 {
     const struct search_options range = {0.4F, 8};
     struct furniture_detector *detector = furniture_detector_create(cpu_best_level());
-    struct slider *slider = furniture_detector_cascade(detector)->slider;
+    struct window_search *window_search = furniture_detector_cascade(detector)->window_search;
     struct frame_pool *pool = frame_pool_create();
     struct furniture_choice choices[FURNITURE_MOST_CLASSES];
     for (int index = 0; index < model->class_count; index++)
         choices[index] = (struct furniture_choice){model, index};
-    slider->parts = variant->parts;
+    window_search->parts = variant->parts;
     for (int index = 0; index < scene_folder_count(scene); index++) {
         struct frame *frame;
         struct findings findings;
         require(scene_folder_read_depth(scene, index, pool, &frame, &error));
         struct ground ground = ground_find(frame);
-        furniture_detect(detector, frame, &ground, choices, model->class_count, &range, &findings);
+        furniture_detect(detector, frame, &ground, choices, model->class_count, &range, NULL, &findings);
         print_findings(frame->number, &findings);
         frame_release(&frame);
     }
-    printf("{\"variant\": \"%s\", \"windows\": %lld}\n", variant->name, (long long)slider->scored_count);
+    printf("{\"variant\": \"%s\", \"windows\": %lld}\n", variant->name,
+           (long long)window_search->scored_count);
     frame_pool_destroy(pool);
     furniture_detector_destroy(detector);
 }
@@ -91,26 +92,26 @@ int main(int argc, char **argv)
     struct furniture_model *model;
     struct scene_folder *scene;
     struct catalogue *catalogue = NULL;
-    struct course course = {.seed = 1, .views = RETRAINING_VIEWS, .level = cpu_best_level()};
+    struct training_run run = {.seed = 1, .views = RETRAINING_VIEWS, .level = cpu_best_level()};
     require(furniture_file_read(argv[1], &model, &error));
     require(scene_folder_open(argv[2], NULL, &scene, &error));
     if (argc == 5) {
         require(catalogue_read(&(struct catalogue_options){"furniture", argv[3], "m", NULL, "desk"},
                                &catalogue, &error));
-        require(background_read(argv[4], &(struct source_options){0}, catalogue, &course.background, &error));
-        course.catalogue = catalogue;
-        course_fit_boxes(&course, model->network);
+        require(background_read(argv[4], &(struct source_options){0}, catalogue, &run.background, &error));
+        run.catalogue = catalogue;
+        make_pseudo_labels(&run, model->network);
     }
     for (const struct variant *variant = VARIANTS; variant < VARIANTS + COUNT_OF(VARIANTS); variant++) {
         if (variant->features != AS_SHIPPED) {
             if (!catalogue)
                 break;
-            course_learn_basis(&course, variant->features, &model->basis);
-            course_train_exemplars(&course, model);
+            train_basis(&run, variant->features, &model->basis);
+            train_exemplars(&run, model);
         }
-        run(variant, model, scene);
+        run_variant(variant, model, scene);
     }
-    background_destroy(course.background);
+    background_destroy(run.background);
     catalogue_destroy(catalogue);
     scene_folder_close(scene);
     furniture_model_destroy(model);

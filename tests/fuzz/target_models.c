@@ -172,7 +172,7 @@ static bool run_furniture(struct span input)
     struct ground ground = ground_find(frame);
     struct furniture_detector *detector = furniture_detector_create(cpu_best_level());
     furniture_detect(detector, frame, &ground, &(struct furniture_choice){model, 0}, 1,
-                     &(struct search_options){0.4F, 2.5F}, &findings);
+                     &(struct search_options){0.4F, 2.5F}, NULL, &findings);
     check_findings(&findings);
     furniture_detector_destroy(detector);
     furniture_model_destroy(model);

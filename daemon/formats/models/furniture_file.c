@@ -2,7 +2,7 @@
  * The members are little-endian:
  *     basis     struct basis
  *     network   the upper halves of the floats: all their low bytes, then all their high ones
- *     classes   the evidence's weights; then for each class its bias and a count of exemplars, each a
+ *     classes   the score's weights; then for each class its bias and a count of exemplars, each a
  *               struct exemplar_shape, its blocks and their weights */
 #include "formats/models/furniture_file.h"
 
@@ -99,7 +99,7 @@ static bool take_exemplar(struct byte_cursor *cursor, struct exemplar *exemplar)
 
 static bool take_classes(struct byte_cursor *cursor, struct furniture_model *model)
 {
-    bool is_whole = take_floats(cursor, model->evidence_weights, sizeof model->evidence_weights);
+    bool is_whole = take_floats(cursor, model->score_weights, sizeof model->score_weights);
     for (struct furniture_class *class = model->classes;
          is_whole && class < model->classes + model->class_count; class ++) {
         is_whole = take_floats(cursor, &class->bias, sizeof class->bias);
@@ -190,7 +190,7 @@ static struct byte_buffer put_network(const struct furniture_model *model)
 static struct byte_buffer put_classes(const struct furniture_model *model)
 {
     struct byte_buffer buffer = {0};
-    buffer_put(&buffer, model->evidence_weights, sizeof model->evidence_weights);
+    buffer_put(&buffer, model->score_weights, sizeof model->score_weights);
     for (const struct furniture_class *class = model->classes; class < model->classes + model->class_count;
          class ++) {
         buffer_put(&buffer, &class->bias, sizeof class->bias);

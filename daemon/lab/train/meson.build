@@ -1,5 +1,7 @@
 lab_sources += files(
-  'background.c', 'catalogue.c', 'checkpoint.c', 'clusters.c', 'codebooks.c', 'degrade.c', 'descent.c',
-  'exam.c', 'exemplar_shapes.c', 'exemplar_training.c', 'fitting.c', 'furnish.c', 'loss.c',
-  'network_training.c', 'svm.c', 'transplant.c', 'variants.c', 'view.c',
+  'calibration.c',
+  'data/background.c', 'data/catalogue.c', 'data/copy_paste.c', 'data/degrade.c', 'data/furnish.c',
+  'data/pseudo_labels.c', 'data/sample.c', 'data/variants.c',
+  'exemplars/codebooks.c', 'exemplars/shapes.c', 'exemplars/svm.c', 'exemplars/training.c',
+  'network/backprop.c', 'network/checkpoint.c', 'network/loss.c', 'network/muon.c', 'network/training.c',
 )

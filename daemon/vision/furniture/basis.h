@@ -16,20 +16,20 @@ enum {
     CHANNEL_ZERO = 64, /* channels run from 0 to 127 */
 };
 
-/* Where each feature starts in a description; the last is where they end. */
+/* Where each feature starts in a descriptor; the last is where they end. */
 extern const int feature_starts[FEATURE_COUNT + 1];
 
 struct basis {
-    uint32_t features;                          /* a bit for each that is used */
-    float words[DESCRIPTION_SIZE][BASIS_CODES]; /* a column each, zero outside its own feature */
+    uint32_t features;                         /* a bit for each that is used */
+    float words[DESCRIPTOR_SIZE][BASIS_CODES]; /* a column each, zero outside its own feature */
     float word_squares[BASIS_CODES];
     float sharpness[FEATURE_COUNT]; /* one over the squared distance at which a code falls to a quarter */
     float projection[BASIS_CODES][PRODUCT_WIDTH_STEP];
     float offsets[PRODUCT_WIDTH_STEP];
 };
 
-/* Both take at most BASIS_BATCH descriptions. */
-void basis_code(const struct products_kernels *kernels, const struct basis *basis, const float *descriptions,
+/* Both take at most BASIS_BATCH descriptors. */
+void basis_code(const struct products_kernels *kernels, const struct basis *basis, const float *descriptors,
                 int count, float (*codes)[BASIS_CODES]);
 void basis_project(const struct products_kernels *kernels, const struct basis *basis,
-                   const float *descriptions, int count, uint8_t (*channels)[BASIS_CHANNELS]);
+                   const float *descriptors, int count, uint8_t (*channels)[BASIS_CHANNELS]);

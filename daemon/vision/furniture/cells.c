@@ -1,5 +1,5 @@
 /* The paper counts raw points in 6 x 6 x 6 voxels. Here each point counts for the surface that its pixel
- * covers, so that one description serves every distance and camera, and voxels are as coarse as a Kinect's
+ * covers, so that one descriptor serves every distance and camera, and voxels are as coarse as a Kinect's
  * noise at a few metres. All values lie within about -2 to 2. */
 #include "vision/furniture/cells.h"
 
@@ -50,7 +50,7 @@ static inline int32_t key_of(struct vec3 point)
     struct vec3 at = in_cell_sides(point);
     if (!(at.x >= 0 && at.y >= 0 && at.z >= 0 && at.x < CELLS_ACROSS && at.y < CELLS_ACROSS &&
           at.z < CELLS_HIGH))
-        return NO_CELL;
+        return NO_GRID_CELL;
     return ((int)at.y * CELLS_ACROSS + (int)at.x) * CELLS_HIGH + (int)at.z;
 }
 
@@ -66,8 +66,8 @@ static void count_points(struct cells *cells, const struct search_options *range
             cells->points[pixel] = pose_apply(&from_camera, camera_lift(camera, x, y, depth_m));
             bool inner = x > 0 && y > 0 && x < camera->width - 1 && y < camera->height - 1;
             bool wanted = inner && depth_m > 0 && depth_m >= range->near_m && depth_m <= range->far_m;
-            int32_t key = scratch->pixel_keys[pixel] = wanted ? key_of(cells->points[pixel]) : NO_CELL;
-            if (key != NO_CELL && scratch->grid[key]++ == 0)
+            int32_t key = scratch->pixel_keys[pixel] = wanted ? key_of(cells->points[pixel]) : NO_GRID_CELL;
+            if (key != NO_GRID_CELL && scratch->grid[key]++ == 0)
                 scratch->keys[scratch->key_count++] = key;
         }
 }
@@ -135,9 +135,9 @@ static void sum_points(struct cells *cells)
     int pixel_count = (int)camera_pixels(&cells->depth->camera);
     for (int pixel = 0; pixel < pixel_count; pixel++) {
         int32_t key = scratch->pixel_keys[pixel];
-        int cell = key != NO_CELL && scratch->grid[key] < 0 ? -1 - scratch->grid[key] : NO_CELL;
+        int cell = key != NO_GRID_CELL && scratch->grid[key] < 0 ? -1 - scratch->grid[key] : NO_GRID_CELL;
         cells->pixel_cells[pixel] = cell;
-        if (cell != NO_CELL)
+        if (cell != NO_GRID_CELL)
             add_point(cells, pixel, cells->places[cell], &scratch->sums[cell]);
     }
     for (int i = 0; i < scratch->key_count; i++)
@@ -266,12 +266,12 @@ void cells_describe(struct cells *cells, const struct thin_depth *depth, const s
         const struct cell_sums *sums = &cells->scratch->sums[cell];
         struct cell_place place = cells->places[cell];
         struct vec3 centre = cell_centre(place.x, place.y, place.z);
-        float share = 1 / (float)cells->point_counts[cell], *out = cells->descriptions[cell];
+        float share = 1 / (float)cells->point_counts[cell], *out = cells->descriptors[cell];
         cells->means[cell] = vec3_add(centre, vec3_scale(sums->offsets, share * CELL_M));
-        describe_density(sums, out + DESCRIPTION_DENSITY);
-        describe_shape(sums, share, out + DESCRIPTION_SHAPE);
-        describe_normals(sums, share, out + DESCRIPTION_NORMALS);
-        describe_distances(cells, centre, out + DESCRIPTION_TSDF);
-        describe_place(room, cells->means[cell], out + DESCRIPTION_PLACE);
+        describe_density(sums, out + DESCRIPTOR_DENSITY);
+        describe_shape(sums, share, out + DESCRIPTOR_SHAPE);
+        describe_normals(sums, share, out + DESCRIPTOR_NORMALS);
+        describe_distances(cells, centre, out + DESCRIPTOR_TSDF);
+        describe_place(room, cells->means[cell], out + DESCRIPTOR_PLACE);
     }
 }

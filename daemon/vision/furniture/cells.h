@@ -16,22 +16,22 @@ enum {
     CELLS_HIGH = 18,
     CELLS_MOST = 8192, /* past this, the cells with the fewest points are left out */
     CELLS_MOST_PIXELS = 256 * 192,
-    NO_CELL = -1,
+    NO_GRID_CELL = -1,
 };
 
-/* Where each part of a description starts. */
+/* Where each part of a descriptor starts. */
 enum {
-    DESCRIPTION_DENSITY = 0, /* surface in each of 3 x 3 x 3 voxels, and in all */
-    DESCRIPTION_SHAPE = 28,  /* the points' mean, covariance, and scatter, linearity and flatness */
-    DESCRIPTION_NORMALS =
+    DESCRIPTOR_DENSITY = 0, /* surface in each of 3 x 3 x 3 voxels, and in all */
+    DESCRIPTOR_SHAPE = 28,  /* the points' mean, covariance, and scatter, linearity and flatness */
+    DESCRIPTOR_NORMALS =
         40, /* a histogram over 13 directions; the mean at 2 and 4 times its yaw, and as it is */
-    DESCRIPTION_TSDF =
+    DESCRIPTOR_TSDF =
         60, /* truncated signed distance at 2 x 2 x 2 voxels, and at two reaches past each face */
-    DESCRIPTION_UNKNOWN = 80, /* missing depth and the edge of the view: within, and past each face */
-    DESCRIPTION_PLACE = 87,   /* height, and the line of sight */
-    DESCRIPTION_SIZE = 96,
-    DESCRIPTION_TOTAL_AREA = DESCRIPTION_SHAPE - 1, /* its square root, in cell faces */
-    DESCRIPTION_AXES = DESCRIPTION_TSDF - 5,        /* the normal at 4 times its yaw */
+    DESCRIPTOR_UNKNOWN = 80, /* missing depth and the edge of the view: within, and past each face */
+    DESCRIPTOR_PLACE = 87,   /* height, and the line of sight */
+    DESCRIPTOR_SIZE = 96,
+    DESCRIPTOR_TOTAL_AREA = DESCRIPTOR_SHAPE - 1, /* its square root, in cell faces */
+    DESCRIPTOR_AXES = DESCRIPTOR_TSDF - 5,        /* the normal at 4 times its yaw */
 };
 
 struct cell_place {
@@ -45,7 +45,7 @@ struct cells {
     struct cell_place places[CELLS_MOST];
     int point_counts[CELLS_MOST];
     struct vec3 means[CELLS_MOST];
-    float descriptions[CELLS_MOST][DESCRIPTION_SIZE];
+    float descriptors[CELLS_MOST][DESCRIPTOR_SIZE];
     /* For each pixel. */
     struct vec3 points[CELLS_MOST_PIXELS];
     int32_t pixel_cells[CELLS_MOST_PIXELS];

@@ -1,11 +1,11 @@
-/* From a frame to cells, and from the cascade's verdicts to detections. */
+/* From a frame to cells, and from the cascade's boxes to detections. */
 #include <string.h>
 
 #include "base/memory.h"
 #include "vision/furniture/cascade.h"
 
 #define VISIBLE_MARGIN_M 0.06F
-#define VISIBLE_BELIEF 0.3F
+#define VISIBLE_PROBABILITY 0.3F
 
 /* In thin pixels, both ends included. */
 struct pixel_bounds {
@@ -59,7 +59,7 @@ static void bound_cells(struct furniture_detector *detector)
         detector->cell_pixels[i] = NO_PIXELS;
     for (int y = 0; y < detector->depth.camera.height; y++)
         for (int x = 0; x < detector->depth.camera.width; x++, cell++)
-            if (*cell != NO_CELL)
+            if (*cell != NO_GRID_CELL)
                 widen(&detector->cell_pixels[*cell], (struct pixel_bounds){x, y, x, y});
 }
 
@@ -73,7 +73,7 @@ static struct kinectd_box2d visible_part(const struct furniture_detector *detect
         if (!upright_holds(&bounds, detector->cells->means[cell]))
             continue;
         widen(&all, detector->cell_pixels[cell]);
-        if (detector->cascade->voter->votes[cell].beliefs[class_id] > VISIBLE_BELIEF)
+        if (detector->cascade->vote_network->votes[cell].probabilities[class_id] > VISIBLE_PROBABILITY)
             widen(&own, detector->cell_pixels[cell]);
     }
     struct pixel_bounds seen = own.right >= 0 ? own : all;
@@ -84,18 +84,18 @@ static struct kinectd_box2d visible_part(const struct furniture_detector *detect
 
 /* Keeps the findings best first, and drops the worst when they are full. */
 static void report(const struct furniture_detector *detector, struct furniture_choice choice,
-                   const struct verdict *verdict, struct findings *findings)
+                   const struct scored_box *scored_box, struct findings *findings)
 {
     int place = findings->count;
-    while (place > 0 && findings->detections[place - 1].score < verdict->score)
+    while (place > 0 && findings->detections[place - 1].score < scored_box->score)
         place--;
-    struct kinectd_detection detection = {.score = verdict->score,
-                                          .box2d = visible_part(detector, &verdict->box, choice.index + 1)};
+    struct kinectd_detection detection = {
+        .score = scored_box->score, .box2d = visible_part(detector, &scored_box->box, choice.index + 1)};
     if (place == KINECTD_MAX_DETECTIONS || detection.box2d.width <= 0 || isnan(detection.score))
         return;
     memcpy(detection.label, choice.model->classes[choice.index].label, sizeof detection.label);
-    detection.box3d = box3d_at(pose_compose(detector->cells->room.to_camera, upright_pose(&verdict->box)),
-                               upright_size_m(&verdict->box));
+    detection.box3d = box3d_at(pose_compose(detector->cells->room.to_camera, upright_pose(&scored_box->box)),
+                               upright_size_m(&scored_box->box));
     findings->count = min_int(findings->count + 1, KINECTD_MAX_DETECTIONS);
     memmove(&findings->detections[place + 1], &findings->detections[place],
             (findings->count - 1 - place) * sizeof detection);
@@ -115,17 +115,24 @@ static void search_model(struct furniture_detector *detector, const struct furni
                          int choice_count, struct findings *findings)
 {
     for (const struct furniture_choice *choice = choices; choice < choices + choice_count; choice++) {
-        struct verdict verdicts[CASCADE_MOST_VERDICTS];
-        int count = choice->model == choices->model ? cascade_find(detector->cascade, *choice, verdicts) : 0;
+        struct scored_box scored[CASCADE_MOST_BOXES];
+        int count = choice->model == choices->model ? cascade_find(detector->cascade, *choice, scored) : 0;
         for (int i = 0; i < count; i++)
-            report(detector, *choice, &verdicts[i], findings);
+            report(detector, *choice, &scored[i], findings);
     }
+}
+
+void furniture_detector_forget(struct furniture_detector *detector)
+{
+    (void)detector;
 }
 
 void furniture_detect(struct furniture_detector *detector, const struct frame *frame,
                       const struct ground *ground, const struct furniture_choice *choices, int choice_count,
-                      const struct search_options *options, struct findings *findings)
+                      const struct search_options *options, const struct pose *camera_to_world,
+                      struct findings *findings)
 {
+    (void)camera_to_world;
     int64_t mark_ns = clock_steady_ns();
     findings->count = findings->stage_count = 0;
     if (!ground->has_up)

@@ -30,4 +30,8 @@ void furniture_detector_destroy(struct furniture_detector *detector);
  * without an up nothing is found. Overwrites `findings`. Scores are calibrated for a threshold of 0.5. */
 void furniture_detect(struct furniture_detector *detector, const struct frame *frame,
                       const struct ground *ground, const struct furniture_choice *choices, int choice_count,
-                      const struct search_options *options, struct findings *findings);
+                      const struct search_options *options, const struct pose *camera_to_world,
+                      struct findings *findings);
+
+/* Drops the earlier views. For after a seek, a loop or a jump in the poses. */
+void furniture_detector_forget(struct furniture_detector *detector);

@@ -8,15 +8,15 @@
 enum { FURNITURE_MOST_CLASSES = OUTPUT_CLASSES - 1, FURNITURE_MOST_EXEMPLARS = 256 /* of a class */ };
 
 /* What is known of a candidate. Its log odds are a weighted sum of these. */
-enum evidence {
-    EVIDENCE_WINDOW,    /* the best score of a window on it */
-    EVIDENCE_BELIEF,    /* the cells' own odds, against the other classes and against none */
-    EVIDENCE_SUPPORT,   /* how many cells vote for it */
-    EVIDENCE_QUALITY,   /* how sure they are of the box */
-    EVIDENCE_AGREEMENT, /* how few vote otherwise */
-    EVIDENCE_RANGE,
-    EVIDENCE_OFF_FLOOR,
-    EVIDENCE_COUNT,
+enum score_feature {
+    SCORE_EXEMPLAR,      /* the best score of a window on it */
+    SCORE_CLASS_ODDS,    /* the cells' own odds, against the other classes and against none */
+    SCORE_SUPPORT,       /* how many cells vote for it */
+    SCORE_PREDICTED_IOU, /* how sure they are of the box */
+    SCORE_AGREEMENT,     /* how few vote otherwise */
+    SCORE_RANGE,
+    SCORE_OFF_FLOOR,
+    SCORE_FEATURE_COUNT,
 };
 
 struct furniture_class {
@@ -32,7 +32,7 @@ struct furniture_model {
     struct furniture_class classes[FURNITURE_MOST_CLASSES];
     struct basis basis;
     float *network;
-    float evidence_weights[EVIDENCE_COUNT];
+    float score_weights[SCORE_FEATURE_COUNT];
 };
 
 /* With no classes, and all weights zero. */

@@ -3,31 +3,31 @@
 #include "base/memory.h"
 
 const struct layer network_layers[NETWORK_LAYERS] = {
-    [0] = {0, DESCRIPTION_SIZE, REACH_SELF, NO_LAYER, NO_LAYER},
-    [1] = {0, 64, REACH_SELF, 0, NO_LAYER},
-    [2] = {0, 32, REACH_SELF, 1, NO_LAYER},
-    [3] = {0, 32, REACH_AROUND, 2, 2},
-    [4] = {1, 64, REACH_CHILDREN, 3, NO_LAYER},
-    [5] = {1, 64, REACH_AROUND, 4, NO_LAYER},
-    [6] = {1, 64, REACH_AROUND, 5, 4},
-    [7] = {2, 96, REACH_CHILDREN, 6, NO_LAYER},
-    [8] = {2, 96, REACH_AROUND, 7, NO_LAYER},
-    [9] = {2, 96, REACH_AROUND, 8, 7},
-    [10] = {3, 96, REACH_CHILDREN, 9, NO_LAYER},
-    [11] = {3, 96, REACH_AROUND, 10, NO_LAYER},
-    [12] = {3, 96, REACH_AROUND, 11, 10},
-    [13] = {2, 96, REACH_PARENT, 12, 9},
-    [14] = {2, 96, REACH_AROUND, 13, 13},
-    [15] = {1, 64, REACH_PARENT, 14, 6},
-    [16] = {1, 64, REACH_AROUND, 15, 15},
-    [17] = {0, 64, REACH_PARENT, 16, 1},
-    [18] = {0, 64, REACH_SELF, 17, 17},
-    [19] = {0, NETWORK_OUTPUTS, REACH_SELF, 18, NO_LAYER},
+    [0] = {0, DESCRIPTOR_SIZE, CONV_POINTWISE, NO_LAYER, NO_LAYER},
+    [1] = {0, 64, CONV_POINTWISE, 0, NO_LAYER},
+    [2] = {0, 32, CONV_POINTWISE, 1, NO_LAYER},
+    [3] = {0, 32, CONV_SUBMANIFOLD, 2, 2},
+    [4] = {1, 64, CONV_DOWN, 3, NO_LAYER},
+    [5] = {1, 64, CONV_SUBMANIFOLD, 4, NO_LAYER},
+    [6] = {1, 64, CONV_SUBMANIFOLD, 5, 4},
+    [7] = {2, 96, CONV_DOWN, 6, NO_LAYER},
+    [8] = {2, 96, CONV_SUBMANIFOLD, 7, NO_LAYER},
+    [9] = {2, 96, CONV_SUBMANIFOLD, 8, 7},
+    [10] = {3, 96, CONV_DOWN, 9, NO_LAYER},
+    [11] = {3, 96, CONV_SUBMANIFOLD, 10, NO_LAYER},
+    [12] = {3, 96, CONV_SUBMANIFOLD, 11, 10},
+    [13] = {2, 96, CONV_UP, 12, 9},
+    [14] = {2, 96, CONV_SUBMANIFOLD, 13, 13},
+    [15] = {1, 64, CONV_UP, 14, 6},
+    [16] = {1, 64, CONV_SUBMANIFOLD, 15, 15},
+    [17] = {0, 64, CONV_UP, 16, 1},
+    [18] = {0, 64, CONV_POINTWISE, 17, 17},
+    [19] = {0, NETWORK_OUTPUTS, CONV_POINTWISE, 18, NO_LAYER},
 };
 
 int network_fan_in(int layer)
 {
-    return reach_taps(network_layers[layer].reach) * network_layers[network_layers[layer].input].width;
+    return conv_taps(network_layers[layer].kind) * network_layers[network_layers[layer].input].width;
 }
 
 int network_offset(int layer)
@@ -38,11 +38,11 @@ int network_offset(int layer)
     return offset;
 }
 
-void activations_fit(struct activations *activations, const struct lattice *lattice)
+void activations_fit(struct activations *activations, const struct kernel_map *kernel_map)
 {
     const int step = 1024;
     for (int layer = 1; layer < NETWORK_LAYERS; layer++) {
-        int count = lattice_count(lattice, network_layers[layer].level);
+        int count = kernel_map_count(kernel_map, network_layers[layer].level);
         if (count < activations->capacities[layer])
             continue;
         free(activations->rows[layer]);
@@ -67,21 +67,23 @@ static void start_rows(float *restrict rows, int count, int width, const float *
 }
 
 const float *network_run(const struct products_kernels *kernels, const float *weights, struct cells *cells,
-                         const struct lattice *lattice, struct activations *activations)
+                         const struct kernel_map *kernel_map, struct activations *activations)
 {
     float **rows = activations->rows;
-    activations_fit(activations, lattice);
-    rows[0] = cells->descriptions[0];
+    activations_fit(activations, kernel_map);
+    rows[0] = cells->descriptors[0];
     for (int index = 1; index < NETWORK_LAYERS; index++) {
         const struct layer *layer = &network_layers[index];
-        int count = lattice_count(lattice, layer->level), input_width = network_layers[layer->input].width;
+        int count = kernel_map_count(kernel_map, layer->level),
+            input_width = network_layers[layer->input].width;
         const float *matrix = weights + network_offset(index);
         float *out = rows[index];
         start_rows(out, count, layer->width, matrix + network_fan_in(index) * layer->width,
                    layer->shortcut == NO_LAYER ? NULL : rows[layer->shortcut]);
-        for (int tap = 0; tap < reach_taps(layer->reach); tap++)
-            kernels->multiply(lattice_pairs(lattice, layer->level, layer->reach, tap), rows[layer->input],
-                              input_width, matrix + tap * input_width * layer->width, out, layer->width);
+        for (int tap = 0; tap < conv_taps(layer->kind); tap++)
+            kernels->multiply(kernel_map_pairs(kernel_map, layer->level, layer->kind, tap),
+                              rows[layer->input], input_width, matrix + tap * input_width * layer->width, out,
+                              layer->width);
         if (index < NETWORK_LAYERS - 1)
             for (int i = 0; i < count * layer->width; i++)
                 out[i] = max_float(out[i], 0);

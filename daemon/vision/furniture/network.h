@@ -1,16 +1,16 @@
 /* The second stage's network: a small U-Net of sparse 3D convolutions over the occupied cells. For each cell
- * it gives the odds of each class, and a vote for the box of the thing that the cell is part of. */
+ * it gives the odds of each class, and a vote for the box of the instance that the cell is part of. */
 #pragma once
 
-#include "vision/furniture/lattice.h"
+#include "vision/furniture/kernel_map.h"
 
 enum { NETWORK_LAYERS = 20, NETWORK_OUTPUTS = 32, NO_LAYER = -1 };
 
 /* rows = max(0, bias + convolution(rows of `input`) + rows of `shortcut`); the last layer keeps its sign.
- * Layer 0 stands for the cells' descriptions, and has no weights. */
+ * Layer 0 stands for the cells' descriptors, and has no weights. */
 struct layer {
     int level, width;
-    enum reach reach;
+    enum conv_kind kind;
     int input, shortcut;
 };
 
@@ -29,10 +29,10 @@ struct activations {
     int capacities[NETWORK_LAYERS];
 };
 
-/* Makes room for the lattice's cells in every layer but the first. */
-void activations_fit(struct activations *activations, const struct lattice *lattice);
+/* Makes room for the kernel map's cells in every layer but the first. */
+void activations_fit(struct activations *activations, const struct kernel_map *kernel_map);
 void activations_clear(struct activations *activations);
 
-/* Gives NETWORK_OUTPUTS for each cell, held by `activations`. The lattice must be that of the cells. */
+/* Gives NETWORK_OUTPUTS for each cell, held by `activations`. The kernel map must be that of the cells. */
 const float *network_run(const struct products_kernels *kernels, const float *weights, struct cells *cells,
-                         const struct lattice *lattice, struct activations *activations);
+                         const struct kernel_map *kernel_map, struct activations *activations);

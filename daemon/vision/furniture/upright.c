@@ -95,7 +95,7 @@ static float upright_shared_volume(const struct upright_box *a, const struct upr
     return fabsf(twice_area) / 2 * height_m;
 }
 
-float upright_overlap(const struct upright_box *a, const struct upright_box *b)
+float upright_iou(const struct upright_box *a, const struct upright_box *b)
 {
     float shared = upright_shared_volume(a, b);
     return shared > 0 ? shared / (upright_volume(a) + upright_volume(b) - shared) : 0;

@@ -29,7 +29,7 @@ struct pose upright_pose(const struct upright_box *box);
 struct vec3 upright_size_m(const struct upright_box *box);
 
 /* Intersection over union. */
-float upright_overlap(const struct upright_box *a, const struct upright_box *b);
+float upright_iou(const struct upright_box *a, const struct upright_box *b);
 
 /* A box, made ready for testing many points. */
 struct upright_bounds {

@@ -77,7 +77,7 @@ static void place_cells(struct volume *volume, const struct products_kernels *ke
     for (int first = 0; first < cells->count; first += BASIS_BATCH) {
         uint8_t channels[BASIS_BATCH][BASIS_CHANNELS];
         int count = min_int(BASIS_BATCH, cells->count - first);
-        basis_project(kernels, basis, cells->descriptions[first], count, channels);
+        basis_project(kernels, basis, cells->descriptors[first], count, channels);
         for (int i = 0; i < count; i++) {
             struct cell_place place = cells->places[first + i];
             int x = place.x - volume->left, y = place.y - volume->back,

@@ -2,32 +2,32 @@
 
 #include "base/memory.h"
 
-enum { SETTLING_ROUNDS = 3 };
+enum { ITERATIONS = 3 };
 
-#define LEAST_BELIEF 0.03F
+#define LEAST_PROBABILITY 0.03F
 #define LEAST_SUPPORT 0.3F
-#define LEAST_QUALITY 0.02F
+#define LEAST_PREDICTED_IOU 0.02F
 #define LEAST_SIDE_M 0.1F
 #define MOST_LOG_SIZE 1.5F
 #define MOST_OVERLAP 0.2F
 #define REACH 0.6F /* of a box's sides, from its centre to the last vote that counts */
-#define SPENDING_MARGIN_M 0.03F
+#define REMOVAL_MARGIN_M 0.03F
 
-struct ballot {
+struct class_vote {
     const struct vote *vote;
-    float x, y, belief, weight;
+    float x, y, probability, weight;
     bool gathered;
 };
 
-struct election {
+struct mean_shift {
     int count;
-    struct ballot ballots[CELLS_MOST];
-    int candidate_count;
-    struct candidate candidates[ELECTION_MOST_SEEDS];
+    struct class_vote class_votes[CELLS_MOST];
+    int mode_count;
+    struct proposal modes[MOST_SEEDS];
 };
 
 /* An ellipse about a box's centre. */
-struct catchment {
+struct kernel {
     float x, y, along_x, along_y, across_x, across_y;
 };
 
@@ -70,174 +70,180 @@ struct upright_box box_from_terms(const float terms[BOX_TERMS])
                                 .yaw_rad = yaw_rad};
 }
 
-struct voter *voter_create(enum cpu_level level)
+struct vote_network *vote_network_create(enum cpu_level level)
 {
-    struct voter *voter = NEW(struct voter, 1);
-    voter->kernels = products_kernels_for(level);
-    voter->lattice = lattice_create();
-    return voter;
+    struct vote_network *vote_network = NEW(struct vote_network, 1);
+    vote_network->kernels = products_kernels_for(level);
+    vote_network->kernel_map = kernel_map_create();
+    return vote_network;
 }
 
-void voter_destroy(struct voter *voter)
+void vote_network_destroy(struct vote_network *vote_network)
 {
-    if (!voter)
+    if (!vote_network)
         return;
-    lattice_destroy(voter->lattice);
-    activations_clear(&voter->activations);
-    free(voter);
+    kernel_map_destroy(vote_network->kernel_map);
+    activations_clear(&vote_network->activations);
+    free(vote_network);
 }
 
-void voter_run(struct voter *voter, const float *weights, struct cells *cells)
+void vote_network_run(struct vote_network *vote_network, const float *weights, struct cells *cells)
 {
-    lattice_build(voter->lattice, cells->places, cells->count);
-    const float *outputs = network_run(voter->kernels, weights, cells, voter->lattice, &voter->activations);
+    kernel_map_build(vote_network->kernel_map, cells->places, cells->count);
+    const float *outputs = network_run(vote_network->kernels, weights, cells, vote_network->kernel_map,
+                                       &vote_network->activations);
     const float most = 30; /* also what keeps the outputs of absurd weights finite */
     for (int cell = 0; cell < cells->count; cell++, outputs += NETWORK_OUTPUTS) {
-        struct vote *vote = &voter->votes[cell];
+        struct vote *vote = &vote_network->votes[cell];
         float sum = 0;
         for (int i = 0; i < OUTPUT_CLASSES; i++) {
-            vote->beliefs[i] = expf(clamp_float(outputs[i] - outputs[NO_CLASS], -most, 2 * most));
-            sum += vote->beliefs[i];
+            vote->probabilities[i] = expf(clamp_float(outputs[i] - outputs[NO_CLASS], -most, 2 * most));
+            sum += vote->probabilities[i];
         }
         for (int i = 0; i < OUTPUT_CLASSES; i++)
-            vote->beliefs[i] /= sum;
+            vote->probabilities[i] /= sum;
         for (int i = 0; i < BOX_TERMS; i++)
             vote->terms[i] = clamp_float(outputs[OUTPUT_BOX + i], -most, most);
         vote->point = cells->means[cell];
         vote->terms[TERM_X] += vote->point.x;
         vote->terms[TERM_Y] += vote->point.y;
-        vote->quality = clamp_float(outputs[OUTPUT_QUALITY], LEAST_QUALITY, 1);
+        vote->predicted_iou = clamp_float(outputs[OUTPUT_IOU], LEAST_PREDICTED_IOU, 1);
     }
 }
 
-struct election *election_create(void)
+struct mean_shift *mean_shift_create(void)
 {
-    return NEW(struct election, 1);
+    return NEW(struct mean_shift, 1);
 }
 
-void election_destroy(struct election *election)
+void mean_shift_destroy(struct mean_shift *mean_shift)
 {
-    free(election);
+    free(mean_shift);
 }
 
-static struct catchment catchment_of(const struct upright_box *box)
+static struct kernel kernel_of(const struct upright_box *box)
 {
     float cosine = cosf(box->yaw_rad) / REACH, sine = sinf(box->yaw_rad) / REACH;
-    return (struct catchment){box->x,
-                              box->y,
-                              cosine / box->depth_m,
-                              sine / box->depth_m,
-                              -sine / box->width_m,
-                              cosine / box->width_m};
+    return (struct kernel){box->x,
+                           box->y,
+                           cosine / box->depth_m,
+                           sine / box->depth_m,
+                           -sine / box->width_m,
+                           cosine / box->width_m};
 }
 
 /* 1 at the centre, 0 on the rim and negative outside. */
-static inline float nearness(const struct catchment *catchment, const struct ballot *ballot)
+static inline float nearness(const struct kernel *kernel, const struct class_vote *class_vote)
 {
-    float x = ballot->x - catchment->x, y = ballot->y - catchment->y;
-    return 1 - square(x * catchment->along_x + y * catchment->along_y) -
-           square(x * catchment->across_x + y * catchment->across_y);
+    float x = class_vote->x - kernel->x, y = class_vote->y - kernel->y;
+    return 1 - square(x * kernel->along_x + y * kernel->along_y) -
+           square(x * kernel->across_x + y * kernel->across_y);
 }
 
 /* One step of mean shift. */
-static struct candidate gather(struct election *election, const struct upright_box *box)
+static struct proposal gather(struct mean_shift *mean_shift, const struct upright_box *box)
 {
-    struct catchment catchment = catchment_of(box);
-    struct candidate candidate = {.box = *box};
+    struct kernel kernel = kernel_of(box);
+    struct proposal proposal = {.box = *box};
     float terms[BOX_TERMS] = {0}, total = 0;
-    for (int i = 0; i < election->count; i++) {
-        struct ballot *ballot = &election->ballots[i];
-        float near = nearness(&catchment, ballot), weight = near * ballot->weight;
+    for (int i = 0; i < mean_shift->count; i++) {
+        struct class_vote *class_vote = &mean_shift->class_votes[i];
+        float near = nearness(&kernel, class_vote), weight = near * class_vote->weight;
         if (near <= 0)
             continue;
-        ballot->gathered = true;
+        class_vote->gathered = true;
         for (int term = 0; term < BOX_TERMS; term++)
-            terms[term] += weight * ballot->vote->terms[term];
+            terms[term] += weight * class_vote->vote->terms[term];
         total += weight;
-        candidate.support += near * ballot->belief;
-        candidate.belief += weight * ballot->belief;
-        candidate.quality += weight * ballot->vote->quality;
+        proposal.support += near * class_vote->probability;
+        proposal.probability += weight * class_vote->probability;
+        proposal.predicted_iou += weight * class_vote->vote->predicted_iou;
     }
     if (total <= 0)
-        return candidate;
+        return proposal;
     for (int term = 0; term < BOX_TERMS; term++)
         terms[term] /= total;
-    return (struct candidate){box_from_terms(terms), candidate.support, candidate.belief / total,
-                              candidate.quality / total, 0};
+    return (struct proposal){box_from_terms(terms), proposal.support, proposal.probability / total,
+                             proposal.predicted_iou / total, 0};
 }
 
-static void nominate(struct election *election, struct upright_box seed)
+static void add_mode(struct mean_shift *mean_shift, struct upright_box seed)
 {
-    struct candidate candidate = gather(election, &seed);
-    for (int round = 1; round < SETTLING_ROUNDS && candidate.support > 0; round++)
-        candidate = gather(election, &candidate.box);
-    int place = election->candidate_count++;
-    for (; place > 0 && election->candidates[place - 1].support < candidate.support; place--)
-        election->candidates[place] = election->candidates[place - 1];
-    election->candidates[place] = candidate;
+    struct proposal proposal = gather(mean_shift, &seed);
+    for (int round = 1; round < ITERATIONS && proposal.support > 0; round++)
+        proposal = gather(mean_shift, &proposal.box);
+    int place = mean_shift->mode_count++;
+    for (; place > 0 && mean_shift->modes[place - 1].support < proposal.support; place--)
+        mean_shift->modes[place] = mean_shift->modes[place - 1];
+    mean_shift->modes[place] = proposal;
 }
 
-static struct ballot *strongest_ungathered(struct election *election)
+static struct class_vote *strongest_ungathered(struct mean_shift *mean_shift)
 {
-    struct ballot *best = NULL;
-    for (int i = 0; i < election->count; i++)
-        if (!election->ballots[i].gathered && (!best || election->ballots[i].weight > best->weight))
-            best = &election->ballots[i];
+    struct class_vote *best = NULL;
+    for (int i = 0; i < mean_shift->count; i++)
+        if (!mean_shift->class_votes[i].gathered &&
+            (!best || mean_shift->class_votes[i].weight > best->weight))
+            best = &mean_shift->class_votes[i];
     return best;
 }
 
-/* Removes the ballots for the winner and those cast from within it. */
-static void spend(struct election *election, struct candidate *winner)
+/* Removes the votes for the proposal and those cast from within it. */
+static void remove_votes_of(struct mean_shift *mean_shift, struct proposal *proposal)
 {
-    struct catchment catchment = catchment_of(&winner->box);
-    struct upright_bounds bounds = upright_bounds(&winner->box, SPENDING_MARGIN_M);
+    struct kernel kernel = kernel_of(&proposal->box);
+    struct upright_bounds bounds = upright_bounds(&proposal->box, REMOVAL_MARGIN_M);
     float spent = 0;
     int kept = 0;
-    for (int i = 0; i < election->count; i++) {
-        struct ballot ballot = election->ballots[i];
-        if (nearness(&catchment, &ballot) > 0 || upright_holds(&bounds, ballot.vote->point))
-            spent += ballot.belief;
+    for (int i = 0; i < mean_shift->count; i++) {
+        struct class_vote class_vote = mean_shift->class_votes[i];
+        if (nearness(&kernel, &class_vote) > 0 || upright_holds(&bounds, class_vote.vote->point))
+            spent += class_vote.probability;
         else
-            election->ballots[kept++] = ballot;
+            mean_shift->class_votes[kept++] = class_vote;
     }
-    election->count = kept;
-    winner->agreement = winner->support / max_float(spent, winner->support);
+    mean_shift->count = kept;
+    proposal->agreement = proposal->support / max_float(spent, proposal->support);
 }
 
-static bool overlaps_any(const struct candidate *winners, int count, const struct upright_box *box)
+static bool overlaps_any(const struct proposal *proposals, int count, const struct upright_box *box)
 {
     for (int i = 0; i < count; i++)
-        if (upright_overlap(&winners[i].box, box) > MOST_OVERLAP)
+        if (upright_iou(&proposals[i].box, box) > MOST_OVERLAP)
             return true;
     return false;
 }
 
-int election_hold(struct election *election, const struct vote *votes, int vote_count, int class_id,
-                  const struct upright_box *seeds, int seed_count,
-                  struct candidate winners[ELECTION_MOST_WINNERS])
+int mean_shift_cluster(struct mean_shift *mean_shift, const struct vote *votes, int vote_count, int class_id,
+                       const struct upright_box *seeds, int seed_count,
+                       struct proposal proposals[MOST_PROPOSALS])
 {
-    election->count = election->candidate_count = 0;
+    mean_shift->count = mean_shift->mode_count = 0;
     for (const struct vote *vote = votes; vote < votes + vote_count; vote++) {
-        float belief = vote->beliefs[class_id];
-        if (belief >= LEAST_BELIEF)
-            election->ballots[election->count++] = (struct ballot){
-                vote, vote->terms[TERM_X], vote->terms[TERM_Y], belief, belief * square(vote->quality),
-                false};
+        float probability = vote->probabilities[class_id];
+        if (probability >= LEAST_PROBABILITY)
+            mean_shift->class_votes[mean_shift->count++] =
+                (struct class_vote){vote,
+                                    vote->terms[TERM_X],
+                                    vote->terms[TERM_Y],
+                                    probability,
+                                    probability * square(vote->predicted_iou),
+                                    false};
     }
-    for (int i = 0; i < min_int(seed_count, ELECTION_MOST_SEEDS); i++)
-        nominate(election, seeds[i]);
-    struct ballot *ballot;
-    while (election->candidate_count < ELECTION_MOST_SEEDS && (ballot = strongest_ungathered(election))) {
-        ballot->gathered = true;
-        nominate(election, box_from_terms(ballot->vote->terms));
+    for (int i = 0; i < min_int(seed_count, MOST_SEEDS); i++)
+        add_mode(mean_shift, seeds[i]);
+    struct class_vote *class_vote;
+    while (mean_shift->mode_count < MOST_SEEDS && (class_vote = strongest_ungathered(mean_shift))) {
+        class_vote->gathered = true;
+        add_mode(mean_shift, box_from_terms(class_vote->vote->terms));
     }
     int count = 0;
-    for (int i = 0; i < election->candidate_count && count < ELECTION_MOST_WINNERS; i++) {
-        struct candidate candidate = gather(election, &election->candidates[i].box);
-        if (candidate.support < LEAST_SUPPORT || overlaps_any(winners, count, &candidate.box))
+    for (int i = 0; i < mean_shift->mode_count && count < MOST_PROPOSALS; i++) {
+        struct proposal proposal = gather(mean_shift, &mean_shift->modes[i].box);
+        if (proposal.support < LEAST_SUPPORT || overlaps_any(proposals, count, &proposal.box))
             continue;
-        spend(election, &candidate);
-        winners[count++] = candidate;
+        remove_votes_of(mean_shift, &proposal);
+        proposals[count++] = proposal;
     }
     return count;
 }

@@ -1,4 +1,4 @@
-/* The second stage's boxes. Each cell votes for the box of the thing that it is part of, and a box settles
+/* The second stage's boxes. Each cell votes for the box of the instance that it is part of, and a box settles
  * where the votes near it agree. */
 #pragma once
 
@@ -22,7 +22,7 @@ enum box_term {
 enum {
     OUTPUT_CLASSES = 16,         /* log odds: the first is that of no class, then come the model's own */
     OUTPUT_BOX = OUTPUT_CLASSES, /* x and y are measured from the cell's points */
-    OUTPUT_QUALITY = OUTPUT_BOX + BOX_TERMS, /* how well it expects that box to overlap the true one */
+    OUTPUT_IOU = OUTPUT_BOX + BOX_TERMS, /* how well it expects that box to overlap the true one */
     NO_CLASS = 0,
 };
 
@@ -31,40 +31,40 @@ struct upright_box box_from_terms(const float terms[BOX_TERMS]);
 
 struct vote {
     struct vec3 point;
-    float beliefs[OUTPUT_CLASSES]; /* they sum to 1 */
+    float probabilities[OUTPUT_CLASSES]; /* they sum to 1 */
     float terms[BOX_TERMS];
-    float quality;
+    float predicted_iou;
 };
 
 /* Runs the network, for one thread at a time. */
-struct voter {
+struct vote_network {
     const struct products_kernels *kernels;
-    struct lattice *lattice;
+    struct kernel_map *kernel_map;
     struct activations activations;
     struct vote votes[CELLS_MOST]; /* one for each cell */
 };
 
-struct voter *voter_create(enum cpu_level level);
-void voter_destroy(struct voter *voter);
-void voter_run(struct voter *voter, const float *weights, struct cells *cells);
+struct vote_network *vote_network_create(enum cpu_level level);
+void vote_network_destroy(struct vote_network *vote_network);
+void vote_network_run(struct vote_network *vote_network, const float *weights, struct cells *cells);
 
-struct candidate {
+struct proposal {
     struct upright_box box;
-    float support;         /* the belief of the votes for it, in cells */
-    float belief, quality; /* their means */
-    float agreement;       /* the support, as a share of itself and the dissent from within the box */
+    float support;                    /* the belief of the votes for it, in cells */
+    float probability, predicted_iou; /* their means */
+    float agreement; /* the support, as a share of itself and the dissent from within the box */
 };
 
-enum { ELECTION_MOST_SEEDS = 96, ELECTION_MOST_WINNERS = 32 };
+enum { MOST_SEEDS = 96, MOST_PROPOSALS = 32 };
 
 /* Scratch memory, for one thread at a time. */
-struct election;
+struct mean_shift;
 
-struct election *election_create(void);
-void election_destroy(struct election *election);
+struct mean_shift *mean_shift_create(void);
+void mean_shift_destroy(struct mean_shift *mean_shift);
 
-/* Finds the things of one class, best supported first, and returns how many. Boxes start from the seeds, and
- * then from the strongest votes that no seed gathered. A vote counts for one winner only. */
-int election_hold(struct election *election, const struct vote *votes, int vote_count, int class_id,
-                  const struct upright_box *seeds, int seed_count,
-                  struct candidate winners[ELECTION_MOST_WINNERS]);
+/* Finds the instances of one class, best supported first, and returns how many. Boxes start from the seeds,
+ * and then from the strongest votes that no seed gathered. A vote counts for one proposal only. */
+int mean_shift_cluster(struct mean_shift *mean_shift, const struct vote *votes, int vote_count, int class_id,
+                       const struct upright_box *seeds, int seed_count,
+                       struct proposal proposals[MOST_PROPOSALS]);

@@ -54,27 +54,28 @@ enum {
 };
 
 /* For one thread at a time. */
-struct slider {
+struct window_search {
     const struct products_kernels *kernels;
     unsigned parts;
     int64_t scored_count; /* of windows, in all */
     struct volume volume;
-    struct window passed[VOLUME_MOST_ACROSS * VOLUME_MOST_ACROSS];  /* by slider_scan */
+    struct window passed[VOLUME_MOST_ACROSS * VOLUME_MOST_ACROSS];  /* by window_search_scan */
     struct window best[VOLUME_MOST_ACROSS * VOLUME_MOST_ACROSS];    /* about each cell of the floor */
-    struct cell_bytes gathered[EXEMPLAR_MOST_BLOCKS * BLOCK_CELLS]; /* by slider_gather */
+    struct cell_bytes gathered[EXEMPLAR_MOST_BLOCKS * BLOCK_CELLS]; /* by window_search_gather */
 };
 
-struct slider *slider_create(enum cpu_level level);
-void slider_destroy(struct slider *slider);
+struct window_search *window_search_create(enum cpu_level level);
+void window_search_destroy(struct window_search *window_search);
 
 /* Lists the exemplar's windows that are not empty and reach the score, and returns how many. */
-int slider_scan(struct slider *slider, const struct exemplar *exemplar, float least_score);
+int window_search_scan(struct window_search *window_search, const struct exemplar *exemplar,
+                       float least_score);
 
 /* Copies out the window's blocks, with cells that something outside it hides marked as unknown. */
-void slider_gather(struct slider *slider, const struct window *window);
+void window_search_gather(struct window_search *window_search, const struct window *window);
 
 /* The best windows of a class's exemplars, best first, of which no two overlap much. Returns how many. */
-int slider_search(struct slider *slider, const struct exemplar *exemplars, int count,
-                  struct window windows[WINDOWS_MOST]);
+int window_search_search(struct window_search *window_search, const struct exemplar *exemplars, int count,
+                         struct window windows[WINDOWS_MOST]);
 
 struct upright_box window_box(const struct volume *volume, const struct window *window);

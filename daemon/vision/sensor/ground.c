@@ -256,6 +256,16 @@ struct ground ground_find(const struct frame *frame)
     return ground;
 }
 
+struct ground ground_find_near(const struct frame *frame, struct vec3 expected_up, float within_rad)
+{
+    (void)within_rad;
+    struct frame hinted = {.camera = frame->camera,
+                           .depth_mm = frame->depth_mm,
+                           .has_up = true,
+                           .up = frame->has_up ? frame->up : expected_up};
+    return ground_find(&hinted);
+}
+
 static bool grounds_agree(const struct ground *a, const struct ground *b)
 {
     return a->has_floor == b->has_floor && vec3_dot(a->floor.normal, b->floor.normal) > STEADY_COSINE &&

@@ -15,6 +15,13 @@ struct ground {
  * that rest on it give the same results on replay. Any thread. */
 struct ground ground_find(const struct frame *frame);
 
+/* The same, where up is known to lie within an angle of `expected_up`: from the mount, or from the last
+ * frame. The source's gravity, if it has any, is used instead. The result always has an up. */
+struct ground ground_find_near(const struct frame *frame, struct vec3 expected_up, float within_rad);
+
+#define GROUND_MOUNT_ERROR_RAD (35 * RAD_PER_DEG) /* a mount's pitch is often a guess, and the motor tilts   \
+                                                   */
+
 /* Smooths the estimate over a stream, for publishing. Start from zero. */
 struct ground_filter {
     struct ground steady;

@@ -1,0 +1,146 @@
+/* Each step learns from a few fresh views. Real rooms teach classes from the start, and boxes too once the
+ * network is good enough to fit them; they are fitted again as it improves. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "lab/interrupt.h"
+#include "lab/progress.h"
+#include "lab/train/network/backprop.h"
+#include "lab/train/network/checkpoint.h"
+#include "lab/train/network/loss.h"
+
+enum {
+    SHARDS = 4, /* each has its own sums, which are added in order */
+    VIEWS_PER_SHARD = 2,
+    STEP_VIEWS = SHARDS * VIEWS_PER_SHARD,
+    WARMUP_STEPS = 10,
+    CHECKPOINT_STEPS = 150,
+    FITTINGS = 5, /* at equal intervals, the last at the end */
+};
+
+#define FRESH_RATE 0.016F
+#define FINE_TUNING_RATE 0.012F
+
+struct shard {
+    struct sample *sample;
+    struct vote_network *vote_network;
+    struct activations deltas;
+    float *sums;
+};
+
+struct training {
+    const struct training_run *run;
+    struct muon muon;
+    float *transposed;
+    struct shard shards[SHARDS];
+    int step, step_count;
+};
+
+static float *new_weights(void)
+{
+    return memory_allocate_aligned(network_offset(NETWORK_LAYERS) * sizeof(float));
+}
+
+static void accumulate_gradient(void *context, int task, int worker)
+{
+    (void)worker;
+    struct training *training = context;
+    struct shard *shard = &training->shards[task];
+    struct vote_network *vote_network = shard->vote_network;
+    for (int i = 0; i < VIEWS_PER_SHARD; i++) {
+        struct random random = random_for(training->run->seed, USE_SAMPLES,
+                                          training->step * STEP_VIEWS + task * VIEWS_PER_SHARD + i);
+        sample_for_training(shard->sample, training->run->background, &random);
+        vote_network_run(vote_network, training->muon.weights, shard->sample->cells);
+        activations_fit(&shard->deltas, vote_network->kernel_map);
+        loss_gradient(shard->sample, vote_network->votes, shard->deltas.rows[NETWORK_LAYERS - 1]);
+        network_backward(vote_network->kernels, training->transposed, vote_network->kernel_map,
+                         &vote_network->activations, &shard->deltas, shard->sums);
+    }
+}
+
+static void update_layer(void *context, int task, int worker)
+{
+    (void)worker;
+    struct training *training = context;
+    int layer = task + 1, start = network_offset(layer), count = network_offset(layer + 1) - start;
+    float *restrict sums = training->shards[0].sums + start;
+    for (int shard = 1; shard < SHARDS; shard++) {
+        float *restrict more = training->shards[shard].sums + start;
+        for (int i = 0; i < count; i++) {
+            sums[i] += more[i];
+            more[i] = 0;
+        }
+    }
+    float rate = training->run->is_fine_tuning ? FINE_TUNING_RATE : FRESH_RATE;
+    rate *= min_float(1, (training->step + 1.0F) / WARMUP_STEPS) *
+            (1 - (float)training->step / training->step_count);
+    muon_step(training->shards[0].vote_network->kernels, &training->muon, layer, training->shards[0].sums,
+              rate);
+    memset(sums, 0, count * sizeof *sums);
+}
+
+static void take_step(struct training *training)
+{
+    struct workers *workers = training->run->workers;
+    network_transpose(training->muon.weights, training->transposed);
+    workers_run(workers, SHARDS, accumulate_gradient, training);
+    workers_run(workers, NETWORK_LAYERS - 1, update_layer, training);
+    int fittings = training->step++ * FITTINGS / training->step_count;
+    if (training->run->background->is_labelled && training->step * FITTINGS / training->step_count > fittings)
+        make_pseudo_labels(training->run, training->muon.weights);
+}
+
+static int take_steps(struct training *training, struct error *error)
+{
+    const struct training_run *run = training->run;
+    uint32_t key = checkpoint_key(run, training->muon.weights);
+    training->step = checkpoint_load(run, key, &training->muon);
+    if (training->step > 0)
+        log_line(LOG_INFO, "resuming after %d of %d views", min_int(training->step * STEP_VIEWS, run->views),
+                 run->views);
+    int first = training->step, status = 0;
+    struct progress progress =
+        progress_start("Training the network", (training->step_count - first) * STEP_VIEWS);
+    while (training->step < training->step_count && status == 0) {
+        take_step(training);
+        progress_update(&progress, (training->step - first) * STEP_VIEWS);
+        bool must_stop = interrupt_arrived();
+        if (must_stop || training->step % CHECKPOINT_STEPS == 1 || training->step == training->step_count)
+            status = checkpoint_save(run, key, training->step, &training->muon, error);
+        if (must_stop && status == 0)
+            status = FAIL(error, EINTR, TRAINING_STOPPED);
+    }
+    progress_clear(&progress);
+    return status;
+}
+
+int train_network(const struct training_run *run, float *weights, struct error *error)
+{
+    struct training training = {.run = run,
+                                .muon = {weights, new_weights()},
+                                .transposed = new_weights(),
+                                .step_count = round_up(run->views, STEP_VIEWS) / STEP_VIEWS};
+    struct random random = random_for(run->seed, USE_WEIGHTS, 0);
+    if (run->is_fine_tuning)
+        network_forget_classes(weights);
+    else
+        network_randomise(weights, &random);
+    for (struct shard *shard = training.shards; shard < training.shards + SHARDS; shard++)
+        *shard = (struct shard){.sample = sample_create(run->catalogue),
+                                .vote_network = vote_network_create(run->level),
+
+                                .sums = new_weights()};
+    int status = take_steps(&training, error);
+    for (struct shard *shard = training.shards; shard < training.shards + SHARDS; shard++) {
+        sample_destroy(shard->sample);
+        vote_network_destroy(shard->vote_network);
+        activations_clear(&shard->deltas);
+        free(shard->sums);
+    }
+    free(training.muon.momentum);
+    free(training.transposed);
+    return status;
+}

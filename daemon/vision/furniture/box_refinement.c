@@ -1,0 +1,205 @@
+/* Seen from above, the evidence is a set of weighted spots. For each yaw in turn, each side moves to where
+ * the weight within is greatest, less a penalty for straying from the vote. Weights are in square metres. */
+#include "vision/furniture/box_refinement.h"
+
+enum {
+    GRID_HALF = 10,
+    MOST_CELL_WEIGHTED_POINTS = 1600,
+    MOST_WEIGHTED_POINTS = MOST_CELL_WEIGHTED_POINTS + (2 * GRID_HALF + 1) * (2 * GRID_HALF + 1),
+    YAW_STEPS = 15, /* to a right angle */
+    SIDES = 4,
+    SIDE_ROUNDS = 2,
+    SIDE_PLACES = 40,
+    HEIGHT_PROBES = 7,
+};
+
+#define MARGIN_SHARE 0.3F /* of the mean side: how far a side may move out */
+#define CELL_WEIGHT (2 * CELL_M * CELL_M)
+#define SOLID_AREA 0.5F /* of a cell's face; smeared edges leave less */
+#define LEAST_PROBABILITY 0.3F
+#define PADDING_M 0.015F
+#define SEEN_THROUGH_M 0.05F
+#define LOWEST_PROBE_M 0.25F
+#define WALL_PROBE_M 1.25F
+#define WALL_REACH_M 1.0F
+#define WALL_WEIGHT 0.7F
+#define SIDE_STIFFNESS 0.15F
+#define YAW_STIFFNESS 0.03F
+#define NORMALS_WEIGHT 0.1F
+
+/* In the voted box's frame. */
+struct weighted_point {
+    float at[2], weight;
+};
+
+struct footprint {
+    const struct cells *cells;
+    const struct upright_box *voted;
+    float margin_m, seen_top;
+    float axes[2]; /* the cosine and sine of four times the normals' angles, summed */
+    int count;
+    struct weighted_point weighted_points[MOST_WEIGHTED_POINTS];
+};
+
+/* Sides are +x, +y, -x and -y, each as its distance from the voted centre. */
+struct outline {
+    float turn_rad, sides_m[SIDES], objective;
+};
+
+static float column_weight(const struct footprint *footprint, struct vec3 point)
+{
+    const struct upright_box *box = footprint->voted;
+    const struct cells *cells = footprint->cells;
+    point.z = max_float(box->bottom + WALL_PROBE_M, box->top + 2 * CELL_M);
+    float clearance_m = sight_clearance_m(cells->depth, &cells->room, point);
+    /* From lower down, the instance itself hides what is over it, and the probes below pass under its top. */
+    bool is_seen_from_above = cells->room.from_camera.position.z > box->top + CELL_M;
+    if (is_seen_from_above && clearance_m < 0 && clearance_m > -WALL_REACH_M)
+        return -WALL_WEIGHT;
+    point.z = footprint->seen_top;
+    if (!is_seen_from_above && !(sight_clearance_m(cells->depth, &cells->room, point) > SEEN_THROUGH_M))
+        return 0;
+    int clear = 0;
+    for (int probe = 0; probe < HEIGHT_PROBES; probe++) {
+        point.z =
+            box->bottom + LOWEST_PROBE_M + (box->top - box->bottom - LOWEST_PROBE_M) * probe / HEIGHT_PROBES;
+        clearance_m = sight_clearance_m(cells->depth, &cells->room, point);
+        if (clearance_m < SEEN_THROUGH_M)
+            return 0;
+        clear += !isnan(clearance_m);
+    }
+    return -(float)clear / HEIGHT_PROBES;
+}
+
+static void add_free_space(struct footprint *footprint)
+{
+    struct pose pose = upright_pose(footprint->voted);
+    float step_x = (footprint->voted->depth_m / 2 + footprint->margin_m) / GRID_HALF;
+    float step_y = (footprint->voted->width_m / 2 + footprint->margin_m) / GRID_HALF;
+    for (int row = -GRID_HALF; row <= GRID_HALF; row++)
+        for (int column = -GRID_HALF; column <= GRID_HALF; column++) {
+            float x = column * step_x, y = row * step_y;
+            float weight = step_x * step_y * column_weight(footprint, pose_apply(&pose, vec3(x, y, 0)));
+            if (weight < 0)
+                footprint->weighted_points[footprint->count++] = (struct weighted_point){{x, y}, weight};
+        }
+}
+
+static void add_cells(struct footprint *footprint, const struct vote *votes, int class_id)
+{
+    const struct upright_box *box = footprint->voted;
+    struct upright_bounds own = upright_bounds(box, 0), near = upright_bounds(box, footprint->margin_m);
+    for (int cell = 0; cell < footprint->cells->count && footprint->count < MOST_CELL_WEIGHTED_POINTS;
+         cell++) {
+        const struct vote *vote = &votes[cell];
+        if (vote->probabilities[class_id] < LEAST_PROBABILITY || !upright_holds(&near, vote->point) ||
+            !upright_holds(&own,
+                           vec3(vote->terms[TERM_X], vote->terms[TERM_Y], (box->bottom + box->top) / 2)))
+            continue;
+        const float *descriptor = footprint->cells->descriptors[cell], *axes = &descriptor[DESCRIPTOR_AXES];
+        float share = square(vote->probabilities[class_id]) *
+                      min_float(1, square(descriptor[DESCRIPTOR_TOTAL_AREA]) / SOLID_AREA);
+        struct vec3 local = pose_apply(&own.to_box, vote->point);
+        footprint->weighted_points[footprint->count++] =
+            (struct weighted_point){{local.x, local.y}, CELL_WEIGHT * share};
+        footprint->axes[0] += CELL_WEIGHT * share * axes[0];
+        footprint->axes[1] += CELL_WEIGHT * share * axes[1];
+        if (share > LEAST_PROBABILITY)
+            footprint->seen_top = max_float(footprint->seen_top, vote->point.z);
+    }
+}
+
+static float voted_side_m(const struct footprint *footprint, int side)
+{
+    return (side % 2 ? footprint->voted->width_m : footprint->voted->depth_m) / 2;
+}
+
+static float penalty(const struct footprint *footprint, int side, float side_m)
+{
+    float voted_m = voted_side_m(footprint, side);
+    return SIDE_STIFFNESS * voted_side_m(footprint, side + 1) / voted_m * square(side_m - voted_m);
+}
+
+/* Returns the weight within the outline. */
+static float fit_side(const struct footprint *footprint, const struct weighted_point *weighted_points,
+                      int side, float sides_m[SIDES])
+{
+    int axis = side % 2;
+    float sign = side < 2 ? 1 : -1, opposite_m = sides_m[(side + 2) % SIDES];
+    float step_m = (voted_side_m(footprint, side) + footprint->margin_m) / SIDE_PLACES,
+          weights[SIDE_PLACES + 1] = {0};
+    float low_m = -sides_m[3 - axis], high_m = sides_m[1 - axis], per_step = 1 / step_m;
+    for (const struct weighted_point *weighted_point = weighted_points;
+         weighted_point < weighted_points + footprint->count; weighted_point++) {
+        float along_m = sign * weighted_point->at[axis], across_m = weighted_point->at[1 - axis];
+        bool is_between = (along_m > -opposite_m) & (across_m > low_m) & (across_m < high_m);
+        weights[(int)clamp_float((along_m + PADDING_M) * per_step, 0, SIDE_PLACES)] +=
+            is_between ? weighted_point->weight : 0;
+    }
+    float within = 0, best = -INFINITY, best_within = 0;
+    for (int place = 0; place < SIDE_PLACES; place++) {
+        within += weights[place];
+        float side_m = (place + 1) * step_m, objective = within - penalty(footprint, side, side_m);
+        if (objective > best && side_m + opposite_m > CELL_M) {
+            best = objective;
+            best_within = within;
+            sides_m[side] = side_m;
+        }
+    }
+    return best_within;
+}
+
+static struct outline fit_at_yaw(const struct footprint *footprint, float turn_rad)
+{
+    struct weighted_point weighted_points[MOST_WEIGHTED_POINTS];
+    float cosine = cosf(turn_rad), sine = sinf(turn_rad);
+    for (int i = 0; i < footprint->count; i++) {
+        const float *at = footprint->weighted_points[i].at;
+        weighted_points[i] =
+            (struct weighted_point){{cosine * at[0] + sine * at[1], cosine * at[1] - sine * at[0]},
+                                    footprint->weighted_points[i].weight};
+    }
+    struct outline outline = {.turn_rad = turn_rad};
+    for (int side = 0; side < SIDES; side++)
+        outline.sides_m[side] = voted_side_m(footprint, side);
+    for (int move = 0; move < SIDE_ROUNDS * SIDES; move++)
+        outline.objective = fit_side(footprint, weighted_points, move % SIDES, outline.sides_m);
+    for (int side = 0; side < SIDES; side++)
+        outline.objective -= penalty(footprint, side, outline.sides_m[side]);
+    float yaw_prior = YAW_STIFFNESS * footprint->voted->depth_m * footprint->voted->width_m;
+    float axes_rad = 4 * (footprint->voted->yaw_rad + turn_rad);
+    outline.objective +=
+        yaw_prior * cosf(4 * turn_rad) +
+        NORMALS_WEIGHT * (footprint->axes[0] * cosf(axes_rad) + footprint->axes[1] * sinf(axes_rad));
+    return outline;
+}
+
+struct upright_box refine_box(const struct cells *cells, const struct vote *votes, int class_id,
+                              const struct upright_box *voted)
+{
+    struct footprint footprint = {.cells = cells,
+                                  .voted = voted,
+                                  .margin_m = MARGIN_SHARE * sqrtf(voted->depth_m * voted->width_m),
+                                  .seen_top = voted->bottom};
+    add_cells(&footprint, votes, class_id);
+    add_free_space(&footprint);
+    struct outline best = fit_at_yaw(&footprint, 0);
+    for (int step = -YAW_STEPS / 2; step <= YAW_STEPS / 2; step++) {
+        struct outline outline = step ? fit_at_yaw(&footprint, step * PI_F / 2 / YAW_STEPS) : best;
+        if (outline.objective > best.objective)
+            best = outline;
+    }
+    struct upright_box box = *voted;
+    box.yaw_rad += best.turn_rad;
+    struct pose pose = upright_pose(&box);
+    const float *sides_m = best.sides_m;
+    struct vec3 centre =
+        pose_apply(&pose, vec3((sides_m[0] - sides_m[2]) / 2, (sides_m[1] - sides_m[3]) / 2, 0));
+    box.x = centre.x;
+    box.y = centre.y;
+    box.depth_m = sides_m[0] + sides_m[2];
+    box.width_m = sides_m[1] + sides_m[3];
+    if (footprint.seen_top > (box.bottom + box.top) / 2)
+        box.top = max_float(footprint.seen_top + PADDING_M, (footprint.seen_top + PADDING_M + box.top) / 2);
+    return box;
+}
