@@ -14,7 +14,7 @@ SEES = {layer: STACK[:place + 1] for place, layer in enumerate(STACK)} | {
     "clients": ["protocol", "clients"],
 }
 # Vision takes arrays and gives detections: it knows no sockets, JSON or files.
-VISION_SEES_OF_PROTOCOL = {"protocol/detection.h", "protocol/error.h"}
+VISION_SEES_OF_PROTOCOL = {"protocol/detection.h", "protocol/error.h", "protocol/message.h"}
 SEAMS = {
     "assimp": ("daemon/lab/",),
     "libfreenect": ("daemon/sources/kinect",),

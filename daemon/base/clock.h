@@ -31,6 +31,12 @@ static inline struct timespec clock_timespec(int64_t ns)
     return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
 }
 
+/* Safe for any two stamps, however far apart. */
+static inline double clock_seconds_between(int64_t earlier_ns, int64_t later_ns)
+{
+    return (double)(int64_t)((uint64_t)later_ns - (uint64_t)earlier_ns) / NS_PER_S;
+}
+
 /* Milliseconds since *mark_ns, which moves to now. */
 static inline double clock_lap_ms(int64_t *mark_ns)
 {

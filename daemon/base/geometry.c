@@ -38,6 +38,22 @@ float mat3_angle_between_rad(struct mat3 a, struct mat3 b)
     return 2 * arc_tangent(vec3_length(vec3_from_array(turn)), (float)turn[3]);
 }
 
+struct vec3 mat3_turn_between_rad(struct mat3 from, struct mat3 to)
+{
+    double quaternion[4];
+    mat3_to_quaternion(mat3_multiply(to, mat3_transpose(from)), quaternion);
+    struct vec3 axis = vec3_from_array(quaternion);
+    float angle_rad = 2 * arc_tangent(vec3_length(axis), fabs(quaternion[3]));
+    return vec3_scale(vec3_unit(axis), quaternion[3] < 0 ? -angle_rad : angle_rad);
+}
+
+struct mat3 mat3_turned(struct mat3 rotation, struct vec3 axis_rad)
+{
+    double quaternion[4];
+    mat3_to_quaternion(mat3_multiply(mat3_rotation(axis_rad), rotation), quaternion);
+    return mat3_from_quaternion(quaternion);
+}
+
 struct mat3 mat3_from_quaternion(const double quaternion[4])
 {
     double x = quaternion[0], y = quaternion[1], z = quaternion[2], w = quaternion[3];
@@ -78,6 +94,13 @@ struct pose pose_invert(struct pose pose)
 {
     struct mat3 back = mat3_transpose(pose.rotation);
     return (struct pose){back, vec3_scale(mat3_apply(&back, pose.position), -1)};
+}
+
+struct pose pose_interpolate(struct pose from, struct pose to, float share)
+{
+    struct vec3 turn_rad = mat3_turn_between_rad(from.rotation, to.rotation);
+    return (struct pose){mat3_turned(from.rotation, vec3_scale(turn_rad, share)),
+                         vec3_add(from.position, vec3_scale(vec3_sub(to.position, from.position), share))};
 }
 
 struct pose pose_from_message(const struct kinectd_pose *pose)

@@ -117,6 +117,13 @@ struct mat3 mat3_rotation_between(struct vec3 from, struct vec3 to);
 
 float mat3_angle_between_rad(struct mat3 a, struct mat3 b);
 
+/* The axis of the turn from one orientation to another, times its angle. */
+struct vec3 mat3_turn_between_rad(struct mat3 from, struct mat3 to);
+
+/* `rotation` and then the turn. Unlike a product, it can be repeated without rounding building up into a
+ * skew. */
+struct mat3 mat3_turned(struct mat3 rotation, struct vec3 axis_rad);
+
 /* Quaternions are x, y, z, w. */
 struct mat3 mat3_from_quaternion(const double quaternion[4]);
 void mat3_to_quaternion(struct mat3 rotation, double quaternion[4]);
@@ -124,6 +131,11 @@ void mat3_to_quaternion(struct mat3 rotation, double quaternion[4]);
 /* `second` after `first`. */
 struct pose pose_compose(struct pose second, struct pose first);
 struct pose pose_invert(struct pose pose);
+
+/* `from` at a share of 0 and `to` at 1, along a straight line and about one axis. Other shares extrapolate.
+ */
+struct pose pose_interpolate(struct pose from, struct pose to, float share);
+
 bool poses_are_near(struct pose a, struct pose b, float most_m, float most_rad);
 struct pose pose_from_message(const struct kinectd_pose *pose);
 struct kinectd_pose pose_to_message(struct pose pose);

@@ -7,11 +7,12 @@ static void on_frame(void *context, struct frame *frame, bool patient)
 {
     struct pipeline *pipeline = context;
     const struct pipeline_outputs *outputs = &pipeline->outputs;
+    pose_feed_apply(pipeline->poses, frame);
     outputs->on_frame(outputs->context, frame, patient);
     if (pipeline->stored)
         stored_messages_play(pipeline->stored, frame, outputs->on_result, outputs->context);
-    for (enum lane_kind kind = 0; !pipeline->stored && kind < LANE_COUNT; kind++)
-        lane_runner_offer(pipeline->lanes[kind], frame, patient);
+    else
+        lanes_offer(pipeline->lanes, frame, patient);
 }
 
 static void on_end(void *context, const struct error *failure)
@@ -42,9 +43,8 @@ int pipeline_open(const struct settings *settings, const struct pipeline_outputs
         return status;
     }
     made->outputs = *outputs;
-    for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
-        made->lanes[kind] =
-            lane_runner_create(kind, settings, &made->provenance, outputs->on_result, outputs->context);
+    made->poses = pose_feed_create();
+    made->lanes = lanes_create(settings, &made->provenance, outputs->on_result, outputs->context);
     made->player = player_create(made->source, &(struct player_outputs){on_frame, on_end, on_reading, made},
                                  settings->wait_for_subscriber);
     *pipeline = made;
@@ -54,15 +54,14 @@ int pipeline_open(const struct settings *settings, const struct pipeline_outputs
 void pipeline_stop(struct pipeline *pipeline)
 {
     player_stop(pipeline->player);
-    for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
-        lane_runner_finish(pipeline->lanes[kind]);
+    lanes_finish(pipeline->lanes);
 }
 
 void pipeline_close(struct pipeline *pipeline)
 {
     player_destroy(pipeline->player);
-    for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
-        lane_runner_destroy(pipeline->lanes[kind]);
+    lanes_destroy(pipeline->lanes);
+    pose_feed_destroy(pipeline->poses);
     source_close(pipeline->source);
     stored_messages_close(pipeline->stored);
     free(pipeline);
@@ -71,13 +70,12 @@ void pipeline_close(struct pipeline *pipeline)
 void pipeline_configure(struct pipeline *pipeline, const struct settings *settings, struct model_set *models)
 {
     player_set_pace(pipeline->player, settings->rate, settings->loop);
-    for (enum lane_kind kind = 0; !pipeline->stored && kind < LANE_COUNT; kind++)
-        lane_runner_configure(pipeline->lanes[kind], &settings->tuning, models);
+    if (!pipeline->stored)
+        lanes_configure(pipeline->lanes, &settings->tuning, models);
 }
 
 struct detector_status pipeline_describe_detector(const struct pipeline *pipeline,
                                                   enum kinectd_detector detector)
 {
-    enum lane_kind kind = lane_detectors(LANE_OBJECTS) >> detector & 1 ? LANE_OBJECTS : LANE_FURNITURE;
-    return lane_runner_describe(pipeline->lanes[kind], detector);
+    return lanes_describe(pipeline->lanes, detector);
 }

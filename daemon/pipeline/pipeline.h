@@ -1,13 +1,14 @@
 /* The running pipeline: a source's thread and the two lanes. Results leave through callbacks.
  *
- *     source ─┬─ objects, parts
+ *     source ─┬─ objects, unknown, the world
  *             ├─ furniture
  *             └─ on_frame
  */
 #pragma once
 
-#include "pipeline/lane_runner.h"
+#include "pipeline/lanes.h"
 #include "pipeline/player.h"
+#include "pipeline/pose_feed.h"
 
 struct pipeline_outputs {
     /* On the source's thread, as for a player. Each frame comes here before the lanes get it. */
@@ -23,9 +24,10 @@ struct pipeline {
     struct source *source;
     struct provenance provenance;
     struct player *player;
+    struct pose_feed *poses;
 
     struct pipeline_outputs outputs;
-    struct lane_runner *lanes[LANE_COUNT];
+    struct lanes *lanes;
     struct stored_messages *stored; /* NULL unless they stand in for the lanes */
 };
 

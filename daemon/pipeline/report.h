@@ -18,11 +18,6 @@ struct kinectd_camera report_camera(const struct camera *camera);
 /* `up` is the source's own reading. */
 struct kinectd_capture report_capture(const struct provenance *provenance, const struct frame *frame);
 
-/* Whether the frame lets a detector see at all. Only those that use colour can be in the dark. */
-enum kinectd_quality report_quality(const struct frame *frame, bool uses_colour);
-
-/* From the optical frame to the robot's. The mount must be set. */
-struct pose report_mount(const struct tuning *tuning);
-
-/* Repeats every position in the robot's frame, if the mount is set. */
-void report_in_base_frame(const struct tuning *tuning, struct kinectd_message *message);
+/* Adds to a detector's message who is speaking, the latency, and every position in the robot's frame. */
+void report_complete(const struct provenance *provenance, const struct tuning *tuning,
+                     const struct frame *frame, struct kinectd_message *message);

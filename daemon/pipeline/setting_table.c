@@ -5,8 +5,8 @@
 #include "protocol/places.h"
 
 #define AT(field) offsetof(struct settings, field)
-#define QUOTED(text) #text
-#define TEXT_OF(constant) QUOTED(constant)
+#define QUOTED(...) #__VA_ARGS__
+#define TEXT_OF(...) QUOTED(__VA_ARGS__)
 #define LIVE true
 #define AT_START false
 
@@ -15,7 +15,7 @@ enum { MOST_HZ = 1000, MOST_MB = 1000000000, MOST_DEPTH_M = 65 };
 /* In the order of enum modality's bits. */
 static const char *const MODALITIES[] = {"gradient", "depth", "hue"};
 
-/* In the order of enum setting_odometry. */
+/* In the order of enum odometry_choice. */
 static const char *const ODOMETRY[] = {"auto", "source", "depth", "none"};
 
 // clang-format off
@@ -42,11 +42,14 @@ const struct setting SETTING_TABLE[] = {
      .help = "search for these labels alone"},
     {"min-score", "S", SETTING_NUMBER, AT(tuning.min_score), SETTINGS_SEARCH, LIVE, TEXT_OF(DEFAULT_MIN_SCORE),
      .help = "the least score that is reported, from 0 to 1", .most = 1},
-    {"inpaint-reach", "PIXELS", SETTING_INTEGER, AT(tuning.inpaint_reach_px), SETTINGS_SEARCH, LIVE, "16",
+    {"inpaint-reach", "PIXELS", SETTING_INTEGER, AT(tuning.inpaint_reach_px), SETTINGS_SEARCH, LIVE,
+     TEXT_OF(DEFAULT_INPAINT_REACH_PX),
      .help = "how far from measured depth holes are filled; 0 is no limit", .most = CAMERA_MAX_SIDE_PX},
-    {"objects-range", "NEAR,FAR", SETTING_RANGE, AT(tuning.objects_range_m), SETTINGS_SEARCH, LIVE, "0.3,2.5",
+    {"objects-range", "NEAR,FAR", SETTING_RANGE, AT(tuning.objects_range_m), SETTINGS_SEARCH, LIVE,
+     TEXT_OF(DEFAULT_OBJECTS_RANGE_M),
      .help = "metres of depth in which objects are sought", .most = MOST_DEPTH_M},
-    {"furniture-range", "NEAR,FAR", SETTING_RANGE, AT(tuning.furniture_range_m), SETTINGS_SEARCH, LIVE, "0.4,8",
+    {"furniture-range", "NEAR,FAR", SETTING_RANGE, AT(tuning.furniture_range_m), SETTINGS_SEARCH, LIVE,
+     TEXT_OF(DEFAULT_FURNITURE_RANGE_M),
      .help = "metres of depth in which furniture is sought", .most = MOST_DEPTH_M},
     {"modalities", "LIST", SETTING_WORDS, AT(tuning.modalities), SETTINGS_SEARCH, LIVE, "gradient,depth,hue",
      .help = "what objects are matched on", .least = 1, .most = 3, .words = MODALITIES},
@@ -57,7 +60,7 @@ const struct setting SETTING_TABLE[] = {
     {"odometry", "FROM", SETTING_WORD, AT(tuning.odometry), SETTINGS_SEARCH, LIVE, "auto",
      .help = "where the camera's motion comes from: source, depth or none; auto prefers the source",
      .most = 4, .words = ODOMETRY},
-    {"frame-id", "NAME", SETTING_NAME, AT(frame_id), SETTINGS_SEARCH, AT_START, "kinect_rgb_optical_frame",
+    {"frame-id", "NAME", SETTING_NAME, AT(frame_id), SETTINGS_SEARCH, AT_START, DEFAULT_FRAME_ID,
      .help = "the name of the camera's optical frame", .least = 1},
     {"mount", "X,Y,Z,ROLL,PITCH,YAW", SETTING_POSE, AT(tuning.mount), SETTINGS_SEARCH, LIVE, "",
      .help = "the camera's pose on the robot, in metres and degrees, or as X,Y,Z,QX,QY,QZ,QW"},

@@ -7,8 +7,9 @@
 #include "base/options.h"
 #include "protocol/message.h"
 #include "sources/source.h"
+#include "vision/detector.h"
 
-#define DEFAULT_MIN_SCORE 0.5
+#define DEFAULT_FRAME_ID "kinect_rgb_optical_frame"
 
 enum { SETTING_TEXT_BYTES = PATH_MAX, SETTING_MAX_FOLDERS = 16, SETTING_MOST_SECONDS = 1000000000 };
 
@@ -31,9 +32,6 @@ struct setting_folders {
     char paths[SETTING_MAX_FOLDERS][SETTING_TEXT_BYTES];
 };
 
-/* Where the camera's motion comes from. */
-enum setting_odometry { ODOMETRY_AUTO, ODOMETRY_SOURCE, ODOMETRY_DEPTH, ODOMETRY_NONE };
-
 /* What the lanes need for each frame. */
 struct tuning {
     unsigned detectors; /* a bit for each enum kinectd_detector */
@@ -42,7 +40,7 @@ struct tuning {
     struct setting_numbers objects_range_m, furniture_range_m;
     unsigned modalities;
     bool exhaustive, stills;
-    int odometry;                          /* an enum setting_odometry */
+    int odometry;                          /* an enum odometry_choice */
     double top_hz[KINECTD_DETECTOR_COUNT]; /* 0 for no limit */
     struct setting_numbers mount;
     char base_frame[KINECTD_NAME_BYTES];

@@ -1,5 +1,5 @@
 vision_sources += files(
-  'parts/corners.c', 'parts/dictionary.c', 'parts/votes.c',
+  'detector.c', 'parts/corners.c', 'parts/dictionary.c', 'parts/votes.c',
 )
 subdir('sensor')
 subdir('render')

@@ -60,24 +60,6 @@ static struct vec3 correct(struct pose_channel *channel, struct vec3 error, floa
     return vec3_scale(error, alpha);
 }
 
-/* The axis of the turn from one orientation to another, times its angle. */
-static struct vec3 turn_between(struct mat3 from, struct mat3 to)
-{
-    double quaternion[4];
-    mat3_to_quaternion(mat3_multiply(to, mat3_transpose(from)), quaternion);
-    struct vec3 axis = vec3_from_array(quaternion);
-    float angle_rad = 2 * arc_tangent(vec3_length(axis), fabs(quaternion[3]));
-    return vec3_scale(vec3_unit(axis), quaternion[3] < 0 ? -angle_rad : angle_rad);
-}
-
-/* Passes through a quaternion, so that rounding cannot build up into a skew. */
-static struct mat3 turned(struct mat3 rotation, struct vec3 axis_rad)
-{
-    double quaternion[4];
-    mat3_to_quaternion(mat3_multiply(mat3_rotation(axis_rad), rotation), quaternion);
-    return mat3_from_quaternion(quaternion);
-}
-
 struct pose_filter pose_filter_start(struct pose seen)
 {
     return (struct pose_filter){
@@ -87,7 +69,7 @@ struct pose_filter pose_filter_start(struct pose seen)
 struct pose pose_filter_predict(const struct pose_filter *filter, float elapsed_s)
 {
     float coast_s = min_float(elapsed_s, LONGEST_COAST_S);
-    return (struct pose){turned(filter->pose.rotation, vec3_scale(filter->turn.velocity, coast_s)),
+    return (struct pose){mat3_turned(filter->pose.rotation, vec3_scale(filter->turn.velocity, coast_s)),
                          vec3_add(filter->pose.position, vec3_scale(filter->shift.velocity, coast_s))};
 }
 
@@ -99,8 +81,9 @@ void pose_filter_update(struct pose_filter *filter, struct pose seen, float elap
     float noise_gain = 1.0F / filter->count;
     struct pose predicted = pose_filter_predict(filter, elapsed_s);
     struct vec3 shift = vec3_sub(seen.position, predicted.position),
-                turn = turn_between(predicted.rotation, seen.rotation);
+                turn = mat3_turn_between_rad(predicted.rotation, seen.rotation);
     filter->pose.position =
         vec3_add(predicted.position, correct(&filter->shift, shift, elapsed_s, noise_gain));
-    filter->pose.rotation = turned(predicted.rotation, correct(&filter->turn, turn, elapsed_s, noise_gain));
+    filter->pose.rotation =
+        mat3_turned(predicted.rotation, correct(&filter->turn, turn, elapsed_s, noise_gain));
 }

@@ -1,0 +1,258 @@
+#include "vision/detector.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "vision/sensor/inpaint.h"
+#include "vision/world/tracker.h"
+
+enum { QUALITY_STEP_PX = 8, DARK_LEVEL = 24 };
+
+/* Under this share of pixels with depth, or of pixels brighter than DARK_LEVEL, the camera is blind. */
+#define LEAST_USEFUL_SHARE 0.02F
+
+struct detector {
+    enum cpu_level level;
+    struct workers *workers;
+    struct ground_filter ground_filter;
+
+    /* Made on first use, so that a detector that does not run holds no scratch. */
+    struct inpainter *inpainter;
+    struct object_detector *objects;
+    struct furniture_detector *furniture;
+    struct tracker *trackers[KINECTD_DETECTOR_COUNT];
+
+    struct findings object_findings, furniture_findings;
+    uint64_t next_seq[KINECTD_DETECTOR_COUNT];
+};
+
+/* One call's arguments. */
+struct request {
+    struct frame *frame;
+    const struct viewpoint *viewpoint;
+    const struct detector_models *models;
+    const struct detector_options *options;
+    struct kinectd_message *messages;
+};
+
+struct detector_options detector_default_options(void)
+{
+    return (struct detector_options){
+        .detectors = 1 << KINECTD_OBJECTS | 1 << KINECTD_FURNITURE,
+        .min_score = DEFAULT_MIN_SCORE,
+        .inpaint_reach_px = DEFAULT_INPAINT_REACH_PX,
+        .objects = {.range = {DEFAULT_OBJECTS_RANGE_M}, .modalities = MODALITY_ALL},
+        .furniture_range = {DEFAULT_FURNITURE_RANGE_M}};
+}
+
+struct detector *detector_create(enum cpu_level level, struct workers *workers)
+{
+    struct detector *detector = NEW(struct detector, 1);
+    detector->level = level;
+    detector->workers = workers;
+    return detector;
+}
+
+void detector_destroy(struct detector *detector)
+{
+    if (!detector)
+        return;
+    for (int kind = 0; kind < KINECTD_DETECTOR_COUNT; kind++)
+        tracker_destroy(detector->trackers[kind]);
+    if (detector->inpainter)
+        inpainter_destroy(detector->inpainter);
+    object_detector_destroy(detector->objects);
+    furniture_detector_destroy(detector->furniture);
+    free(detector);
+}
+
+unsigned detector_able(const struct detector_models *models, const struct detector_options *options)
+{
+    unsigned able = 1 << KINECTD_UNKNOWN;
+    able |= models->objects ? 1 << KINECTD_OBJECTS : 0;
+    able |= models->furniture_count > 0 ? DETECTORS_OF_FURNITURE : 0;
+    able |= options->stills ? 0 : DETECTORS_OF_WORLD;
+    return options->detectors & able;
+}
+
+struct viewpoint detector_locate(struct detector *detector, const struct frame *frame,
+                                 const struct detector_options *options)
+{
+    if (!options->detectors)
+        return (struct viewpoint){0};
+    int64_t mark_ns = clock_steady_ns();
+    struct viewpoint viewpoint = {.ground =
+                                      vec3_length(options->mount_up) > 0
+                                          ? ground_find_near(frame, options->mount_up, GROUND_MOUNT_ERROR_RAD)
+                                          : ground_find(frame)};
+    viewpoint.steady_ground =
+        options->stills ? viewpoint.ground : ground_steady(&detector->ground_filter, frame, viewpoint.ground);
+    viewpoint.ground_ms = clock_lap_ms(&mark_ns);
+    return viewpoint;
+}
+
+static enum kinectd_quality judge_quality(const struct request *request, enum kinectd_detector kind)
+{
+    const struct frame *frame = request->frame;
+    bool uses_colour = frame->has_colour && kind == KINECTD_OBJECTS &&
+                       request->options->objects.modalities != MODALITY_DEPTH;
+    int samples = 0, measured = 0, lit = 0;
+    for (int y = 0; y < frame->camera.height; y += QUALITY_STEP_PX)
+        for (int x = 0; x < frame->camera.width; x += QUALITY_STEP_PX, samples++) {
+            size_t pixel = (size_t)y * frame->camera.width + x;
+            const uint8_t *rgb = frame->rgb + 3 * pixel;
+            measured += frame->depth_mm[pixel] != NO_DEPTH;
+            lit += !uses_colour || max_int(rgb[0], max_int(rgb[1], rgb[2])) > DARK_LEVEL;
+        }
+    float least = LEAST_USEFUL_SHARE * (float)samples;
+    if ((float)measured < least)
+        return KINECTD_NO_DEPTH;
+    if ((float)lit < least)
+        return KINECTD_DARK;
+    return kind == KINECTD_FURNITURE && !request->viewpoint->ground.has_up ? KINECTD_NO_UP : KINECTD_OK;
+}
+
+struct kinectd_capture frame_capture(const struct frame *frame)
+{
+    const struct camera *camera = &frame->camera;
+    struct kinectd_capture capture = {
+        .frame = frame->number,
+        .stamp_ns = frame->stamp_ns,
+        .stretch = frame->stretch,
+        .camera = {camera->width, camera->height, camera->fx, camera->fy, camera->cx, camera->cy},
+        .has_up = frame->has_up};
+    vec3_to_array(frame->up, capture.up);
+    return capture;
+}
+
+static void add_stage(struct kinectd_message *message, struct stage_time time)
+{
+    struct kinectd_stage *stage = &message->stages[message->stage_count++];
+    snprintf(stage->name, sizeof stage->name, "%s", time.name);
+    stage->ms = time.ms;
+}
+
+/* A message with no detections, which says what is known of the frame. */
+static struct kinectd_message *begin_message(struct detector *detector, const struct request *request,
+                                             enum kinectd_detector kind)
+{
+    const struct frame *frame = request->frame;
+    const struct viewpoint *viewpoint = request->viewpoint;
+    const struct ground *ground = &viewpoint->steady_ground;
+    struct kinectd_message *message = &request->messages[kind];
+    memset(message, 0, offsetof(struct kinectd_message, detections));
+    message->capture = frame_capture(frame);
+    message->detector = kind;
+    message->seq = detector->next_seq[kind]++;
+    message->quality = judge_quality(request, kind);
+    if (ground->has_up) {
+        message->capture.has_up = true;
+        vec3_to_array(ground->floor.normal, message->capture.up);
+    }
+    message->has_floor = ground->has_up && ground->has_floor;
+    vec3_to_array(ground->floor.normal, message->floor.normal);
+    message->floor.offset_m = ground->floor.offset_m;
+    add_stage(message, (struct stage_time){"ground", viewpoint->ground_ms});
+    return message;
+}
+
+static int count_reaching(const struct findings *findings, double score)
+{
+    int count = 0;
+    while (count < findings->count && findings->detections[count].score >= score)
+        count++;
+    return count;
+}
+
+static void report(struct detector *detector, const struct request *request, enum kinectd_detector kind,
+                   struct findings *findings, int64_t start_ns)
+{
+    double min_score = request->options->min_score;
+    if (!detector->trackers[kind])
+        detector->trackers[kind] = tracker_create(kind + 1, KINECTD_DETECTOR_COUNT);
+    double least = min_score > 0 && min_score < DEFAULT_MIN_SCORE ? min_score : DEFAULT_MIN_SCORE;
+    if (!request->options->stills)
+        tracker_update(detector->trackers[kind], request->frame->stamp_ns, request->frame->stretch,
+                       findings->detections, count_reaching(findings, least));
+    struct kinectd_message *message = begin_message(detector, request, kind);
+    message->count = count_reaching(findings, min_score);
+    memcpy(message->detections, findings->detections, message->count * sizeof *findings->detections);
+    for (int i = 0; i < findings->stage_count; i++)
+        add_stage(message, findings->stages[i]);
+    message->total_ms =
+        request->viewpoint->ground_ms + request->viewpoint->odometry_ms + clock_lap_ms(&start_ns);
+}
+
+static void search_objects(struct detector *detector, const struct request *request)
+{
+    if (!detector->objects) {
+        detector->inpainter = inpainter_create(detector->level);
+        detector->objects = object_detector_create(detector->level, detector->workers);
+    }
+    struct frame *frame = request->frame;
+    const struct detector_options *options = request->options;
+    struct findings *findings = &detector->object_findings;
+    int64_t start_ns = clock_steady_ns(), mark_ns = start_ns;
+    findings->count = findings->stage_count = 0;
+    inpaint(detector->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height,
+            options->inpaint_reach_px, frame->filled_mm);
+    findings_end_stage(findings, "inpaint", &mark_ns);
+    object_detect(detector->objects, request->models->objects, frame, &options->objects, NULL, 0, findings);
+    if (options->detectors >> KINECTD_OBJECTS & 1)
+        report(detector, request, KINECTD_OBJECTS, findings, start_ns);
+    if (options->detectors >> KINECTD_UNKNOWN & 1) {
+        object_find_unknown(detector->objects, findings);
+        report(detector, request, KINECTD_UNKNOWN, findings, start_ns);
+    }
+}
+
+static void search_furniture(struct detector *detector, const struct request *request)
+{
+    if (!detector->furniture)
+        detector->furniture = furniture_detector_create(detector->level);
+    int64_t start_ns = clock_steady_ns();
+    furniture_detect(detector->furniture, request->frame, &request->viewpoint->ground,
+                     request->models->furniture, request->models->furniture_count,
+                     &request->options->furniture_range, NULL, &detector->furniture_findings);
+    report(detector, request, KINECTD_FURNITURE, &detector->furniture_findings, start_ns);
+}
+
+unsigned detector_search(struct detector *detector, struct frame *frame, const struct viewpoint *viewpoint,
+                         const struct detector_models *models, const struct detector_options *options,
+                         struct kinectd_message messages[KINECTD_DETECTOR_COUNT])
+{
+    struct detector_options able = *options;
+    able.detectors = detector_able(models, options);
+    struct request request = {frame, viewpoint, models, &able, messages};
+    if (able.detectors & DETECTORS_OF_OBJECTS)
+        search_objects(detector, &request);
+    if (able.detectors & DETECTORS_OF_FURNITURE)
+        search_furniture(detector, &request);
+    if (able.detectors & DETECTORS_OF_WORLD)
+        begin_message(detector, &request, KINECTD_WORLD);
+    return able.detectors;
+}
+
+void detector_stop(struct detector *detector, struct frame *frame, const struct viewpoint *viewpoint,
+                   const struct detector_options *options,
+                   struct kinectd_message messages[KINECTD_DETECTOR_COUNT])
+{
+    struct request request = {frame, viewpoint, NULL, options, messages};
+    for (int kind = 0; kind < KINECTD_DETECTOR_COUNT; kind++)
+        if (options->detectors >> kind & 1)
+            begin_message(detector, &request, kind);
+}
+
+unsigned detector_run(struct detector *detector, struct frame *frame, const struct detector_models *models,
+                      const struct detector_options *options,
+                      struct kinectd_message messages[KINECTD_DETECTOR_COUNT])
+{
+    struct viewpoint viewpoint = detector_locate(detector, frame, options);
+    return detector_search(detector, frame, &viewpoint, models, options, messages);
+}
+
+const struct object_detector *detector_last_search(const struct detector *detector)
+{
+    return detector->objects;
+}
