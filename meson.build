@@ -1,4 +1,4 @@
-project('kinectd', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 0.61',
+project('kinectd', 'c', version: '0.2.0', license: 'MIT', meson_version: '>= 0.61',
         default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release', 'debug=true'])
 
 cc = meson.get_compiler('c')

@@ -87,23 +87,52 @@ static void add_known(cJSON *parent, const char *key, double value, int decimals
         json_add_number(parent, key, value, decimals);
 }
 
+static double published_recall(const struct label_scores *label, const struct score_figures *figures)
+{
+    return (double)figures->published.right / (double)label->true_count;
+}
+
+static double false_per_frame(const struct scores *scores, const struct score_figures *figures)
+{
+    return (double)figures->published.wrong / (double)scores->frame_count;
+}
+
+static void add_published(cJSON *root, const struct evaluation *evaluation, const struct score_figures *all)
+{
+    const struct scores *scores = &evaluation->scores;
+    cJSON *published = cJSON_AddObjectToObject(root, "published");
+    add_known(published, "recall", published_recall(&scores->all, all), SHARE_DECIMALS);
+    add_known(published, "false_a_frame", false_per_frame(scores, all), SHARE_DECIMALS);
+    if (all->most_ids > 0)
+        json_add_integer(published, "most_ids", (int64_t)all->most_ids);
+    cJSON *found = cJSON_AddObjectToObject(published, "found");
+    for (size_t i = 0; i < scores->label_count; i++) {
+        const struct label_scores *label = &scores->labels[i];
+        size_t right = scores_figures(scores, label, evaluation->threshold).published.right;
+        char *share = memory_format("%zu/%zu", right, label->true_count);
+        if (label->true_count > 0)
+            json_add_text(found, label->label, share);
+        free(share);
+    }
+    json_add_number(root, "threshold", evaluation->threshold, SHARE_DECIMALS);
+    add_known(root, "recall_at_threshold", published_recall(&scores->all, all), SHARE_DECIMALS);
+    add_known(root, "fp_at_threshold", false_per_frame(scores, all), SHARE_DECIMALS);
+}
+
 static void print_json(const struct evaluation *evaluation)
 {
     const struct scores *scores = &evaluation->scores;
     struct score_figures all = scores_figures(scores, &scores->all, evaluation->threshold);
     cJSON *root = cJSON_CreateObject();
+    add_published(root, evaluation, &all);
     json_add_integer(root, "frames", (int64_t)scores->frame_count);
-    if (scores->all.box_count > 0) {
-        cJSON *each = cJSON_AddObjectToObject(root, "ap");
-        for (const struct score_sheet *sheet = scores->labels; sheet < scores->labels + scores->label_count;
-             sheet++)
-            add_known(each, sheet->label, scores_figures(scores, sheet, 0).average_precision, SHARE_DECIMALS);
-        json_add_number(root, "mean_ap", all.average_precision, SHARE_DECIMALS);
-        json_add_number(root, "recall_at_0.1_fp", all.recall, SHARE_DECIMALS);
-        json_add_number(root, "threshold", evaluation->threshold, SHARE_DECIMALS);
-        json_add_number(root, "recall_at_threshold", all.threshold_recall, SHARE_DECIMALS);
-        json_add_number(root, "fp_at_threshold", all.threshold_false_per_frame, SHARE_DECIMALS);
-    }
+    json_add_number(root, "calibration_gap", scores_calibration_gap(scores), SHARE_DECIMALS);
+    cJSON *each = cJSON_AddObjectToObject(root, "ap");
+    for (size_t i = 0; i < scores->label_count; i++)
+        add_known(each, scores->labels[i].label, scores_figures(scores, &scores->labels[i], 0).average_precision,
+                  SHARE_DECIMALS);
+    add_known(root, "mean_ap", all.average_precision, SHARE_DECIMALS);
+    add_known(root, "recall_at_0.1_fp", all.recall, SHARE_DECIMALS);
     if (scores->all.pose_count > 0) {
         json_add_integer(root, "right", (int64_t)all.right_poses);
         json_add_integer(root, "objects", (int64_t)scores->all.pose_count);
@@ -127,23 +156,34 @@ static void print_cell(double value, int decimals)
         printf(" %9.*f", decimals, value);
 }
 
-static void print_row(const struct evaluation *evaluation, const struct score_sheet *sheet, int label_width)
+/* A label that the scene does not show has a row only if it was published. */
+static void print_row(const struct evaluation *evaluation, const struct label_scores *label, int label_width)
 {
-    struct score_figures figures = scores_figures(&evaluation->scores, sheet, evaluation->threshold);
-    printf("%s%*s", sheet->label, label_width - (int)text_count_characters(sheet->label), "");
-    if (evaluation->scores.all.box_count > 0) {
-        print_cell((double)sheet->box_count, 0);
-        print_cell(figures.average_precision, SHARE_DECIMALS);
-        print_cell(figures.recall, SHARE_DECIMALS);
-        print_cell(figures.threshold_recall, SHARE_DECIMALS);
-        print_cell(figures.threshold_false_per_frame, SHARE_DECIMALS);
-    }
-    if (evaluation->scores.all.pose_count > 0) {
-        print_cell((double)sheet->pose_count, 0);
-        print_cell((double)figures.right_poses, 0);
+    struct score_figures figures = scores_figures(&evaluation->scores, label, evaluation->threshold);
+    if (label->true_count == 0 && figures.published.wrong == 0 && label != &evaluation->scores.all)
+        return;
+    printf("%s%*s", label->label, label_width - (int)text_count_characters(label->label), "");
+    print_cell((double)label->true_count, 0);
+    print_cell((double)figures.published.right, 0);
+    print_cell((double)figures.published.wrong, 0);
+    print_cell(published_recall(label, &figures), SHARE_DECIMALS);
+    print_cell(figures.average_precision, SHARE_DECIMALS);
+    if (evaluation->scores.all.pose_count > 0)
         print_cell(MM_PER_M * figures.median_error_m, MM_DECIMALS);
-    }
     putchar('\n');
+}
+
+static void print_headline(const struct evaluation *evaluation)
+{
+    const struct scores *scores = &evaluation->scores;
+    struct score_figures all = scores_figures(scores, &scores->all, evaluation->threshold);
+    printf("Published at score %g: %zu of %zu found", evaluation->threshold, all.published.right,
+           scores->all.true_count);
+    if (scores->all.true_count > 0)
+        printf(" (recall %.3f)", published_recall(&scores->all, &all));
+    printf(", and %.3f false a frame, in %zu frames.\n", false_per_frame(scores, &all), scores->frame_count);
+    if (all.most_ids > 0)
+        printf("Most track ids for one thing: %zu.\n", all.most_ids);
 }
 
 static void print_table(const struct evaluation *evaluation)
@@ -152,20 +192,15 @@ static void print_table(const struct evaluation *evaluation)
     int label_width = (int)strlen("label");
     for (size_t i = 0; i < scores->label_count; i++)
         label_width = max_int(label_width, (int)text_count_characters(scores->labels[i].label));
-    printf("%-*s%s%s\n", label_width, "label",
-           scores->all.box_count > 0 ? "     boxes        AP    recall     found     false" : "",
-           scores->all.pose_count > 0 ? "     poses     right  error mm" : "");
+    print_headline(evaluation);
+    printf("\n%-*s  labelled     found     false    recall        AP%s\n", label_width, "label",
+           scores->all.pose_count > 0 ? "  error mm" : "");
     for (size_t i = 0; i < scores->label_count; i++)
         print_row(evaluation, &scores->labels[i], label_width);
     print_row(evaluation, &scores->all, label_width);
-
-    printf("\n%zu frames.\n", scores->frame_count);
-    if (scores->all.box_count > 0)
-        printf("recall: at %g false detections a frame. found, false: recall and false detections a frame at "
-               "score %g.\n",
-               SCORES_FALSE_PER_FRAME, evaluation->threshold);
+    printf("\nAP counts detections of any score. The calibration gap is %.3f.\n", scores_calibration_gap(scores));
     if (scores->all.pose_count > 0)
-        printf("right: within %g of the diameter. error: the median of the right poses.\n",
+        printf("A pose is right within %g of the diameter. error: the median of the right poses.\n",
                SCORES_RIGHT_POSE);
     for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++)
         if (evaluation->times_ms[detector].size > 0)
@@ -213,7 +248,7 @@ int lab_eval(int argc, char **argv, struct error *error)
     const struct command_line line = {
         "kinectlab eval SCENE [OPTIONS]",
         "Measures accuracy and time on a scene folder that has labels in truth.jsonl.\n"
-        "Every candidate counts towards AP; --min-score sets only the threshold that is reported on.",
+        "It leads with what is published at --min-score. AP counts detections of any score.",
         options,
         {&evaluation.scene}};
     struct settings *settings;

@@ -100,7 +100,7 @@ static bool run_labels(struct span input)
                fuzz_accepts(scores_compute(".", &labels, &labels, wants_all, NULL, &scores, &fuzz_error));
     if (accepted) {
         struct score_figures figures = scores_figures(&scores, &scores.all, 0);
-        REQUIRE(scores.all.box_count == 0 ||
+        REQUIRE(scores.all.true_count == 0 ||
                 (figures.average_precision >= 0 && figures.average_precision <= 1));
     }
     scores_clear(&scores);

@@ -1,3 +1,3 @@
 lab_sources += files(
-  'overlap.c', 'plot.c', 'pose_judge.c', 'scores.c', 'sightings.c',
+  'overlap.c', 'plot.c', 'pose_error.c', 'ranking.c', 'scores.c', 'sightings.c',
 )

@@ -18,7 +18,7 @@ struct chart {
     const char *across, *upward; /* what the axes show */
     double widest;
     void (*trace)(FILE *svg, const struct chart *chart, const struct scores *scores,
-                  const struct score_sheet *sheet);
+                  const struct label_scores *label);
 };
 
 /* Labels are the user's text. */
@@ -33,14 +33,14 @@ static void put_text(FILE *svg, double x, double y, const char *attributes, cons
     fputs("</text>\n", svg);
 }
 
-static void put_pen(FILE *svg, const struct scores *scores, const struct score_sheet *sheet)
+static void put_pen(FILE *svg, const struct scores *scores, const struct label_scores *label)
 {
     const int golden_angle_deg = 137;
-    if (sheet == &scores->all)
+    if (label == &scores->all)
         fputs("<path fill='none' stroke='black' stroke-width='3' d='", svg);
     else
         fprintf(svg, "<path fill='none' stroke='hsl(%d,70%%,45%%)' stroke-width='1.5' d='",
-                (int)(sheet - scores->labels) * golden_angle_deg % 360);
+                (int)(label - scores->labels) * golden_angle_deg % 360);
 }
 
 /* Goes across to `x`, then up to the share `y`. */
@@ -51,29 +51,29 @@ static void put_step(FILE *svg, const struct chart *chart, double x, double y)
 }
 
 static void trace_recall(FILE *svg, const struct chart *chart, const struct scores *scores,
-                         const struct score_sheet *sheet)
+                         const struct label_scores *label)
 {
-    double hits = 0, misses = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&sheet->verdicts, struct box_verdict); i++)
-        if (BUFFER_ITEMS(&sheet->verdicts, struct box_verdict)[i].is_hit)
-            put_step(svg, chart, misses / (double)scores->frame_count, ++hits / (double)sheet->box_count);
+    double right = 0, wrong = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&label->outcomes, struct outcome); i++)
+        if (BUFFER_ITEMS(&label->outcomes, struct outcome)[i].is_right)
+            put_step(svg, chart, wrong / (double)scores->frame_count, ++right / (double)label->true_count);
         else
-            misses++;
-    if (sheet->box_count > 0)
+            wrong++;
+    if (label->true_count > 0)
         fprintf(svg, "H%d", CHART_PX);
 }
 
 static void trace_poses(FILE *svg, const struct chart *chart,
-                        const struct scores *scores __attribute__((unused)), const struct score_sheet *sheet)
+                        const struct scores *scores __attribute__((unused)), const struct label_scores *label)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&sheet->poses, struct pose_error); i++)
-        put_step(svg, chart, BUFFER_ITEMS(&sheet->poses, struct pose_error)[i].diameters,
-                 (double)(i + 1) / (double)sheet->pose_count);
-    if (sheet->pose_count > 0)
+    for (size_t i = 0; i < BUFFER_COUNT(&label->poses, struct pose_error); i++)
+        put_step(svg, chart, BUFFER_ITEMS(&label->poses, struct pose_error)[i].diameters,
+                 (double)(i + 1) / (double)label->pose_count);
+    if (label->pose_count > 0)
         fprintf(svg, "H%d", CHART_PX);
 }
 
-static const struct score_sheet *sheet_at(const struct scores *scores, size_t index)
+static const struct label_scores *label_at(const struct scores *scores, size_t index)
 {
     return index < scores->label_count ? &scores->labels[index] : &scores->all;
 }
@@ -93,9 +93,9 @@ static void put_chart(FILE *svg, const struct chart *chart, const struct scores 
     put_text(svg, -CHART_PX / 2.0, -2.3 * LINE_PX, "text-anchor='middle' transform='rotate(-90)'",
              chart->upward);
     for (size_t i = 0; i <= scores->label_count; i++) {
-        put_pen(svg, scores, sheet_at(scores, i));
+        put_pen(svg, scores, label_at(scores, i));
         fprintf(svg, "M0,%d", CHART_PX);
-        chart->trace(svg, chart, scores, sheet_at(scores, i));
+        chart->trace(svg, chart, scores, label_at(scores, i));
         fputs("'/>\n", svg);
     }
     fputs("</g>\n", svg);
@@ -106,22 +106,25 @@ static void put_plot(FILE *svg, const struct scores *scores)
     static const struct chart boxes = {"false detections a frame", "recall", 1, trace_recall},
                               poses = {"pose error, in diameters", "share of poses within it", 0.25,
                                        trace_poses};
-    int charts = (scores->all.box_count > 0) + (scores->all.pose_count > 0),
+    int charts = (scores->all.true_count > 0) + (scores->all.pose_count > 0),
         legend_px = MARGIN_PX + charts * PANEL_PX;
     fprintf(svg,
             "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%g' font-family='sans-serif' "
             "font-size='13'>\n"
             "<rect width='100%%' height='100%%' fill='white'/>\n",
             legend_px + LEGEND_PX, fmax(PANEL_PX, MARGIN_PX + LINE_PX * (double)scores->label_count));
-    if (scores->all.box_count > 0)
+    if (scores->all.true_count > 0)
         put_chart(svg, &boxes, scores, MARGIN_PX);
     if (scores->all.pose_count > 0)
         put_chart(svg, &poses, scores, legend_px - PANEL_PX);
+    int y_px = MARGIN_PX / 2 - LINE_PX;
     for (size_t i = 0; i <= scores->label_count; i++) {
-        int y_px = MARGIN_PX / 2 + LINE_PX * (int)i;
-        put_pen(svg, scores, sheet_at(scores, i));
+        if (label_at(scores, i)->true_count == 0)
+            continue;
+        y_px += LINE_PX;
+        put_pen(svg, scores, label_at(scores, i));
         fprintf(svg, "M%d,%dh%d'/>\n", legend_px - MARGIN_PX, y_px, MARGIN_PX / 2);
-        put_text(svg, legend_px - MARGIN_PX / 3.0, y_px, "dy='4'", sheet_at(scores, i)->label);
+        put_text(svg, legend_px - MARGIN_PX / 3.0, y_px, "dy='4'", label_at(scores, i)->label);
     }
     fputs("</svg>\n", svg);
 }

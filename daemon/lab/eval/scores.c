@@ -3,10 +3,19 @@
 #include <errno.h>
 
 #include "lab/eval/overlap.h"
-#include "lab/eval/pose_judge.h"
+#include "lab/eval/pose_error.h"
 
 #define LEAST_OVERLAP_2D 0.5
 #define LEAST_OVERLAP_3D 0.25
+
+#define OUTCOMES_IN(buffer) BUFFER_ITEMS(buffer, struct outcome), BUFFER_COUNT(buffer, struct outcome)
+
+/* One label in one frame. */
+struct matching {
+    struct label_scores *scores;
+    const struct true_shape *shape;
+    struct sighting_run truth, found; /* of every label */
+};
 
 static int compare_numbers(const void *a, const void *b)
 {
@@ -21,79 +30,104 @@ double median_of(double *values, size_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static bool is_box_of(const struct score_sheet *sheet, const struct sighting *label)
+static bool has_label(const struct matching *matching, const struct sighting *sighting)
 {
-    return strcmp(label->label, sheet->label) == 0 && (sheet->in_3d ? label->has_box3d : label->has_box2d);
+    return strcmp(sighting->label, matching->scores->label) == 0;
 }
 
-/* Each detection, best first, takes the free label that it overlaps most. */
-static void judge_boxes(struct score_sheet *sheet, struct sighting_run labels, struct sighting_run found)
+static bool has_pose(const struct matching *matching, const struct sighting *sighting)
 {
-    double least = sheet->in_3d ? LEAST_OVERLAP_3D : LEAST_OVERLAP_2D;
-    bool *taken = NEW(bool, labels.count);
-    for (size_t t = 0; t < labels.count; t++)
-        sheet->box_count += is_box_of(sheet, &labels.first[t]);
-    for (size_t d = 0; d < found.count; d++) {
-        if (strcmp(found.first[d].label, sheet->label) != 0)
-            continue;
-        size_t best = 0;
-        double best_overlap = 0;
-        bool ignored = false;
-        for (size_t t = 0; t < labels.count; t++) {
-            double overlap = (sheet->in_3d ? overlap_3d : overlap_2d)(&found.first[d], &labels.first[t]);
-            ignored |= labels.first[t].ignore && overlap >= least;
-            if (overlap > best_overlap && !taken[t] && is_box_of(sheet, &labels.first[t])) {
-                best_overlap = overlap;
-                best = t;
-            }
+    return sighting->has_pose && has_label(matching, sighting);
+}
+
+/* 0 unless the detection is on the label; greater for a better match. An object that was taught from views
+ * has no pose, so its box decides. */
+static double agreement(const struct matching *matching, const struct sighting *found,
+                        const struct sighting *truth)
+{
+    if (found->has_pose && has_pose(matching, truth))
+        return pose_error_m(matching->shape, &found->pose, &truth->pose) <
+               SCORES_RIGHT_POSE * matching->shape->diameter_m;
+    if (truth->has_spot)
+        return overlap_spot(found, truth);
+    bool in_3d = matching->scores->in_3d || !truth->has_box2d;
+    double overlap = (in_3d ? overlap_3d : overlap_2d)(found, truth);
+    return overlap >= (in_3d ? LEAST_OVERLAP_3D : LEAST_OVERLAP_2D) ? overlap : 0;
+}
+
+static bool is_ignored(const struct matching *matching, const struct sighting *found)
+{
+    for (size_t t = 0; t < matching->truth.count; t++) {
+        const struct sighting *region = &matching->truth.first[t];
+        if (region->ignore && (!region->only[0] || strcmp(region->only, found->label) == 0) &&
+            agreement(matching, found, region) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* The label that agrees best among those not yet taken, or NULL. */
+static const struct sighting *take_best(const struct matching *matching, const struct sighting *found,
+                                        bool *taken)
+{
+    const struct sighting *best = NULL;
+    double best_agreement = 0;
+    for (size_t t = 0; t < matching->truth.count; t++) {
+        const struct sighting *truth = &matching->truth.first[t];
+        double value = !taken[t] && has_label(matching, truth) ? agreement(matching, found, truth) : 0;
+        if (value > best_agreement) {
+            best_agreement = value;
+            best = truth;
         }
-        bool is_hit = best_overlap >= least;
-        if (is_hit)
-            taken[best] = true;
-        if (is_hit || !ignored)
-            *BUFFER_APPEND(&sheet->verdicts, struct box_verdict) =
-                (struct box_verdict){found.first[d].score, is_hit};
+    }
+    if (best)
+        taken[best - matching->truth.first] = true;
+    return best;
+}
+
+/* Greedy matching: the best-scored detection chooses first. */
+static void match_detections(const struct matching *matching)
+{
+    struct label_scores *scores = matching->scores;
+    bool *taken = NEW(bool, matching->truth.count);
+    for (size_t t = 0; t < matching->truth.count; t++)
+        scores->true_count += has_label(matching, &matching->truth.first[t]);
+    for (size_t d = 0; d < matching->found.count; d++) {
+        const struct sighting *found = &matching->found.first[d];
+        if (!has_label(matching, found))
+            continue;
+        const struct sighting *truth = take_best(matching, found, taken);
+        if (truth || !is_ignored(matching, found))
+            *BUFFER_APPEND(&scores->outcomes, struct outcome) = (struct outcome){found->score, truth != NULL};
+        if (truth && truth->instance != SIGHTING_NO_INSTANCE)
+            *BUFFER_APPEND(&scores->identities, struct identity) =
+                (struct identity){found->score, truth->instance, found->track};
     }
     free(taken);
 }
 
-static bool is_pose_of(const struct score_sheet *sheet, const struct sighting *sighting)
-{
-    return sighting->has_pose && strcmp(sighting->label, sheet->label) == 0;
-}
-
 /* A frame with N copies of the object is allowed N guesses: the best scored. */
-static int judge_poses(struct score_sheet *sheet, struct pose_judge *judge, struct sighting_run labels,
-                       struct sighting_run found, struct error *error)
+static void measure_poses(const struct matching *matching)
 {
     size_t copies = 0;
-    for (size_t t = 0; t < labels.count; t++)
-        copies += is_pose_of(sheet, &labels.first[t]);
-    sheet->pose_count += copies;
-    for (size_t t = 0; t < labels.count; t++) {
+    for (size_t t = 0; t < matching->truth.count; t++)
+        copies += has_pose(matching, &matching->truth.first[t]);
+    matching->scores->pose_count += copies;
+    for (size_t t = 0; t < matching->truth.count; t++) {
+        const struct sighting *truth = &matching->truth.first[t];
         double least_m = INFINITY;
-        for (size_t d = 0, tried = 0;
-             is_pose_of(sheet, &labels.first[t]) && d < found.count && tried < copies; d++) {
-            if (!is_pose_of(sheet, &found.first[d]))
-                continue;
-            int status = pose_judge_load(judge, error);
-            if (status < 0)
-                return status;
-            least_m = fmin(least_m, pose_judge_error_m(judge, &found.first[d].pose, &labels.first[t].pose));
-            tried++;
+        for (size_t d = 0, tried = 0; has_pose(matching, truth) && d < matching->found.count && tried < copies;
+             d++) {
+            const struct sighting *found = &matching->found.first[d];
+            if (has_pose(matching, found)) {
+                least_m = fmin(least_m, pose_error_m(matching->shape, &found->pose, &truth->pose));
+                tried++;
+            }
         }
         if (least_m < INFINITY)
-            *BUFFER_APPEND(&sheet->poses, struct pose_error) =
-                (struct pose_error){least_m, least_m / judge->diameter_m};
+            *BUFFER_APPEND(&matching->scores->poses, struct pose_error) =
+                (struct pose_error){least_m, least_m / matching->shape->diameter_m};
     }
-    return 0;
-}
-
-/* At equal scores the false ones come first, so that a tie earns nothing. */
-static int compare_verdicts(const void *first, const void *second)
-{
-    const struct box_verdict *a = first, *b = second;
-    return a->score != b->score ? compare_numbers(&b->score, &a->score) : a->is_hit - b->is_hit;
 }
 
 static int compare_pose_errors(const void *a, const void *b)
@@ -102,50 +136,70 @@ static int compare_pose_errors(const void *a, const void *b)
                            &((const struct pose_error *)b)->diameters);
 }
 
-static void rank(struct score_sheet *sheet)
+static int compare_identities(const void *first, const void *second)
 {
-    if (sheet->verdicts.size > 0)
-        qsort(sheet->verdicts.bytes, BUFFER_COUNT(&sheet->verdicts, struct box_verdict),
-              sizeof(struct box_verdict), compare_verdicts);
-    if (sheet->poses.size > 0)
-        qsort(sheet->poses.bytes, BUFFER_COUNT(&sheet->poses, struct pose_error), sizeof(struct pose_error),
-              compare_pose_errors);
+    const struct identity *a = first, *b = second;
+    if (a->instance != b->instance)
+        return a->instance > b->instance ? 1 : -1;
+    return (a->track > b->track) - (a->track < b->track);
 }
 
-static int fill_sheet(struct score_sheet *sheet, const char *scene, const struct sightings *truth,
-                      const struct sightings *found, struct error *error)
+static void sort_lists(struct label_scores *scores)
 {
-    struct pose_judge judge = {.scene = scene, .label = sheet->label};
+    ranking_sort(OUTCOMES_IN(&scores->outcomes));
+    if (scores->poses.size > 0)
+        qsort(scores->poses.bytes, BUFFER_COUNT(&scores->poses, struct pose_error), sizeof(struct pose_error),
+              compare_pose_errors);
+    if (scores->identities.size > 0)
+        qsort(scores->identities.bytes, BUFFER_COUNT(&scores->identities, struct identity),
+              sizeof(struct identity), compare_identities);
+}
+
+static bool any_has_pose(const struct matching *matching, struct sighting_run run)
+{
+    for (size_t i = 0; i < run.count; i++)
+        if (has_pose(matching, &run.first[i]))
+            return true;
+    return false;
+}
+
+static int score_label(struct label_scores *scores, const char *scene, const struct sightings *truth,
+                       const struct sightings *found, struct error *error)
+{
+    struct true_shape shape = {0};
     int status = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&truth->frames, int64_t) && status == 0; i++) {
+    for (size_t i = 0; i < BUFFER_COUNT(&truth->frames, int64_t); i++) {
         int64_t frame = BUFFER_ITEMS(&truth->frames, int64_t)[i];
         if (!sightings_cover(found, frame))
             continue;
-        judge_boxes(sheet, sightings_in(truth, frame), sightings_in(found, frame));
-        status = judge_poses(sheet, &judge, sightings_in(truth, frame), sightings_in(found, frame), error);
+        struct matching matching = {scores, &shape, sightings_in(truth, frame), sightings_in(found, frame)};
+        if (!shape.mesh.vertices && any_has_pose(&matching, matching.truth) &&
+            any_has_pose(&matching, matching.found) &&
+            (status = true_shape_read(&shape, scene, scores->label, error)) < 0)
+            break;
+        match_detections(&matching);
+        measure_poses(&matching);
     }
-    if (sheet->box_count == 0)
-        sheet->verdicts.size = 0;
-    rank(sheet);
-    pose_judge_clear(&judge);
+    sort_lists(scores);
+    true_shape_clear(&shape);
     return status;
 }
 
-/* A label's first box decides how it is judged. What has a pose may lie any way up, so its 3D box cannot. */
-static int add_sheet(struct scores *scores, const struct sighting *label, struct error *error)
+/* A label's first box decides how it is matched. What has a pose may lie any way up, so its 3D box cannot. */
+static int add_label(struct scores *scores, const struct sighting *first, bool is_shown, struct error *error)
 {
     size_t at = 0;
-    while (at < scores->label_count && strcmp(scores->labels[at].label, label->label) < 0)
+    while (at < scores->label_count && strcmp(scores->labels[at].label, first->label) < 0)
         at++;
-    if (at < scores->label_count && strcmp(scores->labels[at].label, label->label) == 0)
+    if (at < scores->label_count && strcmp(scores->labels[at].label, first->label) == 0)
         return 0;
     if (scores->label_count == SCORES_MAX_LABELS)
-        return FAIL(error, E2BIG, "the scene has over %d labels", SCORES_MAX_LABELS);
+        return FAIL(error, E2BIG, "the scene and its detections have over %d labels", SCORES_MAX_LABELS);
     RESIZE(scores->labels, scores->label_count + 1);
     memmove(scores->labels + at + 1, scores->labels + at,
             (scores->label_count++ - at) * sizeof *scores->labels);
-    scores->labels[at] = (struct score_sheet){.in_3d = label->has_box3d && !label->has_pose};
-    memcpy(scores->labels[at].label, label->label, sizeof label->label);
+    scores->labels[at] = (struct label_scores){.in_3d = is_shown && first->has_box3d && !first->has_pose};
+    memcpy(scores->labels[at].label, first->label, sizeof first->label);
     return 0;
 }
 
@@ -154,90 +208,107 @@ int scores_compute(const char *scene, const struct sightings *truth, const struc
                    struct scores *scores, struct error *error)
 {
     *scores = (struct scores){.all.label = "all"};
-    int status = 0;
     for (size_t i = 0; i < BUFFER_COUNT(&truth->frames, int64_t); i++)
         scores->frame_count += sightings_cover(found, BUFFER_ITEMS(&truth->frames, int64_t)[i]);
-    for (size_t i = 0; i < BUFFER_COUNT(&truth->items, struct sighting) && status == 0; i++) {
-        const struct sighting *label = &BUFFER_ITEMS(&truth->items, struct sighting)[i];
-        if (label->label[0] && sightings_cover(found, label->frame) && wanted(context, label->label))
-            status = add_sheet(scores, label, error);
-    }
-    if (scores->label_count == 0)
+    if (scores->frame_count == 0)
         return FAIL(error, ENODATA, "%s has no labels to score in these frames", scene);
+    int status = 0;
+    const struct sightings *lists[] = {truth, found};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < BUFFER_COUNT(&lists[list]->items, struct sighting) && status == 0; i++) {
+            const struct sighting *item = &BUFFER_ITEMS(&lists[list]->items, struct sighting)[i];
+            if (item->label[0] && sightings_cover(truth, item->frame) && sightings_cover(found, item->frame) &&
+                wanted(context, item->label))
+                status = add_label(scores, item, lists[list] == truth, error);
+        }
     for (size_t i = 0; i < scores->label_count && status == 0; i++) {
-        struct score_sheet *sheet = &scores->labels[i];
-        status = fill_sheet(sheet, scene, truth, found, error);
-        scores->all.box_count += sheet->box_count;
-        scores->all.pose_count += sheet->pose_count;
-        buffer_put(&scores->all.verdicts, sheet->verdicts.bytes, sheet->verdicts.size);
-        buffer_put(&scores->all.poses, sheet->poses.bytes, sheet->poses.size);
+        struct label_scores *label = &scores->labels[i];
+        status = score_label(label, scene, truth, found, error);
+        scores->all.true_count += label->true_count;
+        scores->all.pose_count += label->pose_count;
+        buffer_put(&scores->all.outcomes, label->outcomes.bytes, label->true_count ? label->outcomes.size : 0);
+        buffer_put(&scores->all.poses, label->poses.bytes, label->poses.size);
     }
-    rank(&scores->all);
+    sort_lists(&scores->all);
     return status;
+}
+
+static void clear_label(struct label_scores *scores)
+{
+    free(scores->outcomes.bytes);
+    free(scores->poses.bytes);
+    free(scores->identities.bytes);
 }
 
 void scores_clear(struct scores *scores)
 {
-    for (size_t i = 0; i < scores->label_count; i++) {
-        free(scores->labels[i].verdicts.bytes);
-        free(scores->labels[i].poses.bytes);
-    }
+    for (size_t i = 0; i < scores->label_count; i++)
+        clear_label(&scores->labels[i]);
+    clear_label(&scores->all);
     free(scores->labels);
-    free(scores->all.verdicts.bytes);
-    free(scores->all.poses.bytes);
     *scores = (struct scores){0};
 }
 
-static double average_precision(const struct score_sheet *sheet)
+static size_t most_ids(const struct label_scores *label, double threshold)
 {
-    const struct box_verdict *verdicts = BUFFER_ITEMS(&sheet->verdicts, struct box_verdict);
-    size_t count = BUFFER_COUNT(&sheet->verdicts, struct box_verdict);
-    double hits = 0, envelope = 0, sum = 0;
-    for (size_t i = 0; i < count; i++)
-        hits += verdicts[i].is_hit;
-    for (size_t i = count; i-- > 0; hits -= verdicts[i].is_hit) {
-        envelope = fmax(envelope, hits / (double)(i + 1));
-        sum += verdicts[i].is_hit ? envelope : 0;
+    const struct identity *last = NULL;
+    size_t most = 0, ids = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&label->identities, struct identity); i++) {
+        const struct identity *next = &BUFFER_ITEMS(&label->identities, struct identity)[i];
+        if (next->score < threshold)
+            continue;
+        ids = last && last->instance == next->instance ? ids + (last->track != next->track) : 1;
+        most = ids > most ? ids : most;
+        last = next;
     }
-    return sum / (double)sheet->box_count;
+    return most;
 }
 
-static double mean_average_precision(const struct scores *scores)
+static struct score_figures figures_of(const struct label_scores *label, size_t frame_count, double threshold)
 {
-    double sum = 0, count = 0;
-    for (size_t i = 0; i < scores->label_count; i++)
-        if (scores->labels[i].box_count > 0) {
-            sum += average_precision(&scores->labels[i]);
-            count++;
-        }
-    return sum / count;
-}
-
-struct score_figures scores_figures(const struct scores *scores, const struct score_sheet *sheet,
-                                    double threshold)
-{
-    double frames = (double)scores->frame_count, boxes = (double)sheet->box_count;
-    double misses = 0, early_hits = 0, passed_hits = 0, passed_misses = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&sheet->verdicts, struct box_verdict); i++) {
-        struct box_verdict verdict = BUFFER_ITEMS(&sheet->verdicts, struct box_verdict)[i];
-        misses += !verdict.is_hit;
-        early_hits += verdict.is_hit && misses <= SCORES_FALSE_PER_FRAME * frames;
-        passed_hits += verdict.is_hit && verdict.score >= threshold;
-        passed_misses += !verdict.is_hit && verdict.score >= threshold;
-    }
-    const struct pose_error *errors = BUFFER_ITEMS(&sheet->poses, struct pose_error);
-    size_t detected = BUFFER_COUNT(&sheet->poses, struct pose_error), right = 0;
+    const struct pose_error *errors = BUFFER_ITEMS(&label->poses, struct pose_error);
+    size_t detected = BUFFER_COUNT(&label->poses, struct pose_error), right = 0;
     double *right_m = NEW(double, detected);
     for (; right < detected && errors[right].diameters < SCORES_RIGHT_POSE; right++)
         right_m[right] = errors[right].metres;
-    struct score_figures figures = {.average_precision = sheet == &scores->all
-                                                             ? mean_average_precision(scores)
-                                                             : average_precision(sheet),
-                                    .recall = early_hits / boxes,
-                                    .threshold_recall = passed_hits / boxes,
-                                    .threshold_false_per_frame = boxes > 0 ? passed_misses / frames : NAN,
-                                    .right_poses = right,
-                                    .median_error_m = median_of(right_m, right)};
+    struct operating_point quoted =
+        ranking_at_wrong(OUTCOMES_IN(&label->outcomes), SCORES_FALSE_PER_FRAME * (double)frame_count);
+    struct score_figures figures = {
+        .published = ranking_at_threshold(OUTCOMES_IN(&label->outcomes), threshold),
+        .most_ids = most_ids(label, threshold),
+        .average_precision = ranking_average_precision(OUTCOMES_IN(&label->outcomes), label->true_count),
+        .recall = (double)quoted.right / (double)label->true_count,
+        .right_poses = right,
+        .median_error_m = median_of(right_m, right)};
     free(right_m);
     return figures;
+}
+
+struct score_figures scores_figures(const struct scores *scores, const struct label_scores *label,
+                                    double threshold)
+{
+    struct score_figures figures = figures_of(label, scores->frame_count, threshold);
+    if (label != &scores->all)
+        return figures;
+    double precision_sum = 0, shown_count = 0;
+    for (size_t i = 0; i < scores->label_count; i++) {
+        struct score_figures each = figures_of(&scores->labels[i], scores->frame_count, threshold);
+        bool is_shown = scores->labels[i].true_count > 0;
+        precision_sum += is_shown ? each.average_precision : 0;
+        shown_count += is_shown;
+        figures.published.wrong += is_shown ? 0 : each.published.wrong;
+        figures.most_ids = each.most_ids > figures.most_ids ? each.most_ids : figures.most_ids;
+    }
+    figures.average_precision = precision_sum / shown_count;
+    return figures;
+}
+
+double scores_calibration_gap(const struct scores *scores)
+{
+    struct byte_buffer every = {0};
+    for (size_t i = 0; i < scores->label_count; i++)
+        buffer_put(&every, scores->labels[i].outcomes.bytes, scores->labels[i].outcomes.size);
+    double gap = ranking_calibration_gap(OUTCOMES_IN(&every));
+    free(every.bytes);
+    return gap;
 }

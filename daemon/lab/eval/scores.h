@@ -1,6 +1,7 @@
-/* Judges detections against a scene's labels. */
+/* Matches detections with a scene's labels. */
 #pragma once
 
+#include "lab/eval/ranking.h"
 #include "lab/eval/sightings.h"
 
 #define SCORES_FALSE_PER_FRAME 0.1 /* at which recall is quoted */
@@ -8,29 +9,30 @@
 
 enum { SCORES_MAX_LABELS = 2000 };
 
-struct box_verdict {
-    double score;
-    bool is_hit;
-};
-
 struct pose_error {
     double metres, diameters;
 };
 
+/* A right detection of a thing whose label has an `instance`. */
+struct identity {
+    double score;
+    int64_t instance, track;
+};
+
 /* For one label, or for all. */
-struct score_sheet {
+struct label_scores {
     char label[KINECTD_LABEL_BYTES];
-    bool in_3d;                  /* boxes match at an overlap of 0.25 in 3D, rather than of 0.5 in 2D */
-    size_t box_count;            /* labelled */
-    struct byte_buffer verdicts; /* of struct box_verdict, best first */
-    size_t pose_count;           /* labelled */
-    struct byte_buffer poses;    /* of struct pose_error, for those that were detected, least first */
+    bool in_3d;                    /* boxes match at an overlap of 0.25 in 3D, rather than of 0.5 in 2D */
+    size_t true_count, pose_count; /* labelled, and those of them with a pose */
+    struct byte_buffer outcomes;   /* of struct outcome, best first */
+    struct byte_buffer poses;      /* of struct pose_error, for those that were detected, least first */
+    struct byte_buffer identities; /* of struct identity, by instance and then by track */
 };
 
 struct scores {
     size_t frame_count, label_count;
-    struct score_sheet *labels; /* by name */
-    struct score_sheet all;
+    struct label_scores *labels; /* by name, with those that were only detected */
+    struct label_scores all;     /* of the labels that the scene shows */
 };
 
 /* Scores the frames that both cover. Poses need SCENE/meshes. `wanted` says which labels count. */
@@ -39,17 +41,23 @@ int scores_compute(const char *scene, const struct sightings *truth, const struc
                    struct scores *scores, struct error *error);
 void scores_clear(struct scores *scores);
 
-/* Each is NAN where the sheet has nothing to measure it on. */
+/* A share is NAN where there is nothing to measure it on. */
 struct score_figures {
-    double average_precision; /* the area under the precision envelope; for all labels, the mean of theirs */
+    struct operating_point published; /* at the threshold. For all labels, any that was detected counts */
+    size_t most_ids;                  /* the most tracks that one instance was published under */
+
+    /* At any score. */
+    double average_precision; /* for all labels, the mean of theirs */
     double recall;            /* at SCORES_FALSE_PER_FRAME */
-    double threshold_recall, threshold_false_per_frame;
     size_t right_poses;
     double median_error_m; /* of the right poses */
 };
 
-struct score_figures scores_figures(const struct scores *scores, const struct score_sheet *sheet,
+struct score_figures scores_figures(const struct scores *scores, const struct label_scores *label,
                                     double threshold);
+
+/* Over every detection, of any label and score. */
+double scores_calibration_gap(const struct scores *scores);
 
 /* Sorts the values. NAN if there are none. */
 double median_of(double *values, size_t count);

@@ -36,25 +36,49 @@ static bool get_orientation(const cJSON *parent, double quaternion[4], struct er
     return true;
 }
 
-static bool get_sighting(const cJSON *item, struct sighting *sighting, struct error *error)
+static bool get_place(const cJSON *item, struct sighting *sighting, struct error *error)
 {
     const cJSON *flat = json_member(item, "box2d"), *solid = json_member(item, "box3d"),
-                *pose = json_member(item, "pose");
+                *pose = json_member(item, "pose"), *spot = json_member(item, "spot");
     sighting->has_box2d = flat;
     sighting->has_box3d = solid;
     sighting->has_pose = pose;
-    if (json_member(item, "ignore") && json_get_bool(item, "ignore", &sighting->ignore, error))
+    sighting->has_spot = spot;
+    if (!flat && !solid && !pose && !spot) {
+        error_write(error, "a detection has no box2d, box3d, pose or spot");
         return false;
-    bool needs_label = !sighting->ignore || json_member(item, "label");
-    return (!needs_label || !json_get_text(item, "label", sighting->label, sizeof sighting->label, error)) &&
-           (!json_member(item, "score") ||
-            !json_get_number(item, "score", -DBL_MAX, DBL_MAX, &sighting->score, error)) &&
-           (!flat || get_box2d(flat, sighting->box2d, error)) &&
+    }
+    return (!flat || get_box2d(flat, sighting->box2d, error)) &&
            (!solid || (!json_get_numbers(solid, "center", sighting->box3d.center, 3, error) &&
                        !json_get_numbers(solid, "size", sighting->box3d.size, 3, error) &&
                        get_orientation(solid, sighting->box3d.orientation, error))) &&
            (!pose || (!json_get_numbers(pose, "position", sighting->pose.position, 3, error) &&
-                      get_orientation(pose, sighting->pose.orientation, error)));
+                      get_orientation(pose, sighting->pose.orientation, error))) &&
+           (!spot || (!json_get_numbers(spot, "center", sighting->spot.center, 3, error) &&
+                      !json_get_number(spot, "radius", 0, LARGEST_COORDINATE, &sighting->spot.radius_m, error)));
+}
+
+static bool get_name(const cJSON *item, const char *key, char name[KINECTD_LABEL_BYTES], struct error *error)
+{
+    return !json_get_text(item, key, name, KINECTD_LABEL_BYTES, error) && !text_check_name(key, name, error);
+}
+
+static bool get_optional_id(const cJSON *item, const char *key, int64_t *id, struct error *error)
+{
+    return !json_member(item, key) || !json_get_int64(item, key, 0, JSON_MAX_INTEGER, id, error);
+}
+
+static bool get_sighting(const cJSON *item, struct sighting *sighting, struct error *error)
+{
+    if (json_member(item, "ignore") && json_get_bool(item, "ignore", &sighting->ignore, error))
+        return false;
+    bool needs_label = !sighting->ignore || json_member(item, "label");
+    return (!needs_label || get_name(item, "label", sighting->label, error)) &&
+           (!json_member(item, "only") || get_name(item, "only", sighting->only, error)) &&
+           (!json_member(item, "score") ||
+            !json_get_number(item, "score", -DBL_MAX, DBL_MAX, &sighting->score, error)) &&
+           get_optional_id(item, "instance", &sighting->instance, error) &&
+           get_optional_id(item, "track", &sighting->track, error) && get_place(item, sighting, error);
 }
 
 static int add_message(struct sightings *sightings, const cJSON *root, struct error *error)
@@ -66,14 +90,10 @@ static int add_message(struct sightings *sightings, const cJSON *root, struct er
         return status;
     *BUFFER_APPEND(&sightings->frames, int64_t) = frame;
     for (const cJSON *item = list->child; item; item = item->next) {
-        struct sighting sighting = {.frame = frame,
+        struct sighting sighting = {.frame = frame, .instance = SIGHTING_NO_INSTANCE,
                                     .order = BUFFER_COUNT(&sightings->items, struct sighting)};
         if (!get_sighting(item, &sighting, error))
             return -EINVAL;
-        if (json_member(item, "label") && (status = text_check_name("label", sighting.label, error)) < 0)
-            return status;
-        if (!sighting.has_box2d && !sighting.has_box3d && !sighting.has_pose)
-            return FAIL(error, EINVAL, "a detection has no box2d, box3d or pose");
         *BUFFER_APPEND(&sightings->items, struct sighting) = sighting;
     }
     return 0;
@@ -83,7 +103,9 @@ int sightings_add(struct sightings *sightings, struct span json, struct error *e
 {
     cJSON *root = NULL;
     int status = json_parse(json.bytes, json.size, &root, error);
-    if (status == 0 && (json_member(root, "detections") || json_member(root, "frame")))
+    const char *detector = cJSON_GetStringValue(json_member(root, "detector"));
+    bool is_memory = detector && strcmp(detector, "world") == 0;
+    if (status == 0 && !is_memory && (json_member(root, "detections") || json_member(root, "frame")))
         status = add_message(sightings, root, error);
     cJSON_Delete(root);
     return status;

@@ -6,18 +6,24 @@
 #include "protocol/detection.h"
 #include "protocol/error.h"
 
-enum { SIGHTINGS_MAX_FILE_MB = 1024 };
+enum { SIGHTINGS_MAX_FILE_MB = 1024, SIGHTING_NO_INSTANCE = -1 };
 
 struct sighting {
     int64_t frame;
     size_t order;                    /* in which it was read */
     char label[KINECTD_LABEL_BYTES]; /* empty for a region that is only ignored */
     bool ignore;                     /* a detection here is neither right nor wrong */
-    bool has_box2d, has_box3d, has_pose;
+    char only[KINECTD_LABEL_BYTES];  /* if not empty, `ignore` holds for this label alone */
+    int64_t instance;                /* of a label: which thing it is, from frame to frame */
+    int64_t track;                   /* of a detection; 0 for none */
+    bool has_box2d, has_box3d, has_pose, has_spot;
     double score;
     double box2d[4]; /* x, y, width, height */
     struct kinectd_box3d box3d;
     struct kinectd_pose pose;
+    struct {
+        double center[3], radius_m;
+    } spot;
 };
 
 /* Start from zero. */
@@ -31,7 +37,7 @@ struct sighting_run {
     size_t count;
 };
 
-/* One message. Those without `detections`, such as a status, are passed over. */
+/* One message. Those without `detections`, such as a status, and those of the world, are passed over. */
 int sightings_add(struct sightings *sightings, struct span json, struct error *error);
 
 /* A file of JSON Lines. */

@@ -52,7 +52,41 @@ def test_boxes_are_ranked_matched_once_and_ignored_where_marked(sandbox):
     mug = (1 + 2 / 3 + 3 / 5) / 4
     assert figures["ap"] == {"cup": 0, "mug": round(mug, 3)} and figures["mean_ap"] == round(mug / 2, 3)
     assert figures["recall_at_0.1_fp"] == 0.2
-    assert (figures["recall_at_threshold"], figures["fp_at_threshold"]) == (0.4, 0.5)
+    # The double and the spoon, which the scene never shows, are false.
+    assert figures["published"] == {"recall": 0.4, "false_a_frame": 1, "found": {"cup": "0/1", "mug": "2/4"}}
+    assert (figures["recall_at_threshold"], figures["fp_at_threshold"]) == (0.4, 1)
+
+
+def test_the_threshold_decides_what_is_published(sandbox):
+    scene, found = labelled(sandbox, as_lines({0: [flat(0)]})), {0: [flat(0, score=0.9), flat(50, score=0.3)]}
+    for threshold, line in (0.2, "1 of 1 found (recall 1.000), and 1.000"), (0.99, "0 of 1 found"):
+        table = evaluate(sandbox, scene, found, "--min-score", threshold, run=sandbox.run).stdout
+        assert table.startswith(f"Published at score {threshold}: {line}")
+
+
+def test_a_scene_of_empty_frames_counts_false_detections(sandbox):
+    figures = evaluate(sandbox, labelled(sandbox, as_lines({0: [], 1: []})), {0: [flat(0, score=1)], 1: []})
+    assert figures["published"] == {"false_a_frame": 0.5, "found": {}}
+
+
+def test_spots_count_ids_and_ignore_one_label_only(sandbox):
+    def spot(x, **more):
+        return {"spot": {"center": [x, 0, 2], "radius": 0.3}, **more}
+
+    things = [spot(0, label="chair", instance=0), spot(1, label="chair", instance=1),
+              spot(2, ignore=True, only="chair"), spot(3, ignore=True, only="table")]
+    found = {0: [solid(0.29, score=1, track=1), solid(1, score=1, track=2), solid(2, score=1)],
+             1: [solid(0, score=1, track=4), solid(1, score=1, track=2), solid(3, score=1)],
+             2: [solid(0, score=0.4, track=5), solid(1.31, score=1, track=6)]}
+    figures = evaluate(sandbox, labelled(sandbox, as_lines(dict.fromkeys(found, things))), found)
+    assert figures["published"] == {"recall": 0.667, "false_a_frame": 0.667, "most_ids": 2,
+                                    "found": {"chair": "4/6"}}
+
+
+def test_the_calibration_gap_is_that_of_the_worst_full_fifth(sandbox):
+    truth = {frame: [flat(0)] * (frame < 12) for frame in range(30)}
+    found = {frame: [flat(0, score=0.7)] + [flat(99, score=0.9)] * (frame > 0) for frame in truth}
+    assert evaluate(sandbox, labelled(sandbox, as_lines(truth)), found)["calibration_gap"] == 0.3
 
 
 @pytest.mark.parametrize("box, is_hit", [
@@ -74,9 +108,10 @@ def test_poses_are_measured_on_the_mesh_and_forgive_symmetry(sandbox):
             turned = Rotation.from_quat(item["pose"]["orientation"]) * Rotation.from_euler("z", 90,
                                                                                            degrees=True)
             item["pose"]["orientation"] = turned.as_quat().tolist()
+    found = [{**item, "score": 1} for item in found]
     figures = evaluate(sandbox, scene, {0: found})
-    assert (figures["right"], figures["objects"], figures["median_error_mm"], figures["mean_ap"]) == (3, 4,
-                                                                                                      3, 1)
+    assert (figures["right"], figures["objects"], figures["median_error_mm"]) == (3, 4, 3)
+    assert figures["published"]["false_a_frame"] == 1 and figures["published"]["found"]["mug"] == "0/1"
     assert evaluate(sandbox, scene, {0: found}, "--labels", "mug")["right"] == 0
 
 
@@ -91,7 +126,7 @@ def test_a_run_of_the_detector_scores_as_its_printed_messages_do(sandbox):
                for each in sandbox.detect(scene, "--min-score", "0", *options)}
     assert evaluate(sandbox, scene, printed, *options) == {**figures, "median_ms": {}}
     table = sandbox.run("kinectlab", "eval", scene, "--plot", plot, *options).stdout
-    assert table.splitlines()[1].split()[:3] == ["carton", "3", "1.000"]
+    assert table.splitlines()[3].split()[:6] == ["carton", "3", "3", "0", "1.000", "1.000"]
     assert "already exists" in sandbox.refusal("kinectlab", "eval", scene, "--plot", plot)
 
 
@@ -137,14 +172,19 @@ def disturbed(item, labels, random):
         found["box3d"] = {"center": random.normal(box["center"], 0.15).tolist(),
                           "size": (box["size"] * random.uniform(0.7, 1.4, 3)).tolist(),
                           "orientation": turned(box["orientation"], 0.15).tolist()}
+    if spot := item.get("spot"):
+        found["box3d"] = {**solid(0)["box3d"], "center": random.normal(spot["center"], 0.1).tolist()}
+        found["track"] = int(random.integers(1, 200))
     if pose := item.get("pose"):
         found["pose"] = {"position": random.normal(pose["position"], 0.005).tolist(),
                          "orientation": turned(pose["orientation"], 0.08).tolist()}
     return found
 
 
-@pytest.mark.parametrize("name", ["tabletop/test", "rooms/test", "poses/driller", "poses/ycb"])
+@pytest.mark.parametrize("name", ["tabletop/test", "rooms/test", "poses/driller", "poses/ycb", "walk"])
 def test_it_agrees_with_the_reference_scorer(sandbox, shared_data, name):
+    if not (shared_data.parent / "tools/score.py").exists():
+        pytest.skip("no reference scorer beside the data")
     scene, path, random = shared_data / name, sandbox.new_path("found"), np.random.default_rng(1)
     truth = {each["frame"]: each["detections"] for each in json_lines((scene / "truth.jsonl").read_text())}
     labels = sorted({item["label"] for items in truth.values() for item in items if "label" in item})
@@ -155,5 +195,6 @@ def test_it_agrees_with_the_reference_scorer(sandbox, shared_data, name):
                                                  scene, path]))
     ours = evaluate(sandbox, scene, found)
     assert 0 < theirs.get("mean_ap", theirs.get("pose_recall")) < 1
+    assert ours["published"].pop("found") == theirs["published"].pop("found")
     for key, value in theirs.items():
         assert ours[key] == pytest.approx(value, abs=0.0011), key

@@ -1,4 +1,4 @@
-#include "lab/eval/pose_judge.h"
+#include "lab/eval/pose_error.h"
 
 #include "base/files.h"
 #include "base/memory.h"
@@ -6,19 +6,19 @@
 
 enum { MOST_INFO_BYTES = 16 << 20 };
 
-static int read_facts(struct pose_judge *judge, struct error *error)
+static int read_facts(struct true_shape *shape, const char *scene, const char *label, struct error *error)
 {
     const double least_m = 1e-4, most_m = 100;
-    char *path = memory_format("%s/meshes/info.json", judge->scene), *text = NULL;
+    char *path = memory_format("%s/meshes/info.json", scene), *text = NULL;
     size_t size;
     cJSON *root = NULL;
     const cJSON *facts;
     int status = file_read(path, MOST_INFO_BYTES, &text, &size, error);
     if (status == 0 &&
         ((status = json_parse(text, size, &root, error)) < 0 ||
-         (status = json_get_object(root, judge->label, &facts, error)) < 0 ||
-         (status = json_get_number(facts, "diameter", least_m, most_m, &judge->diameter_m, error)) < 0 ||
-         (status = json_get_bool(facts, "symmetric", &judge->is_symmetric, error)) < 0))
+         (status = json_get_object(root, label, &facts, error)) < 0 ||
+         (status = json_get_number(facts, "diameter", least_m, most_m, &shape->diameter_m, error)) < 0 ||
+         (status = json_get_bool(facts, "symmetric", &shape->is_symmetric, error)) < 0))
         error_prefix(error, "%s", path);
     cJSON_Delete(root);
     free(text);
@@ -26,21 +26,19 @@ static int read_facts(struct pose_judge *judge, struct error *error)
     return status;
 }
 
-int pose_judge_load(struct pose_judge *judge, struct error *error)
+int true_shape_read(struct true_shape *shape, const char *scene, const char *label, struct error *error)
 {
-    if (judge->mesh.vertices)
-        return 0;
-    char *path = memory_format("%s/meshes/%s.ply", judge->scene, judge->label);
-    int status = read_facts(judge, error);
-    if (status == 0 && (status = mesh_file_read(path, &judge->mesh, error)) == 0)
-        mesh_scale(&judge->mesh, vec3(1 / MM_PER_M, 1 / MM_PER_M, 1 / MM_PER_M));
+    char *path = memory_format("%s/meshes/%s.ply", scene, label);
+    int status = read_facts(shape, scene, label, error);
+    if (status == 0 && (status = mesh_file_read(path, &shape->mesh, error)) == 0)
+        mesh_scale(&shape->mesh, vec3(1 / MM_PER_M, 1 / MM_PER_M, 1 / MM_PER_M));
     free(path);
     return status;
 }
 
-void pose_judge_clear(struct pose_judge *judge)
+void true_shape_clear(struct true_shape *shape)
 {
-    mesh_clear(&judge->mesh);
+    mesh_clear(&shape->mesh);
 }
 
 /* The farthest that a moved vertex is from every unmoved one. A vertex is settled by the first that lies
@@ -63,12 +61,15 @@ static float widest_gap_m(const struct mesh *mesh, struct pose move)
     return sqrtf(widest_m2);
 }
 
-double pose_judge_error_m(const struct pose_judge *judge, const struct kinectd_pose *found,
+double pose_error_m(const struct true_shape *shape, const struct kinectd_pose *found,
                           const struct kinectd_pose *truth)
 {
-    const struct mesh *mesh = &judge->mesh;
+    const struct mesh *mesh = &shape->mesh;
     struct pose move = pose_compose(pose_invert(pose_from_message(truth)), pose_from_message(found));
-    if (judge->is_symmetric)
+    struct vec3 centre = bounds_centre(mesh_bounds(mesh));
+    if (vec3_length(vec3_sub(pose_apply(&move, centre), centre)) > shape->diameter_m)
+        return INFINITY;
+    if (shape->is_symmetric)
         return max_float(widest_gap_m(mesh, move), widest_gap_m(mesh, pose_invert(move)));
     double sum_m = 0;
     for (int i = 0; i < mesh->vertex_count; i++)
