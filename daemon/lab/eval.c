@@ -129,8 +129,8 @@ static void print_json(const struct evaluation *evaluation)
     json_add_number(root, "calibration_gap", scores_calibration_gap(scores), SHARE_DECIMALS);
     cJSON *each = cJSON_AddObjectToObject(root, "ap");
     for (size_t i = 0; i < scores->label_count; i++)
-        add_known(each, scores->labels[i].label, scores_figures(scores, &scores->labels[i], 0).average_precision,
-                  SHARE_DECIMALS);
+        add_known(each, scores->labels[i].label,
+                  scores_figures(scores, &scores->labels[i], 0).average_precision, SHARE_DECIMALS);
     add_known(root, "mean_ap", all.average_precision, SHARE_DECIMALS);
     add_known(root, "recall_at_0.1_fp", all.recall, SHARE_DECIMALS);
     if (scores->all.pose_count > 0) {
@@ -198,7 +198,8 @@ static void print_table(const struct evaluation *evaluation)
     for (size_t i = 0; i < scores->label_count; i++)
         print_row(evaluation, &scores->labels[i], label_width);
     print_row(evaluation, &scores->all, label_width);
-    printf("\nAP counts detections of any score. The calibration gap is %.3f.\n", scores_calibration_gap(scores));
+    printf("\nAP counts detections of any score. The calibration gap is %.3f.\n",
+           scores_calibration_gap(scores));
     if (scores->all.pose_count > 0)
         printf("A pose is right within %g of the diameter. error: the median of the right poses.\n",
                SCORES_RIGHT_POSE);

@@ -7,6 +7,7 @@ import numpy as np
 
 import common
 from harness import Sandbox, program
+from real_objects import write_ply
 
 FRAMES, TRIANGLES, MODELS = (12, 120), (200_000, 2_000_000), (10, 100)
 
@@ -44,21 +45,19 @@ def pebble(triangle_count):
     return points.reshape(3, -1).T.astype("<f4"), faces.astype("<u4")
 
 
-def write_ply(file, points, faces):
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}",
-              *(f"property float {axis}" for axis in "xyz"), f"element face {len(faces)}",
-              "property list uchar uint vertex_indices", "end_header\n"]
-    file.write("\n".join(header).encode() + points.tobytes())
-    file.write(np.insert(faces.view(np.uint8), 0, 3, axis=1).tobytes())
+def write_obj(path, points, faces):
+    with path.open("w") as file:
+        np.savetxt(file, points, "v %g %g %g")
+        np.savetxt(file, faces + 1, "f %d %d %d")
 
 
-def write_stl(file, points, faces):
+def write_stl(path, points, faces):
     facets = np.zeros(len(faces), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
     facets["corners"] = points[faces]
-    file.write(bytes(80) + len(faces).to_bytes(4, "little") + facets.tobytes())
+    path.write_bytes(bytes(80) + len(faces).to_bytes(4, "little") + facets.tobytes())
 
 
-def write_glb(file, points, faces):
+def write_glb(path, points, faces):
     floats, integers, data = 5126, 5125, points.tobytes() + faces.tobytes()
     text = json.dumps({
         "asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],
@@ -69,16 +68,15 @@ def write_glb(file, points, faces):
                        "count": faces.size, "type": "SCALAR"}]}).encode()
     chunks = b"".join(len(chunk).to_bytes(4, "little") + kind + chunk
                       for kind, chunk in ((b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", data)))
-    file.write(b"glTF" + np.array([2, 12 + len(chunks)], "<u4").tobytes() + chunks)
+    path.write_bytes(b"glTF" + np.array([2, 12 + len(chunks)], "<u4").tobytes() + chunks)
 
 
 def time_meshes(sandbox, triangle_count):
     figures = {}
-    writers = {"ply": write_ply, "obj": common.write_obj, "stl": write_stl, "glb": write_glb}
+    writers = {"ply": write_ply, "obj": write_obj, "stl": write_stl, "glb": write_glb}
     for suffix, write in writers.items():
         path = sandbox.new_path("pebble").with_suffix(f".{suffix}")
-        with path.open("wb") as file:
-            write(file, *pebble(triangle_count))
+        write(path, *pebble(triangle_count))
         figures[f"learn --mesh, {suffix}"] = measure(sandbox, "kinectlab", "learn", "pebble", "--mesh", path,
                                                      "--units", "mm", "--models", sandbox.new_path("models"))
     return figures

@@ -5,12 +5,11 @@ import json
 import os
 import threading
 import time
-from pathlib import Path
 
 import common
 from harness import Sandbox
-from kinect_rig import thread_times_s
 from real_objects import teach_views
+from usage import cpu_s, peak_mb
 
 WARM_UP_S = 0.7
 SIMULATED_OBJECTS = {1: "mug", 2: "carton", 3: "bottle", 4: "teapot"}
@@ -21,15 +20,6 @@ def film(sandbox, variant, seconds):
     path = sandbox.new_path("film").with_suffix(".mcap")
     sandbox.run("kinectlab", "convert", f"simulator:{variant}", path, "--end", seconds)
     return path
-
-
-def cpu_s(daemon):
-    return sum(ran_s for _, ran_s, _ in thread_times_s(daemon.pid).values())
-
-
-def peak_mb(daemon):
-    fields = dict(line.split(":", 1) for line in Path(f"/proc/{daemon.pid}/status").read_text().splitlines())
-    return int(fields["VmHWM"].split()[0]) * 1024 / 1e6
 
 
 def listen(subscriber, seconds):
@@ -57,17 +47,19 @@ def view(sandbox, daemon):
     return thread
 
 
-def stream(sandbox, title, source, models, seconds, viewed=False):
+def stream(sandbox, source, models, seconds, viewed=False):
+    """The figures of a daemon that plays the source, by their headings."""
     daemon = sandbox.daemon("--source", source, "--loop", "--models", models)
     viewer = view(sandbox, daemon) if viewed else None
     subscriber = daemon.subscribe("detections.")
     listen(subscriber, WARM_UP_S)
-    before_s = cpu_s(daemon)
+    before_s = cpu_s(daemon.pid)
     latencies_ms = listen(subscriber, seconds)
     objects, furniture = latencies_ms["objects"], latencies_ms.get("furniture", [])
-    row = [title, len(objects) / seconds, common.median(objects), common.percentile(objects, 99),
-           len(furniture) / seconds, common.percentile(furniture, 99) if furniture else "",
-           (cpu_s(daemon) - before_s) / seconds, peak_mb(daemon)]
+    row = {"Objects, Hz": len(objects) / seconds, "Median latency, ms": common.median(objects),
+           "p99, ms": common.percentile(objects, 99), "Furniture, Hz": len(furniture) / seconds,
+           "Its p99, ms": common.percentile(furniture, 99) if furniture else None,
+           "Cores used": (cpu_s(daemon.pid) - before_s) / seconds, "Peak MB": peak_mb(daemon.pid)}
     daemon.stop()
     if viewer:
         viewer.join()
@@ -88,9 +80,9 @@ def start_and_stop_s(sandbox, source, models):
 def idle_percent(sandbox, models, seconds):
     daemon = sandbox.daemon("--source", "kinect:ABSENT", "--models", models)
     time.sleep(WARM_UP_S)
-    before_s = cpu_s(daemon)
+    before_s = cpu_s(daemon.pid)
     time.sleep(seconds)
-    percent = 100 * (cpu_s(daemon) - before_s) / seconds
+    percent = 100 * (cpu_s(daemon.pid) - before_s) / seconds
     daemon.stop()
     return percent
 
@@ -107,14 +99,13 @@ def main():
         sandbox.run("kinectlab", "convert", "simulator:room", room, "--end", 0.1)
         simulated = teach_views(sandbox, room, SIMULATED_OBJECTS)
 
-        rows = [stream(sandbox, "kitchen, 11 objects", kitchen, tabletop, 12 * scale),
-                stream(sandbox, "the same, with frames subscribed", kitchen, tabletop, 4 * scale,
-                       viewed=True)]
-        rows += [stream(sandbox, f"simulated {variant}, 4 objects", film(sandbox, variant, 0.3), simulated,
-                        3 * scale)
-                 for variant in ("room,320x240", "room,1280x960", "wall", "clutter")]
-        common.print_table(["Two cores, both lanes", "Objects, Hz", "Median latency, ms", "p99, ms",
-                            "Furniture, Hz", "p99, ms", "Cores used", "Peak MB"], rows)
+        rows = {"kitchen, 11 objects": stream(sandbox, kitchen, tabletop, 12 * scale),
+                "the same, frames subscribed": stream(sandbox, kitchen, tabletop, 4 * scale, viewed=True)}
+        for variant in "room,320x240", "room,1280x960", "wall", "clutter":
+            rows[f"simulated {variant}, 4 objects"] = stream(sandbox, film(sandbox, variant, 2), simulated,
+                                                             3 * scale)
+        common.print_table(["Two cores, both lanes", *next(iter(rows.values()))],
+                           [[title, *row.values()] for title, row in rows.items()])
 
         starts_s, stops_s = zip(*(start_and_stop_s(sandbox, lessons, tabletop) for _ in range(5)))
         common.print_table(["With 11 objects", "Figure"],

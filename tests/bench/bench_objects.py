@@ -1,168 +1,169 @@
 #!/usr/bin/python3
-"""The object detectors: accuracy, and each stage's time beside OpenCV's LINEMOD from the same run."""
+"""The object detector on real scenes: accuracy at default settings, speed beside others, large catalogues."""
 import argparse
+import contextlib
 import time
-
-import numpy as np
-from PIL import Image
+from pathlib import Path
+from unittest.mock import patch
 
 import common
-import score as scorer
-from harness import Sandbox, program
-from real_objects import accepted_a_frame, at_threshold, search, teach_meshes, teach_views
+import harness
+import opencv_peer as peer
+import usage
+from bench_daemon import stream
+from real_objects import HEADINGS, TRIALS, Trial, Trials, taught_mesh
 
-STAGES = ["ground", "inpaint", "features", "match", "align", "verify", "total"]
-PASSES = 5  # over a short scene, each in a new process
-
-
-def timed(sandbox, scene, models, *options):
-    return [message for _ in range(PASSES) for message in search(sandbox, scene, models, *options)]
-
-
-def stage_times(messages):
-    return [common.median_ms(messages, stage) for stage in STAGES]
+PASSES = 3  # over a scene, each in a new process
+DRILLER_UP = 0, 0, -1
+KITCHEN = Trial("kitchen", "tabletop", "")
+ROOMS = Trial("rooms/test", "", "--stills --detectors furniture")
 
 
-def summary(figures):
-    if "right" in figures:
-        return f"{figures['right']} of {figures['objects']} poses, {figures['median_error_mm']} mm"
-    return f"mean AP {figures['mean_ap']}, recall {figures['recall_at_0.1_fp']}"
+def accuracy(trials, names):
+    def row(name):
+        messages = trials.detect(TRIALS[name])
+        objects = [message for message in messages if message["detector"] == "objects"]
+        return [f"`{name}`", *trials.figures(TRIALS[name], messages), common.mean_ms(objects)]
+
+    common.print_table(["Trial", *HEADINGS, "Mean ms"], map(row, names))
 
 
-def beside_peer(sandbox, name, models, *lesson):
-    scene = common.dataset(name)
-    theirs, ours = common.peer(*lesson, scene), timed(sandbox, scene, models)
-    their_ms = common.median_ms(theirs)
-    return [name, *stage_times(ours), their_ms, their_ms / common.median_ms(ours),
-            summary(common.score(scene, ours[:len(theirs)])), summary(common.score(scene, theirs))]
+def timed(trials, trial, passes=PASSES):
+    return [each for _ in range(passes) for each in trials.detect(trial) if each["detector"] != "world"]
 
 
-def compare(sandbox, tabletop, with_ycb):
-    rows = [beside_peer(sandbox, "tabletop/test", tabletop, "views", common.dataset("tabletop/teach"))]
-    for name in ["poses/driller"] + ["poses/ycb"] * with_ycb:
-        meshes = common.dataset(name) / "meshes"
-        rows.append(beside_peer(sandbox, name, teach_meshes(sandbox, meshes.glob("*.ply")), "meshes", meshes))
-    common.print_table(["One thread, median ms", *STAGES, "OpenCV", "Times faster", "Accuracy",
-                        "OpenCV's"], rows)
+def opencv(trials, names):
+    def views(name, scene):
+        if name != "driller":
+            return peer.mask_views(common.dataset(f"{name}/teach"))
+        mesh = taught_mesh(trials.catalogue(name) / "driller.kdm")
+        return peer.mesh_views(name, mesh, next(peer.frames(scene))[3], DRILLER_UP)
+
+    def row(name):
+        scene = common.dataset(TRIALS[name].scene)
+        theirs, ours = list(peer.detect(views(name, scene), scene)), timed(trials, TRIALS[name])
+        our_ms, their_ms = common.median_ms(ours), common.median_ms(theirs)
+        return [name, our_ms, their_ms, their_ms / our_ms,
+                *(common.score(scene, messages)["mean_ap"] for messages in (ours[:len(theirs)], theirs))]
+
+    common.print_table(["Stills, one thread", "Median ms", f"OpenCV {peer.VERSION}, ms", "Times faster",
+                        "Mean AP", "OpenCV's"], map(row, names))
 
 
-def thresholds(sandbox, tabletop):
-    scene = common.dataset("tabletop/test")
-    rows = []
-    for detector in "objects", "parts":
-        elsewhere = [accepted_a_frame(search(sandbox, common.dataset(name), tabletop, detector=detector))
-                     for name in ("rooms/test", "kitchen")]
-        messages = search(sandbox, scene, tabletop, detector=detector)
-        rows.append([detector, *at_threshold(scorer, scene, messages), *elsewhere])
-    common.print_table(["Default threshold", "tabletop/test: recall", "False a frame",
-                        "rooms/test: false a frame", "kitchen: false a frame"], rows)
+def stages(trials, names):
+    for name in names:
+        messages = timed(trials, TRIALS[name])
+        names = list(dict.fromkeys(stage for message in messages for stage in message["timing_ms"]))
+        common.print_table(["Median ms", *names], [[name, *(common.median_ms(messages, s) for s in names)]])
 
 
-def mixed(sandbox, tabletop):
-    """Every real object at once, with colour and without."""
-    meshes, rows = teach_meshes(sandbox, common.dataset("poses").glob("*/meshes/*.ply")), []
-    for name in "tabletop/test", "poses/driller", "poses/ycb":
-        messages = search(sandbox, common.dataset(name), tabletop, "--models", meshes)
-        rows.append([name, summary(common.score(common.dataset(name), messages)), common.median_ms(messages)])
-    common.print_table(["All 22 objects", "Accuracy", "Median ms"], rows)
+def experiments(trials, _):
+    def row(title, *options):
+        messages = trials.detect(TRIALS["tabletop"], *options)
+        return [title, *trials.figures(TRIALS["tabletop"], messages)[:3], common.median_ms(messages)]
+
+    common.print_table(["tabletop", *HEADINGS[:3], "Median ms"],
+                       [row("default"), row("`--exhaustive`", "--exhaustive"),
+                        *(row(f"templates matched on {name} alone, verified on all", "--modalities", name)
+                          for name in ("gradient", "depth", "hue"))])
 
 
-def experiments(sandbox, tabletop):
-    scene = common.dataset("tabletop/test")
-    variants = {"brute force": ("--exhaustive",), "root filter": (), "Hough voting": ("--detectors", "parts"),
-                **{f"{name} alone": ("--modalities", name) for name in ("gradient", "depth", "hue")}}
-    rows = []
-    for title, options in variants.items():
-        messages = search(sandbox, scene, tabletop, *options)
-        figures = common.score(scene, messages)
-        rows.append([title, figures["mean_ap"], figures["recall_at_0.1_fp"], common.median_ms(messages)])
-    common.print_table(["tabletop/test", "Mean AP", "Recall at 0.1 false a frame", "Median ms"], rows)
+def against(trials, earlier, build, names):
+    """The other build teaches its own models, and the two take turns, so that both meet the same machine."""
+    def row(name):
+        trial = {"kitchen": KITCHEN, "rooms": ROOMS, **TRIALS}[name]
+        ours, theirs = [], []
+        for _ in range(1 if trial is ROOMS else PASSES):
+            ours += timed(trials, trial, 1)
+            with patch.object(harness, "BUILD", build):
+                # Before 0.2.0 every frame was a still, and there was no such option.
+                has_stills = "--stills" in earlier.sandbox.run("kinectlab", "detect", "--help").stdout
+                options = trial.options if has_stills else trial.options.replace("--stills", "")
+                theirs += timed(earlier, trial._replace(options=options), 1)
+        return [name, common.mean_ms(ours), common.mean_ms(theirs)]
+
+    def daemon_rows():
+        def play(each):
+            return stream(each.sandbox, common.dataset("kitchen"), each.catalogue("tabletop"), 10)
+
+        ours = play(trials)
+        with patch.object(harness, "BUILD", build):
+            theirs = play(earlier)
+        return [[f"daemon on kitchen: {key}", ours[key], theirs[key]] for key in ("Cores used", "p99, ms")]
+
+    rows = (each for name in names for each in (daemon_rows() if name == "daemon" else [row(name)]))
+    common.print_table(["Mean ms on one thread, or as stated", "This build", "The other", "Other over this"],
+                       ([*each, each[2] / each[1]] for each in rows))
 
 
-def stretched(sandbox, meshes, count):
-    """Different objects: the meshes as they are, and then in other proportions."""
-    random, paths = np.random.default_rng(0), []
-    for number in range(count):
-        points, faces, _ = scorer.read_mesh(meshes[number % len(meshes)])
-        points = 1000 * points * (random.uniform(0.7, 1.4, 3) if number >= len(meshes) else 1)
-        copy = number // len(meshes) or ""
-        paths.append(sandbox.folder / f"{meshes[number % len(meshes)].stem}{copy}.obj")
-        with paths[-1].open("w") as file:
-            common.write_obj(file, points, faces)
-    return paths
+def duration_s(action, *arguments, **options):
+    start = time.monotonic()
+    action(*arguments, **options)
+    return time.monotonic() - start
 
 
-def start_and_peak(sandbox, scene, models):
-    """Seconds and megabytes for one frame, with the caches warm."""
-    return common.time_and_peak([program("kinectlab"), "detect", scene, "--models", models, "--end", 0.01,
-                                 "--detectors", "objects"], sandbox.env)
+def management(trials, catalogues):
+    """A daemon's start to its first message, its commands, and its peak memory."""
+    sandbox, start = trials.sandbox, time.monotonic()
+    daemon = sandbox.daemon("--source", common.dataset("poses/clips"), "--loop", *trials.options(catalogues),
+                            "--detectors", "objects", wait=False)
+    daemon.subscribe("detections.objects", reconnect_ivl=2).receive()
+    start_s = time.monotonic() - start
+    idle_s = duration_s(daemon.ctl, "reload")
+    sandbox.run("kinectlab", "learn", "extra", "--mesh", common.dataset("poses/driller/meshes/driller.ply"))
+    changes_s = [duration_s(daemon.ctl, *words) for words in (["reload"], ["forget", "extra", "--purge"])]
+    peak_mb = usage.peak_mb(daemon.pid)
+    daemon.stop()
+    return [peak_mb, start_s, idle_s, *changes_s]
 
 
-def by_threads(sandbox, scene, models):
-    """Median milliseconds on one thread and on two. They take turns, so that both meet the same machine."""
-    one, two = [], []
-    for _ in range(2 * PASSES):
-        one += search(sandbox, scene, models)
-        two += search(sandbox, scene, models, "--threads", 2)
-    return common.median_ms(one), common.median_ms(two)
+def many(trials, counts):
+    def row(count):
+        catalogues = "textured " + {"0": "", "52": "distractors"}.get(count, f"copies{count}")
+        found = []
+        for options in "--stills", "":
+            trial = Trial("poses/clips", catalogues, options)
+            messages = timed(trials, trial, 1)
+            found += [*trials.figures(trial, messages)[:2], common.mean_ms(messages)]
+        return [count, *found, *management(trials, catalogues)]
+
+    common.print_table(["Meshes beside `clips-textured`", "Stills: recall", "False a frame", "Mean ms",
+                        "Video: recall", "False a frame", "Mean ms", "Daemon: peak MB", "Warm start, s",
+                        "Idle reload, s", "Adding one, s", "Forgetting it, s"], map(row, counts))
 
 
-def many_objects(sandbox):
-    ycb = common.dataset("poses/ycb")
-    meshes = stretched(sandbox, sorted(ycb.glob("meshes/*.ply")), 100)
-    costs, times = [], []
-    for count in 1, 10, 100:
-        start = time.monotonic()
-        models = teach_meshes(sandbox, meshes[:count])
-        costs.append([count, (time.monotonic() - start) / count, *start_and_peak(sandbox, ycb, models),
-                      common.score(ycb, search(sandbox, ycb, models))["right"]])
-        for name in "poses/ycb", "poses/driller", "tabletop/test":
-            one_ms, two_ms = by_threads(sandbox, common.dataset(name), models)
-            times.append([name, count, one_ms, two_ms, one_ms / two_ms])
-    common.print_table(["Meshes", "Teaching, s each", "Start, s", "Peak MB", "Right ycb poses"], costs)
-    common.print_table(["Frames", "Meshes", "One thread, ms", "Two, ms", "Times faster"], sorted(times))
-
-
-def spoilt(sandbox, scene, depth_mm):
-    """A copy of a scene's first frames with this depth, and noise for colour."""
-    copy = sandbox.new_path("scene")
-    sandbox.run("kinectlab", "convert", scene, copy, "--end", 0.1)
-    for path in copy.glob("depth/*"):
-        Image.fromarray(depth_mm.astype(np.uint16)).save(path)
-    for path in copy.glob("rgb/*"):
-        Image.fromarray(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)).save(path)
-    return copy
-
-
-def other_frames(sandbox, tabletop):
-    scenes = {"kitchen": common.dataset("kitchen")}
-    for variant in "room,320x240", "room", "room,1280x960", "room,2048x1536", "wall", "clutter":
-        source = f"simulator:{variant}"
-        scenes[source] = sandbox.new_path("scene")
-        sandbox.run("kinectlab", "convert", source, scenes[source], "--end", 0.1)
-    noise = np.random.default_rng(0).integers(0, 2000, (480, 640))
-    for title, depth_mm in {"all holes": 0 * noise, "dense texture on a wall": 1000 + noise // 500,
-                            "noise": 500 + noise, "noise, half holes": (500 + noise) * (noise % 2)}.items():
-        scenes[title] = spoilt(sandbox, scenes["simulator:wall"], depth_mm)
-    common.print_table(["11 objects, median ms", *STAGES],
-                       [[title, *stage_times(timed(sandbox, scene, tabletop, "--end", 1))]
-                        for title, scene in scenes.items()])
+TABLES = {
+    "accuracy": (accuracy, list(TRIALS)),
+    "opencv": (opencv, ["tabletop", "household"]),
+    "stages": (stages, ["tabletop", "household", "clips-textured-video"]),
+    "experiments": (experiments, []),
+    "many": (many, ["0", "52"]),
+    "against": (against, ["tabletop", "kitchen", "clips-textured-video", "rooms", "daemon"]),
+}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--long", action="store_true", help="add poses/ycb, which OpenCV is slow to learn")
-    parser.add_argument("--experiments", action="store_true", help="only repeat the paper's experiments")
-    arguments = parser.parse_args()
-    with Sandbox() as sandbox:
-        tabletop = teach_views(sandbox, common.dataset("tabletop/teach"))
-        experiments(sandbox, tabletop)
-        if not arguments.experiments:
-            compare(sandbox, tabletop, arguments.long)
-            thresholds(sandbox, tabletop)
-            mixed(sandbox, tabletop)
-            other_frames(sandbox, tabletop)
-            many_objects(sandbox)
+    rows = "\n".join(f"  {table:12} {' '.join(names)}" for table, (_, names) in TABLES.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog=f"tables, and their default rows:\n{rows}\nSlow rows: opencv driller; many 1000.")
+    parser.add_argument("table", nargs="?", choices=TABLES, help="the default is all")
+    parser.add_argument("rows", nargs="*")
+    parser.add_argument("--other", type=Path, metavar="BUILD", help="the build folder for `against`")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep what is taught, for later runs")
+    arguments = parser.parse_intermixed_args()
+    if arguments.table == "against" and not arguments.other:
+        parser.error("`against` needs --other")
+    common.dataset("")
+    with contextlib.ExitStack() as stack:
+        kept = (arguments.keep and arguments.keep.resolve() / name for name in ("this", "other"))
+        this, other = (Trials(stack.enter_context(harness.Sandbox()), folder) for folder in kept)
+        for table in [arguments.table] if arguments.table else TABLES:
+            print_rows, names = TABLES[table]
+            if table != "against":
+                print_rows(this, arguments.rows or names)
+            elif arguments.other:
+                against(this, other, arguments.other.resolve(), arguments.rows or names)
 
 
 if __name__ == "__main__":

@@ -1,60 +1,39 @@
-"""What the benchmarks share. Importing this also makes the system tests' `harness` importable."""
+"""What the benchmarks share. Importing this also makes the system tests' `support` folder importable."""
 import json
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("KINECTD_BUILD", ROOT / "build")).resolve()
-DATA = ROOT.parent / "shared" / "data"
-TOOLS = ROOT.parent / "shared" / "tools"
-sys.path += [str(ROOT / "tests" / "system" / "support"), str(TOOLS)]
+sys.path.append(str(Path(__file__).resolve().parents[1] / "system/support"))
+
+from harness import BUILD, DATA, ROOT, Sandbox  # noqa: E402, F401
+from real_objects import evaluate  # noqa: E402
+from usage import run  # noqa: E402
 
 
 def dataset(name):
     """The folder of a real scene, such as "tabletop/test". Exits if the data is absent."""
     if not (DATA / name).exists():
-        sys.exit(f"this benchmark needs {DATA / name}")
+        sys.exit(f"this benchmark needs {DATA / name}; KINECTD_DATA names another folder")
     return DATA / name
 
 
 def json_lines(*command):
     """Runs a command, and parses each line that it prints."""
-    output = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE,
-                            text=True).stdout
-    return [json.loads(line) for line in output.splitlines()]
+    return [json.loads(line) for line in subprocess.check_output(list(map(str, command))).splitlines()]
 
 
 def time_and_peak(command, env):
-    """Runs a command, and gives its seconds and its peak megabytes."""
-    with tempfile.NamedTemporaryFile() as report:
-        start = time.monotonic()
-        subprocess.run(["time", "-f", "%M", "-o", report.name, *map(str, command)], env=env, check=True,
-                       capture_output=True)
-        return time.monotonic() - start, int(report.read()) * 1024 / 1e6
-
-
-def write_obj(file, points, faces):
-    np.savetxt(file, points, "v %g %g %g")
-    np.savetxt(file, faces + 1, "f %d %d %d")
-
-
-def peer(*arguments):
-    """The messages of opencv_peer.py."""
-    return json_lines(sys.executable, TOOLS / "opencv_peer.py", *arguments)
+    usage = run(command, env)
+    return usage.seconds, usage.peak_mb
 
 
 def score(scene, messages):
-    """What score.py makes of these detection messages."""
-    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
-        file.writelines(json.dumps(message) + "\n" for message in messages)
-        file.flush()
-        return json_lines(sys.executable, TOOLS / "score.py", scene, file.name)[0]
+    """What `kinectlab eval --json` makes of these detection messages."""
+    with Sandbox() as sandbox:
+        return evaluate(sandbox, scene, messages)
 
 
 def median(values):
@@ -66,16 +45,21 @@ def percentile(values, rank):
 
 
 def median_ms(messages, stage="total"):
-    return median(message["timing_ms"][stage] for message in messages)
+    return median(message["timing_ms"].get(stage, 0) for message in messages)
+
+
+def mean_ms(messages):
+    return float(np.mean([message["timing_ms"]["total"] for message in messages]))
 
 
 def print_table(headings, rows):
-    """A Markdown table. Floats get three significant digits, or all of their whole part."""
+    """A Markdown table, a row at a time. Floats get three significant digits, or all of their whole part."""
     def cell(value):
         if not isinstance(value, float):
-            return str(value)
+            return "" if value is None else str(value)
         return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
-    for row in headings, ["---"] * len(headings), *rows:
-        print("| " + " | ".join(map(cell, row)) + " |")
+    for part in [headings, ["---"] * len(headings)], rows:
+        for row in part:
+            print("| " + " | ".join(map(cell, row)) + " |", flush=True)
     print()

@@ -1,6 +1,6 @@
 import pytest
 
-from harness import SHARED, Sandbox
+from harness import DATA, Sandbox
 from taught_room import TaughtRoom
 
 
@@ -13,9 +13,9 @@ def sandbox():
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of labelled sensor data, which is not part of the project."""
-    if not (SHARED / "data").is_dir():
-        pytest.skip("no sensor data beside the checkout")
-    return SHARED / "data"
+    if not DATA.is_dir():
+        pytest.skip(f"no sensor data in {DATA}; KINECTD_DATA names another folder")
+    return DATA
 
 
 @pytest.fixture(scope="session")

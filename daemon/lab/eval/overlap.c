@@ -25,7 +25,8 @@ static struct pose box_pose(const struct kinectd_box3d *box)
 static struct upright_box centred_box(const struct kinectd_box3d *box)
 {
     struct vec3 size = vec3_from_array(box->size);
-    return (struct upright_box){.bottom = -size.z / 2, .top = size.z / 2, .depth_m = size.x, .width_m = size.y};
+    return (struct upright_box){
+        .bottom = -size.z / 2, .top = size.z / 2, .depth_m = size.x, .width_m = size.y};
 }
 
 double overlap_3d(const struct sighting *found, const struct sighting *label)
@@ -42,7 +43,7 @@ double overlap_3d(const struct sighting *found, const struct sighting *label)
     box.bottom += in_label.position.z;
     box.top += in_label.position.z;
     box.yaw_rad = arc_tangent(in_label.rotation.row[1].x, in_label.rotation.row[0].x);
-    return upright_overlap(&box, &true_box);
+    return upright_iou(&box, &true_box);
 }
 
 bool overlap_spot(const struct sighting *found, const struct sighting *label)

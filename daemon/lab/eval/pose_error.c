@@ -62,7 +62,7 @@ static float widest_gap_m(const struct mesh *mesh, struct pose move)
 }
 
 double pose_error_m(const struct true_shape *shape, const struct kinectd_pose *found,
-                          const struct kinectd_pose *truth)
+                    const struct kinectd_pose *truth)
 {
     const struct mesh *mesh = &shape->mesh;
     struct pose move = pose_compose(pose_invert(pose_from_message(truth)), pose_from_message(found));

@@ -116,8 +116,8 @@ static void measure_poses(const struct matching *matching)
     for (size_t t = 0; t < matching->truth.count; t++) {
         const struct sighting *truth = &matching->truth.first[t];
         double least_m = INFINITY;
-        for (size_t d = 0, tried = 0; has_pose(matching, truth) && d < matching->found.count && tried < copies;
-             d++) {
+        for (size_t d = 0, tried = 0;
+             has_pose(matching, truth) && d < matching->found.count && tried < copies; d++) {
             const struct sighting *found = &matching->found.first[d];
             if (has_pose(matching, found)) {
                 least_m = fmin(least_m, pose_error_m(matching->shape, &found->pose, &truth->pose));
@@ -217,8 +217,8 @@ int scores_compute(const char *scene, const struct sightings *truth, const struc
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < BUFFER_COUNT(&lists[list]->items, struct sighting) && status == 0; i++) {
             const struct sighting *item = &BUFFER_ITEMS(&lists[list]->items, struct sighting)[i];
-            if (item->label[0] && sightings_cover(truth, item->frame) && sightings_cover(found, item->frame) &&
-                wanted(context, item->label))
+            if (item->label[0] && sightings_cover(truth, item->frame) &&
+                sightings_cover(found, item->frame) && wanted(context, item->label))
                 status = add_label(scores, item, lists[list] == truth, error);
         }
     for (size_t i = 0; i < scores->label_count && status == 0; i++) {
@@ -226,7 +226,8 @@ int scores_compute(const char *scene, const struct sightings *truth, const struc
         status = score_label(label, scene, truth, found, error);
         scores->all.true_count += label->true_count;
         scores->all.pose_count += label->pose_count;
-        buffer_put(&scores->all.outcomes, label->outcomes.bytes, label->true_count ? label->outcomes.size : 0);
+        buffer_put(&scores->all.outcomes, label->outcomes.bytes,
+                   label->true_count ? label->outcomes.size : 0);
         buffer_put(&scores->all.poses, label->poses.bytes, label->poses.size);
     }
     sort_lists(&scores->all);

@@ -54,8 +54,9 @@ static bool get_place(const cJSON *item, struct sighting *sighting, struct error
                        get_orientation(solid, sighting->box3d.orientation, error))) &&
            (!pose || (!json_get_numbers(pose, "position", sighting->pose.position, 3, error) &&
                       get_orientation(pose, sighting->pose.orientation, error))) &&
-           (!spot || (!json_get_numbers(spot, "center", sighting->spot.center, 3, error) &&
-                      !json_get_number(spot, "radius", 0, LARGEST_COORDINATE, &sighting->spot.radius_m, error)));
+           (!spot ||
+            (!json_get_numbers(spot, "center", sighting->spot.center, 3, error) &&
+             !json_get_number(spot, "radius", 0, LARGEST_COORDINATE, &sighting->spot.radius_m, error)));
 }
 
 static bool get_name(const cJSON *item, const char *key, char name[KINECTD_LABEL_BYTES], struct error *error)
@@ -90,7 +91,8 @@ static int add_message(struct sightings *sightings, const cJSON *root, struct er
         return status;
     *BUFFER_APPEND(&sightings->frames, int64_t) = frame;
     for (const cJSON *item = list->child; item; item = item->next) {
-        struct sighting sighting = {.frame = frame, .instance = SIGHTING_NO_INSTANCE,
+        struct sighting sighting = {.frame = frame,
+                                    .instance = SIGHTING_NO_INSTANCE,
                                     .order = BUFFER_COUNT(&sightings->items, struct sighting)};
         if (!get_sighting(item, &sighting, error))
             return -EINVAL;

@@ -158,9 +158,9 @@ def test_bad_labels_are_refused_with_the_cause(sandbox, text, cause):
 
 def disturbed(item, labels, random):
     """A label as a sloppy detector would report it. Scores are coarse, so that some tie."""
-    def turned(quaternion, deviation_rad):
-        return (Rotation.from_quat(quaternion) * Rotation.from_rotvec(random.normal(0, deviation_rad,
-                                                                                    3))).as_quat()
+    def turned(quaternion, deviations_rad):
+        turn = Rotation.from_rotvec(random.normal(0, deviations_rad, 3))
+        return (Rotation.from_quat(quaternion) * turn).as_quat()
 
     found = {"label": item["label"]
              if "label" in item and random.random() < 0.8 else str(random.choice(labels)),
@@ -171,7 +171,7 @@ def disturbed(item, labels, random):
     if box := item.get("box3d"):
         found["box3d"] = {"center": random.normal(box["center"], 0.15).tolist(),
                           "size": (box["size"] * random.uniform(0.7, 1.4, 3)).tolist(),
-                          "orientation": turned(box["orientation"], 0.15).tolist()}
+                          "orientation": turned(box["orientation"], (0.02, 0.02, 0.3)).tolist()}
     if spot := item.get("spot"):
         found["box3d"] = {**solid(0)["box3d"], "center": random.normal(spot["center"], 0.1).tolist()}
         found["track"] = int(random.integers(1, 200))

@@ -1,59 +1,34 @@
-"""The object detectors' accuracy on real sensor data."""
-
-import importlib
-import json
+"""The manual's accuracy figures, each measured again on the real sensor data."""
 
 import pytest
 
-from harness import SHARED, Sandbox
-from real_objects import accepted_a_frame, at_threshold, search, teach_meshes, teach_views
+from harness import ROOT, Sandbox
+from real_objects import HEADINGS, TRIALS, Trials
 
 pytestmark = pytest.mark.heavy
 
-
-@pytest.fixture
-def scorer(shared_data, monkeypatch):
-    monkeypatch.syspath_prepend(SHARED / "tools")
-    return importlib.import_module("score")
+TOLERANCE = 0.02
+EVERY_RUN = {"household", "tabletop", "clips-textured", "clips-textured-video", "clips-bare", "driller",
+             "driller-colourless", "household-in-kitchen", "walk"}
 
 
 @pytest.fixture(scope="module")
-def tabletop_models(shared_data):
+def trials(shared_data):
     with Sandbox() as sandbox:
-        yield teach_views(sandbox, shared_data / "tabletop/teach")
+        yield Trials(sandbox)
 
 
-def score(sandbox, scorer, scene, messages):
-    path = sandbox.new_path("detections")
-    path.write_text("\n".join(map(json.dumps, messages)))
-    return scorer.score(scene, path)
+def documented(name):
+    """The trial's row of docs/figures.md, as `scripts/bench objects accuracy` prints it."""
+    rows = [line.split("|")[2:] for line in (ROOT / "docs/figures.md").read_text().splitlines()
+            if line.startswith(f"| `{name}` |")]
+    assert len(rows) == 1, f"docs/figures.md needs one row for `{name}`"
+    return {heading: float(cell) if cell.strip() else None for heading, cell in zip(HEADINGS, rows[0])}
 
 
-def test_tabletop(sandbox, shared_data, scorer, tabletop_models):
-    scene = shared_data / "tabletop/test"
-    messages = search(sandbox, scene, tabletop_models)
-    figures = score(sandbox, scorer, scene, messages)
-    recall, false_a_frame = at_threshold(scorer, scene, messages)
-    assert figures["mean_ap"] >= 0.70 and figures["recall_at_0.1_fp"] >= 0.55
-    assert recall >= 0.45 and false_a_frame <= 0.1
-    by_parts = search(sandbox, scene, tabletop_models, detector="parts")
-    assert score(sandbox, scorer, scene, by_parts)["mean_ap"] >= 0.40
-
-
-def test_tabletop_beside_colourless_meshes(sandbox, shared_data, scorer, tabletop_models):
-    scene = shared_data / "tabletop/test"
-    meshes = teach_meshes(sandbox, shared_data.glob("poses/ycb/meshes/*.ply"))
-    messages = search(sandbox, scene, tabletop_models, "--models", meshes)
-    assert score(sandbox, scorer, scene, messages)["mean_ap"] >= 0.70
-
-
-@pytest.mark.parametrize("scene", ["rooms/test", "kitchen"])
-def test_nothing_is_found_where_nothing_was_taught(sandbox, shared_data, tabletop_models, scene):
-    assert accepted_a_frame(search(sandbox, shared_data / scene, tabletop_models)) <= 0.02
-
-
-@pytest.mark.parametrize("name, least_right", [("driller", 5), ("ycb", 11)])
-def test_poses(sandbox, shared_data, scorer, name, least_right):
-    scene = shared_data / "poses" / name
-    models = teach_meshes(sandbox, scene.glob("meshes/*.ply"))
-    assert score(sandbox, scorer, scene, search(sandbox, scene, models))["right"] >= least_right
+@pytest.mark.parametrize("name", [name if name in EVERY_RUN else pytest.param(name, marks=pytest.mark.long)
+                                  for name in TRIALS])
+def test_it_is_as_accurate_as_the_manual_says(trials, name):
+    expected = documented(name)
+    measured = trials.figures(TRIALS[name], trials.detect(TRIALS[name]))
+    assert dict(zip(HEADINGS, measured)) == pytest.approx(expected, abs=TOLERANCE)
