@@ -48,6 +48,13 @@ static const struct {
     [OPTION_REPLACE] = {"replace", NULL, .help = "set the label's earlier model aside"},
     [OPTION_PURGE] = {"purge", NULL, .help = "delete it for good"},
     [OPTION_NO_WAIT] = {"no-wait", NULL, .help = "return once the daemon has begun"},
+    [OPTION_POSES] = {"poses", "FILE",
+                      .help = "read the arm's poses from this file, not from standard input"},
+    [OPTION_POSE_FORMAT] = {"pose-format", "WORDS",
+                            .help = "m or mm, and xyzw, wxyz, rpy, rpy-rad, ypr or rotvec (default m,xyzw)"},
+    [OPTION_SAVE] = {"save", "FILE", .help = "keep each sample in this file, which --poses reads"},
+    [OPTION_NUMBER] = {"number", "N", .help = "this version, and not the one before the present", 1, 1e9,
+                       true},
 };
 
 int invocation_read_numbers(const char *text, int count, double *numbers, struct error *error)

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,39 +19,43 @@ static int fail_on(const char *verb, const char *path, struct error *error)
     return FAIL(error, code, "cannot %s %s: %s", verb, path, strerror(code));
 }
 
-static int read_open_file(int file, const char *path, size_t limit_bytes, char **bytes, size_t *size,
-                          struct error *error)
+int file_open(const char *path, size_t limit_bytes, size_t *size, struct error *error)
 {
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO must not block the open */
     struct stat facts;
-    if (fstat(file, &facts) < 0)
-        return fail_on("read", path, error);
-    if (!S_ISREG(facts.st_mode))
-        return FAIL(error, EINVAL, "%s is not a regular file", path);
-    size_t wanted = (size_t)facts.st_size, have = 0;
-    if (wanted > limit_bytes)
-        return FAIL(error, EFBIG, "%s has %zu bytes, past the limit of %zu", path, wanted, limit_bytes);
+    int status = 0;
+    if (file < 0 || fstat(file, &facts) < 0)
+        status = fail_on("read", path, error);
+    else if (!S_ISREG(facts.st_mode))
+        status = FAIL(error, EINVAL, "%s is not a regular file", path);
+    else if ((*size = (size_t)facts.st_size) > limit_bytes)
+        status = FAIL(error, EFBIG, "%s has %zu bytes, past the limit of %zu", path, *size, limit_bytes);
+    if (status < 0 && file >= 0)
+        close(file);
+    return status < 0 ? status : file;
+}
+
+int file_read(const char *path, size_t limit_bytes, char **bytes, size_t *size, struct error *error)
+{
+    size_t wanted = 0, have = 0;
+    int file = file_open(path, limit_bytes, &wanted, error);
+    if (file < 0)
+        return file;
     char *block = memory_resize(NULL, wanted + 1, 1);
-    for (ssize_t got; have < wanted && (got = read(file, block + have, wanted - have)) != 0; have += got)
-        if (got < 0) {
-            int status = fail_on("read", path, error);
-            free(block);
-            return status;
-        }
+    ssize_t got = 0;
+    while (have < wanted && (got = read(file, block + have, wanted - have)) > 0)
+        have += got;
+    int status = got < 0 ? fail_on("read", path, error) : 0;
+    close(file);
+    if (status < 0) {
+        free(block);
+        return status;
+    }
     block[have] = '\0';
     *bytes = block;
     if (size)
         *size = have;
     return 0;
-}
-
-int file_read(const char *path, size_t limit_bytes, char **bytes, size_t *size, struct error *error)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO must not block the open */
-    if (file < 0)
-        return fail_on("read", path, error);
-    int status = read_open_file(file, path, limit_bytes, bytes, size, error);
-    close(file);
-    return status;
 }
 
 static bool write_durably(int file, const char *bytes, size_t size)
@@ -89,7 +94,7 @@ static bool rename_durably(const char *from, const char *to, enum file_existing 
 int file_write_atomic(const char *path, const void *bytes, size_t size, enum file_existing existing,
                       struct error *error)
 {
-    char *draft = memory_format("%s.%x-%llx.part", path, gettid(), (long long)clock_wall_ns());
+    char *draft = memory_format("%s.%x-%llx" FILE_PART_SUFFIX, path, gettid(), (long long)clock_wall_ns());
     int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), status = 0;
     if (file < 0 || !write_durably(file, bytes, size) || !rename_durably(draft, path, existing)) {
         status = fail_on("write", path, error);
@@ -101,9 +106,25 @@ int file_write_atomic(const char *path, const void *bytes, size_t size, enum fil
     return status;
 }
 
+int file_copy(const char *from, const char *to, size_t limit_bytes, struct error *error)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    int status = file_read(from, limit_bytes, &bytes, &size, error);
+    if (status == 0)
+        status = file_write_atomic(to, bytes, size, FILE_KEEP_EXISTING, error);
+    free(bytes);
+    return status;
+}
+
 int file_move(const char *from, const char *to, enum file_existing existing, struct error *error)
 {
     return rename_durably(from, to, existing) ? 0 : fail_on("move", from, error);
+}
+
+int file_delete(const char *path, struct error *error)
+{
+    return unlink(path) == 0 ? 0 : fail_on("delete", path, error);
 }
 
 bool file_exists(const char *path)
@@ -166,4 +187,22 @@ void folder_listing_clear(struct folder_listing *listing)
         free(listing->names[i]);
     free(listing->names);
     *listing = (struct folder_listing){0};
+}
+
+int folder_delete_matching(const char *path, const char *pattern, struct error *error)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno == ENOENT ? 0 : fail_on("read the folder", path, error);
+    int count = 0;
+    for (const struct dirent *entry; count >= 0 && (entry = readdir(folder));) {
+        if (fnmatch(pattern, entry->d_name, 0) != 0)
+            continue;
+        if (unlinkat(dirfd(folder), entry->d_name, 0) == 0)
+            count++;
+        else if (errno != EISDIR && errno != ENOENT)
+            count = fail_on("delete a file in", path, error);
+    }
+    closedir(folder);
+    return count;
 }

@@ -10,7 +10,7 @@
 #include "lab/pictures.h"
 #include "lab/progress.h"
 #include "pipeline/batch.h"
-#include "pipeline/model_set.h"
+#include "pipeline/models.h"
 #include "protocol/message_codec.h"
 
 struct detection_run {

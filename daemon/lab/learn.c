@@ -12,7 +12,7 @@
 #include "lab/interrupt.h"
 #include "lab/mesh_file.h"
 #include "lab/progress.h"
-#include "pipeline/model_store.h"
+#include "pipeline/models.h"
 #include "pipeline/settings.h"
 #include "vision/objects/showing.h"
 
@@ -211,12 +211,12 @@ static int check_request(const struct request *request, struct error *error)
     return 0;
 }
 
-static void print_summary(const struct object_model *model, const char *folder)
+static void print_summary(const struct object_model *model, const struct model_store *store)
 {
     struct object_summary summary = object_model_summary(model);
     struct vec3 size_mm = vec3_scale(summary.size_m, MM_PER_M);
     const int *order = summary.symmetry.order;
-    char *path = model_store_path(folder, summary.label);
+    char *path = model_store_path(store, summary.label);
     printf("Taught '%s': %.0f x %.0f x %.0f mm, %s colour, %d templates from %d %s", summary.label, size_mm.x,
            size_mm.y, size_mm.z, summary.has_colour ? "with" : "without", summary.template_count,
            summary.view_count, summary.view_count == 1 ? "view" : "views");
@@ -226,12 +226,12 @@ static void print_summary(const struct object_model *model, const char *folder)
     free(path);
 }
 
-static int learn(const struct request *request, const struct settings *settings, const char *folder,
-                 struct lesson *lesson, struct error *error)
+static int learn(const struct request *request, const struct settings *settings,
+                 const struct model_store *store, struct lesson *lesson, struct error *error)
 {
     enum lesson_mode mode = request->add ? LESSON_ADD : request->replace ? LESSON_REPLACE : LESSON_NEW;
     int status = check_request(request, error);
-    if (status < 0 || (status = model_store_check(folder, request->label, mode, error)) < 0)
+    if (status < 0 || (status = model_store_check(store, request->label, MODEL_OBJECT, mode, error)) < 0)
         return status;
     memccpy(lesson->label, request->label, 0, sizeof lesson->label - 1);
     status = request->mesh                     ? take_mesh(request, lesson, error)
@@ -241,12 +241,10 @@ static int learn(const struct request *request, const struct settings *settings,
         return status;
     struct workers *workers = workers_create(settings->threads);
     struct object_model *model = NULL;
-    char *cache_folder = settings_cache_folder(settings);
-    status = model_store_teach(folder, cache_folder, lesson, mode, workers, &model, error);
+    status = model_store_teach(store, lesson, mode, workers, &model, error);
     if (status == 0)
-        print_summary(model, folder);
+        print_summary(model, store);
     object_model_destroy(model);
-    free(cache_folder);
     workers_destroy(workers);
     return status;
 }
@@ -279,10 +277,11 @@ int lab_learn(int argc, char **argv, struct error *error)
     if (status < 0)
         return status;
     struct lesson lesson = {0};
-    char *folder = settings_lesson_folder(settings);
-    status = learn(&request, settings, folder, &lesson, error);
+    struct model_store *store = NULL;
+    if ((status = models_open_store(settings, &store, error)) == 0)
+        status = learn(&request, settings, store, &lesson, error);
     lesson_clear(&lesson);
-    free(folder);
+    model_store_destroy(store);
     free(settings);
     return status;
 }

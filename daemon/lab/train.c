@@ -8,8 +8,7 @@
 #include "lab/commands.h"
 #include "lab/interrupt.h"
 #include "lab/train/run.h"
-#include "pipeline/model_set.h"
-#include "pipeline/model_store.h"
+#include "pipeline/models.h"
 
 enum { DEFAULT_VIEWS = 12000, LEAST_VIEWS = 8, MOST_VIEWS = 10000000, LEAST_TESTED_INSTANCES = 5 };
 
@@ -21,6 +20,7 @@ struct request {
     int seed, views;
     bool replace, from_scratch, without_meshes;
     char *folder;
+    struct model_store *store;
 };
 
 static enum lesson_mode mode_of(const struct request *request)
@@ -33,9 +33,8 @@ static int read_shipped(const struct settings *settings, struct furniture_model 
 {
     struct settings *plain = memory_copy(settings, 1, sizeof *settings);
     plain->models.count = 0;
-    plain->tuning.detectors = 1 << KINECTD_FURNITURE;
     struct model_set *set = NULL;
-    int status = model_set_load(plain, NULL, NULL, &set, error);
+    int status = models_survey(plain, NULL, &set, error);
     for (int i = 0; status == 0 && !*model && i < set->entry_count; i++)
         if (set->entries[i].origin == MODEL_SHIPPED && set->entries[i].kind == MODEL_FURNITURE)
             status = furniture_file_read(set->entries[i].path, model, error);
@@ -97,10 +96,10 @@ static int save(const struct request *request, const struct catalogue *catalogue
                                       BUFFER_COUNT(&members, struct model_member)};
     const char *label = request->meshes.label;
     char *draft = memory_format("%s/%s.draft", request->folder, label),
-         *path = model_store_path(request->folder, label);
+         *path = model_store_path(request->store, label);
     int status = furniture_file_write(draft, label, model, &origin, error);
-    if (status == 0 &&
-        (status = model_store_install(request->folder, label, draft, mode_of(request), error)) == 0)
+    if (status == 0 && (status = model_store_install(request->store, label, MODEL_FURNITURE, draft,
+                                                     mode_of(request), error)) == 0)
         printf("Saved in %s\n", path);
     for (int i = 0; i < origin.mesh_count; i++) {
         free((void *)origin.meshes[i].name);
@@ -140,7 +139,8 @@ static int train(const struct request *request, const struct settings *settings,
     struct catalogue *catalogue = NULL;
     struct background *background = NULL;
     struct furniture_model *model = request->from_scratch ? furniture_model_create() : NULL;
-    int status = model_store_check(request->folder, request->meshes.label, mode_of(request), error);
+    int status =
+        model_store_check(request->store, request->meshes.label, MODEL_FURNITURE, mode_of(request), error);
     if (status == 0 && (status = catalogue_read(&request->meshes, &catalogue, error)) == 0 && !model)
         status = read_shipped(settings, &model, error);
     if (status == 0 &&
@@ -200,9 +200,11 @@ int lab_train(int argc, char **argv, struct error *error)
     if (status < 0)
         return status;
     request.folder = settings_lesson_folder(settings);
-    status = request.meshes.folder && request.background
-                 ? train(&request, settings, error)
-                 : FAIL(error, EINVAL, "give --meshes DIR and --background SOURCE; see --help");
+    if (!request.meshes.folder || !request.background)
+        status = FAIL(error, EINVAL, "give --meshes DIR and --background SOURCE; see --help");
+    else if ((status = models_open_store(settings, &request.store, error)) == 0)
+        status = train(&request, settings, error);
+    model_store_destroy(request.store);
     free(request.folder);
     free(settings);
     return status;

@@ -138,7 +138,7 @@ static int check_models(const struct model_set *models, const struct settings *s
 {
     if (models->damage_count > 0)
         return FAIL(error, EBADMSG, "%s", models->damaged[0].reason.text);
-    return model_set_check(models, settings, error);
+    return models_check(models, settings, error);
 }
 
 int batch_run(const struct settings *settings, batch_callback *callback, void *context, struct error *error)
@@ -148,7 +148,7 @@ int batch_run(const struct settings *settings, batch_callback *callback, void *c
     struct model_set *models = NULL;
     struct workers *workers = workers_create(settings->threads);
     int status = source_open(settings->source, &options, &source, error);
-    if (status == 0 && (status = model_set_load(settings, NULL, workers, &models, error)) == 0 &&
+    if (status == 0 && (status = models_load(settings, NULL, workers, &models, error)) == 0 &&
         (status = check_models(models, settings, error)) == 0) {
         struct batch batch = {.settings = settings, .source = source, .result.models = models};
         status = play(&batch, workers, callback, context, error);

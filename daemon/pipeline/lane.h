@@ -1,7 +1,7 @@
 /* Lanes are the parts of vision that run side by side. This joins them to settings, models and messages. */
 #pragma once
 
-#include "pipeline/model_set.h"
+#include "pipeline/models.h"
 #include "pipeline/report.h"
 #include "vision/detector.h"
 

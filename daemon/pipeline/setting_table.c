@@ -37,7 +37,7 @@ const struct setting SETTING_TABLE[] = {
 
     {"detectors", "LIST", SETTING_WORDS, AT(tuning.detectors), SETTINGS_SEARCH, LIVE, "objects,furniture",
      .help = "any of objects, furniture and unknown, or none",
-     .most = KINECTD_UNKNOWN + 1, .words = message_detectors},
+     .most = KINECTD_DETECTOR_COUNT, .words = message_detectors},
     {"labels", "LIST", SETTING_LABELS, AT(labels), SETTINGS_SEARCH, LIVE, "",
      .help = "search for these labels alone"},
     {"min-score", "S", SETTING_NUMBER, AT(tuning.min_score), SETTINGS_SEARCH, LIVE, TEXT_OF(DEFAULT_MIN_SCORE),
@@ -52,7 +52,7 @@ const struct setting SETTING_TABLE[] = {
      TEXT_OF(DEFAULT_FURNITURE_RANGE_M),
      .help = "metres of depth in which furniture is sought", .most = MOST_DEPTH_M},
     {"modalities", "LIST", SETTING_WORDS, AT(tuning.modalities), SETTINGS_SEARCH, LIVE, "gradient,depth,hue",
-     .help = "what objects are matched on", .least = 1, .most = 3, .words = MODALITIES},
+     .help = "what objects are matched on: any of gradient, depth and hue", .least = 1, .most = 3, .words = MODALITIES},
     {"exhaustive", NULL, SETTING_SWITCH, AT(tuning.exhaustive), SETTINGS_SEARCH, LIVE, "no",
      .help = "match objects by brute force, without the root filter"},
     {"stills", NULL, SETTING_SWITCH, AT(tuning.stills), SETTINGS_SEARCH, LIVE, "no",

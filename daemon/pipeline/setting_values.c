@@ -8,6 +8,8 @@
 
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "protocol/label.h"
+#include "protocol/message_codec.h"
 #include "protocol/places.h"
 #include "protocol/text.h"
 
@@ -97,17 +99,12 @@ static int parse_numbers(const struct setting *setting, const char *text, struct
 
 static int parse_word(const struct setting *setting, const char *text, int *value, struct error *error)
 {
-    if (setting->offset == offsetof(struct settings, tuning.detectors) && names_match(text, "parts"))
-        return FAIL(error, EINVAL, "parts is gone, as objects now finds partly hidden things too; use that");
     for (int i = 0; i < setting->most; i++)
         if (names_match(text, setting->words[i])) {
             *value = i;
             return 0;
         }
-    char choices[ERROR_TEXT_BYTES / 2], *end = choices;
-    for (int i = 0; i < setting->most; i++)
-        end += sprintf(end, "%s%s", i == 0 ? "" : i + 1 < setting->most ? ", " : " and ", setting->words[i]);
-    return FAIL(error, EINVAL, "'%.80s' is not one of %s", text, choices);
+    return FAIL(error, EINVAL, "'%.80s' is not one of the choices (%s)", text, setting->help);
 }
 
 static int parse_words(const struct setting *setting, char *list, unsigned *value, struct error *error)
@@ -118,6 +115,9 @@ static int parse_words(const struct setting *setting, char *list, unsigned *valu
         int index = 0;
         if (parse_word(setting, item, &index, error) < 0)
             return -EINVAL;
+        if (setting->words == message_detectors && index == KINECTD_PARTS)
+            return FAIL(error, EINVAL,
+                        "parts is gone, as objects now finds partly hidden things too; use that");
         bits |= 1U << index;
     }
     if (!bits && !none)
@@ -128,12 +128,14 @@ static int parse_words(const struct setting *setting, char *list, unsigned *valu
 
 static int parse_labels(char *list, char *value, struct error *error)
 {
-    char tidy[SETTING_TEXT_BYTES] = "", *end = tidy; /* never longer than the list */
+    char tidy[SETTING_TEXT_BYTES] = "", *end = tidy;
     for (const char *item; (item = next_item(&list));) {
-        int status = text_check_name("label", item, error);
-        if (status < 0)
-            return status;
-        end += sprintf(end, "%s%s", end > tidy ? "," : "", item);
+        char label[KINECTD_LABEL_BYTES];
+        if (label_from_text(item, label, error) < 0)
+            return -EINVAL;
+        if (tidy + sizeof tidy - end < (ptrdiff_t)(strlen(label) + sizeof ","))
+            return FAIL(error, EINVAL, "the list is too long");
+        end += sprintf(end, "%s%s", end > tidy ? "," : "", label);
     }
     memcpy(value, tidy, sizeof tidy);
     return 0;
@@ -163,7 +165,7 @@ static int add_folder(const char *text, struct setting_folders *folders, struct 
 static int parse_text(const struct setting *setting, const char *text, char *value, struct error *error)
 {
     bool given = *text || setting->least > 0;
-    if (setting->type == SETTING_NAME && given && text_check_name("name", text, error) < 0)
+    if (setting->type == SETTING_NAME && given && text_check_name(setting->name, text, error) < 0)
         return -EINVAL;
     if (setting->type == SETTING_ENDPOINT && given && !places_is_endpoint(text))
         return FAIL(error, EINVAL, "'%.200s' is not an endpoint, such as %s or ipc:///path", text,

@@ -135,7 +135,7 @@ static void log_troubles(const struct model_set *models, const struct model_set 
             log_line(LOG_WARNING, "skipping the model %s: %s", models->damaged[i].name,
                      models->damaged[i].reason.text);
     struct error error;
-    if (settings_run_detectors(settings) && model_set_check(models, settings, &error) < 0)
+    if (settings_run_detectors(settings) && models_check(models, settings, &error) < 0)
         log_line(LOG_WARNING, "%s", error.text);
 }
 
@@ -145,7 +145,7 @@ int configuration_load_models(struct configuration *configuration, struct error 
     struct settings *settings = configuration_settings(configuration);
     struct model_set *earlier = configuration_models(configuration), *models;
     struct workers *workers = workers_create(thread_core_count());
-    int status = model_set_load(settings, earlier, workers, &models, error);
+    int status = models_load(settings, earlier, workers, &models, error);
     workers_destroy(workers);
     if (status == 0) {
         log_troubles(models, earlier, settings);

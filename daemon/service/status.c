@@ -63,7 +63,7 @@ static void describe_state(const struct source_status *source, const struct play
     const char *state = player->paused ? "paused" : player->held ? "waiting" : source->state;
     const char *reason = player->held ? "the replay begins when someone subscribes" : source->reason;
     struct error lack;
-    if (!*reason && settings_run_detectors(settings) && model_set_check(models, settings, &lack) < 0)
+    if (!*reason && settings_run_detectors(settings) && models_check(models, settings, &lack) < 0)
         reason = lack.text;
     json_add_text(root, "state", state);
     json_add_text(root, "reason", reason);

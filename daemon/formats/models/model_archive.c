@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <zip.h>
 
 #include "base/memory.h"
 #include "protocol/json.h"
+#include "protocol/label.h"
 #include "protocol/text.h"
 
 enum { MANIFEST_MAX_BYTES = 16 << 20, DEFLATE_LEVEL = 6 };
@@ -14,13 +16,28 @@ static const char MANIFEST[] = "manifest.json", FORMAT[] = "kinectd-model";
 static const char *const KIND_NAMES[] = {[MODEL_OBJECT] = "object", [MODEL_FURNITURE] = "furniture"};
 
 struct model_archive {
-    char *path, *bytes;
+    char *path;
     zip_t *zip;
     cJSON *manifest;
-    const char *label;
+    char label[KINECTD_LABEL_BYTES];
     int kind;
     uint64_t hash;
 };
+
+char *model_path_stem(const char *path)
+{
+    const char *name = basename(path);
+    size_t suffix_length = path_has_suffix(name, MODEL_SUFFIX) ? strlen(MODEL_SUFFIX) : 0;
+    return memory_format("%.*s", (int)(strlen(name) - suffix_length), name);
+}
+
+bool model_path_is_named(const char *path, const char *label)
+{
+    char *stem = model_path_stem(path);
+    bool named = strcmp(stem, label) == 0;
+    free(stem);
+    return named;
+}
 
 /* FNV-1a. */
 static uint64_t hash_more(uint64_t hash, const void *bytes, size_t size)
@@ -87,15 +104,16 @@ static int check_manifest(struct model_archive *archive, struct error *error)
     if (!format || strcmp(format, FORMAT) != 0)
         return FAIL(error, EBADMSG, "not a kinectd model: its manifest has another format");
     int version;
+    const char *label;
     if (json_get_int(manifest, "version", 1, INT32_MAX, &version, error) < 0)
         return -EBADMSG;
     if (version > MODEL_VERSION)
         return FAIL(error, ENOTSUP, "model version %d is newer than kinectd %s reads (%d); upgrade kinectd",
                     version, KINECTD_VERSION, MODEL_VERSION);
     if (json_get_word(manifest, "kind", KIND_NAMES, COUNT_OF(KIND_NAMES), &archive->kind, error) < 0 ||
-        json_get_string(manifest, "label", &archive->label, error) < 0)
+        json_get_string(manifest, "label", &label, error) < 0)
         return -EBADMSG;
-    return text_check_name("label", archive->label, error);
+    return label_from_text(label, archive->label, error);
 }
 
 static int read_manifest(struct model_archive *archive, struct error *error)
@@ -111,35 +129,31 @@ static int read_manifest(struct model_archive *archive, struct error *error)
     return status < 0 ? status : check_manifest(archive, error);
 }
 
-/* The bytes must outlive the zip. */
-static int open_zip(const char *bytes, size_t size, zip_t **zip, struct error *error)
+/* Takes the descriptor. Members are read only when asked for, so a look at the manifest is cheap. */
+static int open_zip(int file, size_t size, zip_t **zip, struct error *error)
 {
+    int code = 0;
+    if (size > 0 && (*zip = zip_fdopen(file, 0, &code)))
+        return 0;
+    close(file);
     if (size == 0)
         return FAIL(error, EBADMSG, "damaged: the file is empty");
     zip_error_t cause;
-    zip_error_init(&cause);
-    zip_source_t *source = zip_source_buffer_create(bytes, size, false, &cause);
-    *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
-    int status = 0;
-    if (!*zip) {
-        status = FAIL(error, EBADMSG, "damaged, or not a model: %s", zip_error_strerror(&cause));
-        zip_source_free(source);
-    }
+    zip_error_init_with_code(&cause, code);
+    error_write(error, "damaged, or not a model: %s", zip_error_strerror(&cause));
     zip_error_fini(&cause);
-    return status;
+    return -EBADMSG;
 }
 
 int model_archive_open(const char *path, struct model_archive **archive, struct error *error)
 {
-    char *bytes;
-    size_t size;
-    int status = file_read(path, MODEL_MAX_BYTES, &bytes, &size, error);
-    if (status < 0)
-        return status;
+    size_t size = 0;
+    int file = file_open(path, MODEL_MAX_BYTES, &size, error), status = 0;
+    if (file < 0)
+        return file;
     struct model_archive *opened = NEW(struct model_archive, 1);
     opened->path = memory_format("%s", path);
-    opened->bytes = bytes;
-    if ((status = open_zip(bytes, size, &opened->zip, error)) < 0 ||
+    if ((status = open_zip(file, size, &opened->zip, error)) < 0 ||
         (status = survey_members(opened, error)) < 0 || (status = read_manifest(opened, error)) < 0) {
         error_prefix(error, "%s", path);
         model_archive_close(opened);
@@ -155,7 +169,6 @@ void model_archive_close(struct model_archive *archive)
         return;
     zip_discard(archive->zip);
     cJSON_Delete(archive->manifest);
-    free(archive->bytes);
     free(archive->path);
     free(archive);
 }
@@ -278,5 +291,37 @@ int model_archive_write(const char *path, const struct model_contents *contents,
     if ((status = pack(buffer, contents, error)) == 0)
         status = save(buffer, path, existing, error);
     zip_source_free(buffer);
+    return status;
+}
+
+static int read_members(struct model_archive *archive, struct model_member *members, int *count,
+                        struct error *error)
+{
+    int status = 0;
+    for (zip_int64_t i = 0; status == 0 && i < zip_get_num_entries(archive->zip, 0); i++) {
+        zip_stat_t facts;
+        if (zip_stat_index(archive->zip, i, 0, &facts) < 0 || strcmp(facts.name, MANIFEST) == 0)
+            continue;
+        struct model_member *member = &members[(*count)++];
+        *member = (struct model_member){.name = facts.name, .packed = facts.comp_method == ZIP_CM_STORE};
+        status = model_archive_read(archive, facts.name, (void **)&member->bytes, &member->size, error);
+    }
+    return status;
+}
+
+int model_archive_copy(const char *from, const char *to, const char *label, struct error *error)
+{
+    struct model_archive *archive = NULL;
+    int status = model_archive_open(from, &archive, error);
+    if (status < 0)
+        return status;
+    struct model_member *members = NEW(struct model_member, zip_get_num_entries(archive->zip, 0));
+    struct model_contents contents = {archive->kind, label, archive->manifest, members, 0};
+    if ((status = read_members(archive, members, &contents.member_count, error)) == 0)
+        status = model_archive_write(to, &contents, FILE_KEEP_EXISTING, error);
+    for (int i = 0; i < contents.member_count; i++)
+        free((void *)members[i].bytes);
+    free(members);
+    model_archive_close(archive);
     return status;
 }

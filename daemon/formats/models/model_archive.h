@@ -9,7 +9,6 @@
 
 #include "base/files.h"
 
-/* The model of `label` in a folder is FOLDER/LABEL.kdm. */
 #define MODEL_SUFFIX ".kdm"
 
 enum {
@@ -19,6 +18,12 @@ enum {
 };
 
 enum model_kind { MODEL_OBJECT, MODEL_FURNITURE };
+
+/* The file's name without folder or suffix, for the caller to free. */
+char *model_path_stem(const char *path);
+
+/* True for FOLDER/LABEL.kdm. */
+bool model_path_is_named(const char *path, const char *label);
 
 struct model_archive;
 
@@ -60,3 +65,6 @@ struct model_contents {
 /* Atomic, and the same contents give the same bytes. The folder must exist. */
 int model_archive_write(const char *path, const struct model_contents *contents, enum file_existing existing,
                         struct error *error);
+
+/* Writes a new file with the same contents under this label. */
+int model_archive_copy(const char *from, const char *to, const char *label, struct error *error);

@@ -10,6 +10,7 @@ struct call {
     cJSON *reply;
     struct settings *settings; /* the call's own copy of those in force */
     struct model_set *models;
+    struct model_store *store; /* of taught models */
     struct error *error;
 };
 

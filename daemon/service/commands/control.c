@@ -72,7 +72,9 @@ cJSON *control_obey(struct service *service, const void *bytes, size_t size)
                         .settings = configuration_settings(service->configuration),
                         .models = configuration_models(service->configuration),
                         .error = &error};
+    call.store = models_create_taught_store(call.settings, call.models);
     status = dispatch(name, &call);
+    model_store_destroy(call.store);
     model_set_release(call.models);
     free(call.settings);
     cJSON_Delete(request);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/models/template_cache.h"
 #include "protocol/text.h"
 #include "service/commands/teacher.h"
 #include "service/status.h"
@@ -33,14 +32,12 @@ void call_load_models(struct call *call, const char *name)
 int command_models(struct call *call)
 {
     status_describe_models(call->models, call->reply);
-    char *folder = settings_taught_folder(call->settings);
     struct folder_listing forgotten;
-    model_store_list_forgotten(folder, &forgotten);
+    model_store_list_forgotten(call->store, &forgotten);
     cJSON *list = cJSON_AddArrayToObject(call->reply, "forgotten");
     for (int i = 0; i < forgotten.count; i++)
         json_add_text(list, NULL, forgotten.names[i]);
     folder_listing_clear(&forgotten);
-    free(folder);
     return 0;
 }
 
@@ -48,7 +45,7 @@ int command_models(struct call *call)
 static int take_label(struct call *call, const char **label)
 {
     int status = json_get_string(call->request, "name", label, call->error);
-    if (status < 0 || (status = text_check_name("model name", *label, call->error)) < 0)
+    if (status < 0 || (status = text_check_name("model", *label, call->error)) < 0)
         return status;
     const struct model_entry *entry = model_set_find(call->models, *label);
     if (entry && entry->origin == MODEL_GIVEN)
@@ -86,13 +83,7 @@ static int take_mode(struct call *call, struct lesson_order *order)
         json_get_word(call->request, "mode", words, COUNT_OF(words), &mode, call->error) < 0)
         return -EINVAL;
     order->mode = mode;
-    const struct model_entry *entry = model_set_find(call->models, order->label);
-    if (entry && entry->kind == MODEL_FURNITURE && mode != LESSON_REPLACE)
-        return FAIL(call->error, EEXIST, "'%s' is a class of furniture; choose another name", order->label);
-    char *folder = settings_taught_folder(call->settings);
-    int status = model_store_check(folder, order->label, order->mode, call->error);
-    free(folder);
-    return status;
+    return model_store_check(call->store, order->label, MODEL_OBJECT, order->mode, call->error);
 }
 
 static int check_ready_to_learn(struct call *call)
@@ -136,13 +127,7 @@ int command_forget(struct call *call)
         status = json_get_bool(call->request, "purge", &purge, call->error);
     if (status < 0)
         return status;
-    char *folder = settings_taught_folder(call->settings);
-    char *cache = settings_cache_folder(call->settings);
-    status = model_store_forget(folder, label, purge, call->error);
-    if (status == 0 && purge)
-        template_cache_forget(cache, label);
-    free(cache);
-    free(folder);
+    status = model_store_forget(call->store, label, purge, call->error);
     const struct model_entry *entry = model_set_find(call->models, label);
     if (status == -ENOENT && entry && entry->origin == MODEL_SHIPPED)
         return FAIL(call->error, EINVAL, "'%s' ships with kinectd; the setting 'labels' can leave it out",
@@ -158,10 +143,8 @@ int command_restore(struct call *call)
     int status = take_label(call, &label);
     if (status < 0)
         return status;
-    char *folder = settings_taught_folder(call->settings);
-    status = model_store_restore(folder, label, call->error);
-    free(folder);
-    if (status == 0)
-        call_load_models(call, label);
-    return status;
+    if ((status = model_store_restore(call->store, label, 0, call->error)) < 0)
+        return status;
+    call_load_models(call, label);
+    return 0;
 }

@@ -70,7 +70,7 @@ int command_set(struct call *call)
     bool chooses_labels = setting->offset == offsetof(struct settings, labels);
     bool chooses_models = chooses_labels || setting->offset == offsetof(struct settings, tuning.detectors);
     if (status == 0 && chooses_labels)
-        status = model_set_check_labels(call->models, call->settings->labels, call->error);
+        status = models_check_labels(call->models, call->settings->labels, call->error);
     if (status == 0 && chooses_models)
         status = jobs_check_room(call->service->jobs, call->error);
     if (status < 0)

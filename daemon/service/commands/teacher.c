@@ -65,15 +65,16 @@ static int gather(struct job *job, const struct lesson_order *order, double long
     return lesson->view_count > 0 ? 0 : FAIL(error, EINVAL, "%s", gathering.trouble.text);
 }
 
-static int store(const struct settings *settings, enum lesson_mode mode, struct lesson *lesson,
+static int store(const struct lesson_order *order, const struct settings *settings, struct lesson *lesson,
                  struct error *error)
 {
-    char *folder = settings_taught_folder(settings), *cache = settings_cache_folder(settings);
+    struct model_set *models = configuration_models(order->configuration);
+    struct model_store *store = models_create_taught_store(settings, models);
     struct workers *workers = workers_create(thread_core_count());
-    int status = model_store_teach(folder, cache, lesson, mode, workers, NULL, error);
+    int status = model_store_teach(store, lesson, order->mode, workers, NULL, error);
     workers_destroy(workers);
-    free(folder);
-    free(cache);
+    model_store_destroy(store);
+    model_set_release(models);
     return status;
 }
 
@@ -99,7 +100,7 @@ int teacher_give_lesson(struct job *job, void *context, struct error *error)
     int status = gather(job, order, settings->learn_s, &lesson, error);
     if (status == 0) {
         job_report(job, GATHERING_SHARE, "views: %d; building templates", lesson.view_count);
-        status = store(settings, order->mode, &lesson, error);
+        status = store(order, settings, &lesson, error);
     }
     if (status == 0 && (status = configuration_load_models(order->configuration, error)) == 0 &&
         (status = check_in_use(order->configuration, order->label, &active, error)) == 0) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/frame_slot.h"
-#include "pipeline/model_store.h"
+#include "pipeline/models.h"
 #include "service/configuration.h"
 #include "service/jobs.h"
 

@@ -71,6 +71,6 @@ def test_a_settings_file(sandbox, scene):
 
 def test_the_count_of_models(sandbox, scene):
     (models := sandbox.new_path("models")).mkdir()
-    for number in range(2001):
+    for number in range(2000):  # beside the shipped one
         (models / f"bottle{number}.kdm").symlink_to(BOTTLE)
     assert "2001, past the limit of 2000" in refusal(sandbox, "detect", scene, "--models", models)

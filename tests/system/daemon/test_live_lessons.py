@@ -1,6 +1,5 @@
 """Teaching the running daemon, and keeping what it has learnt."""
 
-import os
 import shutil
 import signal
 import time
@@ -90,16 +89,6 @@ def test_a_kill_while_a_lesson_is_stored_loses_nothing(sandbox, taught_room, del
     daemon.stop(signal.SIGKILL)
     assert earlier in [path.read_bytes() for path in (sandbox.state_dir / "models").rglob("*.kdm")]
     assert labels(sandbox.detect(taught_room.scene, "--end", 0.01, "--detectors", "objects")[0]) == {"mug"}
-
-
-def test_a_lesson_clears_away_the_drafts_of_killed_ones(sandbox, taught_room):
-    folder = install_mug(sandbox, taught_room).parent
-    old, recent = folder / ".1-1.draft", folder / ".2-2.draft"
-    old.touch()
-    recent.touch()
-    os.utime(old, (0, 0))
-    sandbox.run("kinectlab", "learn", "bottle", "--from", taught_room.scene, "--object", 3)
-    assert list(folder.glob(".*")) == [recent]
 
 
 def test_forget_restore_and_purge(sandbox, taught_room):

@@ -81,7 +81,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(sandbox, text):
     (b"detectors = object", "not one of"),
     (b"detectors = objects,parts", "parts is gone"),
     (b"parts-rate = 5", "parts-rate is gone"),
-    (b"odometry = wheels", "not one of auto, source, depth and none"),
+    (b"odometry = wheels", "source, depth or none"),
     (b"mount = 0,0,1,0,20,0,1", "has length 20"),
     (b"mount = 0,0,1", "neither X,Y,Z,ROLL,PITCH,YAW nor"),
     (b"labels = caf\xe9", "UTF-8"),
