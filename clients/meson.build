@@ -1,4 +1,5 @@
-client_sources = files('library/daemon.c', 'library/frames.c', 'library/subscriber.c')
+client_sources = files('library/daemon.c', 'library/feeder.c', 'library/frames.c', 'library/labels.c',
+                       'library/subscriber.c')
 client_core = static_library('client', client_sources, dependencies: protocol, pic: true,
                              gnu_symbol_visibility: 'hidden')
 client_library = shared_library('kinectd', link_whole: client_core, dependencies: protocol, version: '2.0.0',
@@ -25,6 +26,8 @@ kinectctl = executable('kinectctl', 'kinectctl/invocation.c', 'kinectctl/keygen.
 executable('print_detections', 'examples/print_detections.c', link_with: client_library,
            include_directories: include_directories('library', '..'))
 
+executable('feed_frames', '../tests/clients/feed_frames.c', link_with: client_library,
+           include_directories: include_directories('library', '..'))
 test('client_library', executable('test_library', '../tests/clients/test_library.c', link_with: client_core,
                                   dependencies: [protocol, cmocka]), timeout: 300)
 test('viewer_scenes', executable('test_scenes', '../tests/clients/test_scenes.c', 'kinectctl/viewer/scenes.c',

@@ -1,6 +1,7 @@
 #include "protocol/frame_codec.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,10 @@ static char *encode_header(const struct kinectd_frame *frame, enum frame_form fo
         cJSON *pose = cJSON_AddObjectToObject(root, "camera_to_world");
         json_add_numbers(pose, "position", frame->camera_to_world.position, 3, POSE_DECIMALS);
         json_add_numbers(pose, "orientation", frame->camera_to_world.orientation, 4, POSE_DECIMALS);
+        json_add_text(pose, "frame_id", frame->world_frame_id);
     }
+    if (frame->is_grey)
+        cJSON_AddTrueToObject(root, "grey");
     for (int i = 0; i < IMAGE_COUNT; i++)
         if (sections[i].bytes) {
             cJSON *image = cJSON_AddObjectToObject(root, kinds[i].key);
@@ -74,6 +78,25 @@ static int assemble(const struct kinectd_frame *frame, enum frame_form form,
     }
     free(header);
     return *bytes ? 0 : FAIL(error, ENOMEM, "out of memory");
+}
+
+int frame_check(const struct kinectd_frame *frame, struct error *error)
+{
+    const struct kinectd_capture *capture = &frame->capture;
+    const struct kinectd_camera *camera = &capture->camera;
+    if (!frame->depth_mm)
+        return FAIL(error, EINVAL, "depth_mm is NULL");
+    if (camera->width < 1 || camera->height < 1 || camera->width > IMAGE_MAX_SIDE_PX ||
+        camera->height > IMAGE_MAX_SIDE_PX)
+        return FAIL(error, EINVAL, "capture.camera: %dx%d pixels is outside the limit of 1 to %d a side",
+                    camera->width, camera->height, IMAGE_MAX_SIDE_PX);
+    if (!isfinite(camera->fx + camera->fy + camera->cx + camera->cy))
+        return FAIL(error, EINVAL, "capture.camera: the intrinsics are not finite");
+    if ((unsigned)capture->source >= KINECTD_SOURCE_COUNT)
+        return FAIL(error, EINVAL, "capture.source is no kinectd_source");
+    if (frame->has_pose && !message_pose_is_finite(&frame->camera_to_world))
+        return FAIL(error, EINVAL, "camera_to_world is not finite");
+    return 0;
 }
 
 int frame_encode(const struct kinectd_frame *frame, enum frame_form form, void **bytes, size_t *length,
@@ -132,10 +155,14 @@ static int get_header(const cJSON *root, struct frame_section rest, struct frame
     int result = message_check_version(root, error);
     if (result < 0)
         return result;
-    message->has_pose = json_member(root, "camera_to_world");
+    const cJSON *pose = json_member(root, "camera_to_world");
+    message->has_pose = pose;
+    message->is_grey = cJSON_IsTrue(json_member(root, "grey"));
     if (message_get_capture(root, &message->capture, error) < 0 ||
         (message->has_pose &&
          message_get_pose(root, "camera_to_world", &message->camera_to_world, error) < 0) ||
+        (json_member(pose, "frame_id") &&
+         json_get_text(pose, "frame_id", message->world_frame_id, KINECTD_NAME_BYTES, error) < 0) ||
         json_get_int64(root, "seq", 0, INT64_MAX, (int64_t *)&message->seq, error) < 0 ||
         get_section(root, message, DEPTH, &rest, &message->depth, error) < 0 ||
         get_section(root, message, FILLED, &rest, &message->filled, error) < 0 ||

@@ -16,8 +16,14 @@ enum frame_form {
 
 extern const char *const frame_topics[FRAME_FORM_COUNT];
 
+/* On the feed socket, in place of a frame: this topic, a space, and JSON with a `reason`. */
+#define FEED_FAULT_TOPIC "fault"
+
 /* Above the largest frame that a daemon sends. */
 enum { FRAME_MAX_BYTES = 128 << 20 };
+
+/* Refuses what frame_encode cannot carry, naming the member. For frames that a user filled in. */
+int frame_check(const struct kinectd_frame *frame, struct error *error);
 
 /* The whole message, topic included. Release *bytes with free(). capture.up must be the source's own gravity,
  * not an estimate, so that another daemon sees what this one's source gave. */
@@ -33,8 +39,9 @@ struct frame_section {
 struct frame_message {
     struct kinectd_capture capture;
     uint64_t seq;
-    bool has_pose;
+    bool has_pose, is_grey;
     struct kinectd_pose camera_to_world;
+    char world_frame_id[KINECTD_NAME_BYTES];
     enum frame_form form;
     struct frame_section depth, filled, colour;
 };

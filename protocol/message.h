@@ -92,5 +92,7 @@ struct kinectd_frame {
     const uint8_t *rgb;        /* three bytes a pixel, or NULL */
     bool has_pose;             /* the source knows where the camera is */
     struct kinectd_pose camera_to_world;
+    char world_frame_id[KINECTD_NAME_BYTES]; /* the source's name for its world, or empty */
+    bool is_grey;                            /* rgb holds brightness alone */
     uint64_t reserved[8];
 };

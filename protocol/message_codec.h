@@ -7,6 +7,7 @@
 #include "protocol/message.h"
 
 #define STATUS_TOPIC "status"
+#define DETECTIONS_PREFIX "detections."
 
 /* As sets of 1 << detector: those that a daemon can run, and those whose lists mean "seen in this frame". */
 enum {
@@ -38,6 +39,9 @@ cJSON *message_begin(void);
 
 /* -EPROTONOSUPPORT for a version other than ours. */
 int message_check_version(const cJSON *root, struct error *error);
+
+/* JSON has no NaN, and writes it as 0. */
+bool message_pose_is_finite(const struct kinectd_pose *pose);
 
 /* Parts that other messages share. */
 void message_add_camera(cJSON *root, const struct kinectd_camera *camera);

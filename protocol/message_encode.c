@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 
 #include "protocol/message_codec.h"
@@ -66,6 +67,12 @@ void message_add_capture(cJSON *root, const struct kinectd_capture *capture)
     message_add_camera(root, &capture->camera);
     if (capture->has_up)
         json_add_numbers(root, "up", capture->up, 3, UP_DECIMALS);
+}
+
+bool message_pose_is_finite(const struct kinectd_pose *pose)
+{
+    const double *p = pose->position, *q = pose->orientation;
+    return isfinite(p[0] + p[1] + p[2] + q[0] + q[1] + q[2] + q[3]);
 }
 
 void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose)

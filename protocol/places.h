@@ -10,6 +10,7 @@
 /* In the runtime folder. */
 #define CONTROL_SOCKET_NAME "control"
 #define FRAMES_SOCKET_NAME "frames"
+#define FEED_SOCKET_NAME "feed"
 
 /* $XDG_STATE_HOME/kinectd[-INSTANCE], by default under ~/.local/state. */
 char *places_user_state_dir(const char *instance);

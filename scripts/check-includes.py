@@ -20,7 +20,7 @@ SEAMS = {
     "libfreenect": ("daemon/sources/kinect",),
     "libusb": ("daemon/sources/kinect",),
     "microhttpd": ("clients/",),
-    "zmq": ("protocol/", "clients/", "daemon/service/", "daemon/sources/remote"),
+    "zmq": ("protocol/", "clients/", "daemon/service/", "daemon/sources/remote", "daemon/sources/feed"),
 }
 
 

@@ -21,13 +21,20 @@ def is_near(a: kinectd.Pose, b: kinectd.Pose) -> bool:
 
 def wait_for_pose(subscriber: kinectd.Subscriber, timeout_s: float,
                   rehearsing: bool) -> tuple[str, kinectd.Pose]:
-    """Raises TimeoutError if no track keeps its pose for STEADY_S."""
+    """Raises TimeoutError, with the cause, if no track keeps its pose for STEADY_S."""
     end_s = time.monotonic() + timeout_s
     resting: dict[int, tuple[float, kinectd.Pose]] = {}  # by track: its age when it came to rest, and where
+    heard = fresh = seen = False
     while time.monotonic() < end_s:
-        update = subscriber.receive(end_s - time.monotonic())
+        try:
+            update = subscriber.receive(end_s - time.monotonic())
+        except TimeoutError:
+            break
+        heard, fresh, seen = True, fresh or not update.stale, seen or bool(update.detections)
         before, resting = {} if update.restarted else resting, {}
-        if update.stale or (update.capture.source != "live" and not rehearsing):
+        if update.capture.source != "live" and not rehearsing:
+            sys.exit(f"the source is the {update.capture.source}, not a camera; give --rehearse to go on")
+        if update.stale:
             continue
         for found in update.detections:
             pose = (found.base or found).smoothed
@@ -37,7 +44,8 @@ def wait_for_pose(subscriber: kinectd.Subscriber, timeout_s: float,
             resting[found.track] = (since_s, first) if is_near(first, pose) else (found.age_s, pose)
             if found.age_s - resting[found.track][0] >= STEADY_S:
                 return (update.base or update.capture).frame_id, pose
-    raise TimeoutError
+    raise TimeoutError("no daemon looked for it" if not heard else "every message was stale" if not fresh
+                       else "it never held still" if seen else "it was never in view")
 
 
 def main() -> None:
@@ -51,8 +59,8 @@ def main() -> None:
                             labels=arguments.label, newest_only=True) as subscriber:
         try:
             frame_id, pose = wait_for_pose(subscriber, arguments.timeout, arguments.rehearse)
-        except TimeoutError:
-            sys.exit(f"no {arguments.label} held still within {arguments.timeout:g} s")
+        except TimeoutError as cause:
+            sys.exit(f"no {arguments.label} to grasp within {arguments.timeout:g} s: {cause}")
     print(json.dumps({"frame_id": frame_id, **pose._asdict()}))
 
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "protocol/control.h"
+#include "protocol/message_codec.h"
 #include "protocol/places.h"
 #include "protocol/text.h"
 
@@ -154,6 +155,19 @@ int daemon_find(const struct kinectd_address *address, enum daemon_socket socket
     return result == 0 && socket == DAEMON_CONTROL ? probe(route->endpoint, error) : result;
 }
 
+int daemon_find_feed(const struct kinectd_address *address, struct daemon_route *route, struct error *error)
+{
+    cJSON *status;
+    int result = daemon_ask(address, DAEMON_STATUS_REQUEST, DAEMON_TIMEOUT_MS, &status, error);
+    const char *bound = cJSON_GetStringValue(json_member(json_member(status, "endpoints"), "feed"));
+    *route = (struct daemon_route){0};
+    if (result == 0)
+        result = bound ? follow(address ? address->control : NULL, bound, route, error)
+                       : FAIL(error, ENOTSUP, "the daemon takes no frames; start it with --source feed");
+    cJSON_Delete(status);
+    return result;
+}
+
 int daemon_connect(void *context, const struct daemon_route *route, struct link link, void **socket,
                    struct error *error)
 {
@@ -208,5 +222,22 @@ int kinectd_request(const struct kinectd_address *address, const char *request, 
     if (reply)
         *reply = answer ? cJSON_PrintUnformatted(answer) : NULL;
     cJSON_Delete(answer);
+    return result;
+}
+
+int kinectd_send_pose(const struct kinectd_address *address, int64_t stamp_ns,
+                      const struct kinectd_pose *camera_to_world, const char *frame_id, int timeout_ms)
+{
+    if (!message_pose_is_finite(camera_to_world))
+        return FAIL(daemon_last_error(), EINVAL, "camera_to_world is not finite");
+    cJSON *root = control_begin_request("pose");
+    message_add_time(root, "stamp", stamp_ns);
+    message_add_pose(root, "pose", camera_to_world);
+    if (frame_id)
+        json_add_text(root, "frame_id", frame_id);
+    char *request = json_finish(root);
+    int result = request ? kinectd_request(address, request, timeout_ms, NULL)
+                         : FAIL(daemon_last_error(), ENOMEM, "out of memory");
+    free(request);
     return result;
 }

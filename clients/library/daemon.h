@@ -23,6 +23,9 @@ struct error *daemon_last_error(void);
 int daemon_find(const struct kinectd_address *address, enum daemon_socket socket, struct daemon_route *route,
                 struct error *error);
 
+/* -ENOTSUP if the daemon has another source. */
+int daemon_find_feed(const struct kinectd_address *address, struct daemon_route *route, struct error *error);
+
 /* link_open, with the endpoint and keys of the route. */
 int daemon_connect(void *context, const struct daemon_route *route, struct link link, void **socket,
                    struct error *error);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "clients/library/daemon.h"
 #include "clients/library/frame_buffer.h"
@@ -34,7 +35,9 @@ int frame_buffer_decode(struct frame_buffer *buffer, zmq_msg_t *received, struct
                                            .filled_mm = message.filled.bytes ? filled_mm : NULL,
                                            .rgb = message.colour.bytes ? rgb : NULL,
                                            .has_pose = message.has_pose,
-                                           .camera_to_world = message.camera_to_world};
+                                           .camera_to_world = message.camera_to_world,
+                                           .is_grey = message.is_grey};
+    memcpy(buffer->frame.world_frame_id, message.world_frame_id, sizeof message.world_frame_id);
     return frame_decode_images(&message, depth_mm, filled_mm, rgb, error);
 }
 

@@ -31,18 +31,22 @@ struct kinectd_address {
     const char *publish, *frames, *control;
     const char *server_key; /* over TCP: the daemon's public key, or a file that holds it */
     const char *key_file;   /* over TCP: your own NAME.key_secret */
+    const void *reserved[4];
 };
 
 /* Detections */
 
-/* All zeros, or NULL, gives every message of every detector. */
+/* All zeros, or NULL, gives every message of every detector but KINECTD_WORLD, which has to be asked for. */
 struct kinectd_filter {
-    unsigned detectors;        /* 1 << KINECTD_OBJECTS and so on; 0 for all */
-    const char *const *labels; /* ends with NULL. Other labels are left out; the message still comes */
+    unsigned detectors; /* 1 << KINECTD_OBJECTS and so on; 0 for all */
+    /* Ends with NULL. Other labels are left out, and so are the detectors that look for none of these: an
+     * empty update means that its detector looked for them, and found none. */
+    const char *const *labels;
     double min_score;
     bool newest_only;     /* of each detector and daemon, however long since the last read */
     bool with_status;     /* also give the daemon's status, each second */
     double stale_after_s; /* 0 for one second */
+    uint64_t reserved[4];
 };
 
 struct kinectd_update {
@@ -54,14 +58,25 @@ struct kinectd_update {
     bool restarted;  /* the daemon is a new one, and so are its track ids */
     double age_s;    /* since capture or, if not live, since the daemon took the frame; by both wall clocks */
     bool stale;      /* too old to act on, or the clocks disagree */
+    uint64_t reserved[4];
     struct kinectd_message message;
 };
 
 struct kinectd_subscriber;
 
+/* Hands out only the first `detector_count` detectors, so that one which a later library adds cannot overrun
+ * a compiled program's arrays. kinectd_subscribe supplies the count. */
+KINECTD_API int kinectd_subscribe_knowing(int detector_count, const struct kinectd_address *address,
+                                          const struct kinectd_filter *filter,
+                                          struct kinectd_subscriber **subscriber);
+
 /* With a NULL address, or one that has `publish`, the daemon may start later. */
-KINECTD_API int kinectd_subscribe(const struct kinectd_address *address, const struct kinectd_filter *filter,
-                                  struct kinectd_subscriber **subscriber);
+static inline int kinectd_subscribe(const struct kinectd_address *address,
+                                    const struct kinectd_filter *filter,
+                                    struct kinectd_subscriber **subscriber)
+{
+    return kinectd_subscribe_knowing(KINECTD_DETECTOR_COUNT, address, filter, subscriber);
+}
 
 /* Merges one more daemon's messages into the same subscriber, up to KINECTD_MAX_DAEMONS in all. */
 KINECTD_API int kinectd_subscribe_also(struct kinectd_subscriber *subscriber,
@@ -69,7 +84,8 @@ KINECTD_API int kinectd_subscribe_also(struct kinectd_subscriber *subscriber,
 
 enum { KINECTD_MAX_DAEMONS = 16, KINECTD_MAX_PRESENT = KINECTD_MAX_DAEMONS * KINECTD_DETECTOR_COUNT };
 
-/* *update lasts until the next call. */
+/* *update lasts until the next call. -ENOENT, once: nothing looks for one of the filter's labels. After any
+ * failure the subscriber is still good, so a program may go on and wait for the label to be taught. */
 KINECTD_API int kinectd_receive(struct kinectd_subscriber *subscriber, int timeout_ms,
                                 const struct kinectd_update **update);
 
@@ -105,7 +121,32 @@ KINECTD_API int kinectd_frames_receive(struct kinectd_frames *frames, int timeou
 /* Accepts NULL. */
 KINECTD_API void kinectd_frames_close(struct kinectd_frames *frames);
 
+/* Frames from a program, for a daemon on this machine that was started with `--source feed` */
+
+struct kinectd_feeder;
+
+/* `sensor` names the camera in the daemon's messages. The feeder outlasts a restart of the daemon. */
+KINECTD_API int kinectd_feeder_open(const struct kinectd_address *address, const char *sensor,
+                                    struct kinectd_feeder **feeder);
+
+/* Returns once the daemon has the frame, or has refused it. Set capture.camera and depth_mm. The rest may be
+ * zero: a stamp of 0 is now. Messages count the calls, from 0, in `frame`. */
+KINECTD_API int kinectd_feed(struct kinectd_feeder *feeder, const struct kinectd_frame *frame,
+                             int timeout_ms);
+
+/* Says what is wrong with the camera. The daemon's status shows it for the next few seconds. */
+KINECTD_API int kinectd_feed_fault(struct kinectd_feeder *feeder, const char *reason, int timeout_ms);
+
+/* Accepts NULL. */
+KINECTD_API void kinectd_feeder_close(struct kinectd_feeder *feeder);
+
 /* Control */
+
+/* Tells the daemon where the camera was at a time on the clock of the frames' stamps. The pose takes the
+ * optical frame to the world's, which `frame_id` names, or NULL. From any thread. */
+KINECTD_API int kinectd_send_pose(const struct kinectd_address *address, int64_t stamp_ns,
+                                  const struct kinectd_pose *camera_to_world, const char *frame_id,
+                                  int timeout_ms);
 
 /* Sends a JSON request, such as {"command": "tilt", "degrees": 10}, from any thread. If the daemon answers,
  * even with a refusal, *reply is its JSON, for the caller to free(); otherwise NULL. `reply` may be NULL.

@@ -9,11 +9,12 @@
 #include <unistd.h>
 
 #include "clients/library/daemon.h"
+#include "clients/library/labels.h"
 #include "clients/library/seconds.h"
 #include "protocol/message_codec.h"
 #include "protocol/places.h"
 
-enum { TOPIC_COUNT = KINECTD_DETECTOR_COUNT + 1, PREFIX_BYTES = 32 };
+enum { TOPIC_COUNT = KINECTD_DETECTOR_COUNT + 1, PREFIX_BYTES = 32, DRAIN_MS = 100 };
 enum { MAX_SOCKETS = KINECTD_MAX_DAEMONS * TOPIC_COUNT };
 
 #define DEFAULT_STALE_AFTER_S 1.0
@@ -23,11 +24,13 @@ enum { MAX_SOCKETS = KINECTD_MAX_DAEMONS * TOPIC_COUNT };
 struct history {
     char run[KINECTD_NAME_BYTES];
     struct kinectd_update last[KINECTD_DETECTOR_COUNT];
+    struct label_search search;
 };
 
 struct kinectd_subscriber {
     struct kinectd_filter filter; /* its labels are copied below */
     char **labels;
+    unsigned chosen; /* the detectors to hand out */
     void *context;
     int daemon_count, socket_count;
     int turn; /* the socket to try first, so that a busy one starves no other */
@@ -40,17 +43,6 @@ struct kinectd_subscriber {
     char *json;
     struct kinectd_update update;
 };
-
-static char **copy_labels(const char *const *labels)
-{
-    size_t count = 0;
-    while (labels[count])
-        count++;
-    char **copies = calloc(count + 1, sizeof *copies);
-    for (size_t i = 0; copies && i < count; i++)
-        copies[i] = strdup(labels[i]);
-    return copies;
-}
 
 static int watch(const struct kinectd_subscriber *subscriber, int descriptor)
 {
@@ -87,20 +79,24 @@ static int add_topics(struct kinectd_subscriber *subscriber, const struct daemon
                       struct error *error)
 {
     const struct kinectd_filter *filter = &subscriber->filter;
-    if (!filter->detectors && !filter->newest_only && !filter->with_status)
-        return add_socket(subscriber, route, "detections.", error);
+    char prefixes[TOPIC_COUNT][PREFIX_BYTES];
+    int count = 0;
+    bool by_one_prefix = !filter->detectors && !filter->newest_only;
+    if (by_one_prefix)
+        snprintf(prefixes[count++], PREFIX_BYTES, "%s", DETECTIONS_PREFIX);
+    for (int detector = 0; !by_one_prefix && detector < KINECTD_DETECTOR_COUNT; detector++)
+        if (subscriber->chosen >> detector & 1)
+            snprintf(prefixes[count++], PREFIX_BYTES, "%s ", message_topics[detector]);
+    if (filter->with_status || filter->labels)
+        snprintf(prefixes[count++], PREFIX_BYTES, "%s ", STATUS_TOPIC);
+
     int result = 0, first = subscriber->socket_count;
-    for (int topic = 0; topic < TOPIC_COUNT && result == 0; topic++) {
-        bool is_status = topic == KINECTD_DETECTOR_COUNT;
-        if (is_status ? !filter->with_status : !((filter->detectors ?: SIGHTING_DETECTORS) >> topic & 1))
-            continue;
-        char prefix[PREFIX_BYTES];
-        int length = snprintf(prefix, sizeof prefix, "%s ", is_status ? STATUS_TOPIC : message_topics[topic]);
-        if (filter->newest_only || subscriber->socket_count == first)
-            result = add_socket(subscriber, route, prefix, error);
+    for (int i = 0; i < count && result == 0; i++)
+        if (filter->newest_only || i == 0)
+            result = add_socket(subscriber, route, prefixes[i], error);
         else
-            zmq_setsockopt(subscriber->sockets[first].socket, ZMQ_SUBSCRIBE, prefix, (size_t)length);
-    }
+            zmq_setsockopt(subscriber->sockets[first].socket, ZMQ_SUBSCRIBE, prefixes[i],
+                           strlen(prefixes[i]));
     return result;
 }
 
@@ -128,29 +124,33 @@ int kinectd_subscribe_also(struct kinectd_subscriber *subscriber, const struct k
 }
 
 static int prepare(struct kinectd_subscriber *subscriber, const struct kinectd_filter *filter,
-                   struct error *error)
+                   int detector_count, struct error *error)
 {
+    unsigned known =
+        (1U << (detector_count < KINECTD_DETECTOR_COUNT ? detector_count : KINECTD_DETECTOR_COUNT)) - 1;
     subscriber->filter = *filter;
-    subscriber->labels = filter->labels ? copy_labels(filter->labels) : NULL;
+    subscriber->chosen = filter->detectors ? filter->detectors : SIGHTING_DETECTORS & known;
+    subscriber->labels = filter->labels ? labels_copy(filter->labels) : NULL;
     subscriber->context = zmq_ctx_new();
     subscriber->readable = epoll_create1(EPOLL_CLOEXEC);
     subscriber->backlog = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (filter->stale_after_s == 0)
         subscriber->filter.stale_after_s = DEFAULT_STALE_AFTER_S;
-    if (filter->detectors >> KINECTD_DETECTOR_COUNT)
+    if (filter->detectors & ~known)
         return FAIL(error, EINVAL, "the filter names a detector that does not exist");
     if ((filter->labels && !subscriber->labels) || watch(subscriber, subscriber->backlog) < 0)
         return FAIL(error, ENOMEM, "out of memory or descriptors");
     return 0;
 }
 
-int kinectd_subscribe(const struct kinectd_address *address, const struct kinectd_filter *filter,
-                      struct kinectd_subscriber **subscriber)
+int kinectd_subscribe_knowing(int detector_count, const struct kinectd_address *address,
+                              const struct kinectd_filter *filter, struct kinectd_subscriber **subscriber)
 {
     *subscriber = calloc(1, sizeof **subscriber);
     if (!*subscriber)
         return FAIL(daemon_last_error(), ENOMEM, "out of memory");
-    int result = prepare(*subscriber, filter ? filter : &(struct kinectd_filter){0}, daemon_last_error());
+    int result = prepare(*subscriber, filter ? filter : &(struct kinectd_filter){0}, detector_count,
+                         daemon_last_error());
     if (result == 0)
         result = kinectd_subscribe_also(*subscriber, address);
     if (result < 0) {
@@ -162,10 +162,8 @@ int kinectd_subscribe(const struct kinectd_address *address, const struct kinect
 
 static bool is_wanted(const struct kinectd_subscriber *subscriber, const struct kinectd_detection *detection)
 {
-    bool listed = !subscriber->labels;
-    for (char **label = subscriber->labels; !listed && *label; label++)
-        listed = strcmp(*label, detection->label) == 0;
-    return listed && detection->score >= subscriber->filter.min_score;
+    return detection->score >= subscriber->filter.min_score &&
+           (!subscriber->labels || labels_include(subscriber->labels, detection->label));
 }
 
 static void apply_filter(const struct kinectd_subscriber *subscriber, struct kinectd_message *message)
@@ -211,7 +209,32 @@ static bool is_repeat(const struct history *history, const struct kinectd_messag
     return is_of_run(last, message->capture.run) && last->message.seq == message->seq;
 }
 
-/* -EAGAIN for a repeat, or a topic that a later release added. */
+static int digest_status(struct kinectd_subscriber *subscriber, struct history *history, struct error *error)
+{
+    int result = subscriber->labels ? label_search_update(&history->search, subscriber->labels,
+                                                          subscriber->chosen, subscriber->json, error)
+                                    : 0;
+    return result == 0 && !subscriber->filter.with_status ? -EAGAIN : result;
+}
+
+static int digest_detections(struct kinectd_subscriber *subscriber, struct history *history, size_t length,
+                             struct error *error)
+{
+    struct kinectd_update *update = &subscriber->update;
+    int result = message_decode(subscriber->json, length, &update->message, error);
+    if (result < 0)
+        return result;
+    if (!(subscriber->chosen >> update->message.detector & 1) || is_repeat(history, &update->message))
+        return -EAGAIN;
+    apply_filter(subscriber, &update->message);
+    if (subscriber->labels && !label_search_covers(&history->search, subscriber->chosen, &update->message))
+        return -EAGAIN;
+    judge_age(subscriber, update);
+    follow_history(history, update);
+    return 0;
+}
+
+/* -EAGAIN for what is not to be handed out, such as a repeat, or a topic that a later release added. */
 static int digest(struct kinectd_subscriber *subscriber, int daemon, const char *bytes, size_t length,
                   struct error *error)
 {
@@ -222,23 +245,18 @@ static int digest(struct kinectd_subscriber *subscriber, int daemon, const char 
         return -EAGAIN;
     length -= (size_t)(json - bytes);
     free(subscriber->json);
-    subscriber->json = strndup(json, length);
+    subscriber->json = malloc(length + 1);
     if (!subscriber->json)
         return FAIL(error, ENOMEM, "out of memory");
+    *(char *)mempcpy(subscriber->json, json, length) = '\0';
     struct kinectd_update *update = &subscriber->update;
     memset(update, 0, UPDATE_HEAD_BYTES);
     update->daemon = daemon;
     update->json = subscriber->json;
     update->is_status = status;
-    int result = status ? 0 : message_decode(json, length, &update->message, error);
-    if (result < 0 || status)
-        return result;
-    if (is_repeat(&subscriber->histories[daemon], &update->message))
-        return -EAGAIN;
-    apply_filter(subscriber, &update->message);
-    judge_age(subscriber, update);
-    follow_history(&subscriber->histories[daemon], update);
-    return 0;
+    struct history *history = &subscriber->histories[daemon];
+    return status ? digest_status(subscriber, history, error)
+                  : digest_detections(subscriber, history, length, error);
 }
 
 static int take_one(struct kinectd_subscriber *subscriber, struct error *error)
@@ -267,7 +285,8 @@ int kinectd_receive(struct kinectd_subscriber *subscriber, int timeout_ms,
         double left_ms = timeout_ms - 1e3 * (seconds_on(CLOCK_MONOTONIC) - began_s);
         long wait_ms = timeout_ms < 0 ? -1 : lround(fmax(left_ms, 0));
         int ready = zmq_poll(subscriber->sockets, subscriber->socket_count, wait_ms);
-        if (ready <= 0) {
+        /* Messages that are not handed out must not put off the deadline. */
+        if (ready <= 0 || (timeout_ms >= 0 && left_ms < -DRAIN_MS)) {
             result = ready < 0 ? FAIL(error, EINTR, "interrupted")
                                : FAIL(error, ETIMEDOUT, "no message came within %d ms", timeout_ms);
             break;
@@ -316,9 +335,7 @@ void kinectd_unsubscribe(struct kinectd_subscriber *subscriber)
     link_end_context(subscriber->context);
     close(subscriber->readable);
     close(subscriber->backlog);
-    for (char **label = subscriber->labels; label && *label; label++)
-        free(*label);
-    free(subscriber->labels);
+    labels_free(subscriber->labels);
     free(subscriber->json);
     free(subscriber);
 }

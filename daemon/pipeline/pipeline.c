@@ -33,6 +33,7 @@ int pipeline_open(const struct settings *settings, const struct pipeline_outputs
 {
     struct pipeline *made = NEW(struct pipeline, 1);
     struct source_options options = settings_source_options(settings);
+    options.runtime_dir = settings->runtime_dir;
     int status = source_open(settings->source, &options, &made->source, error);
     made->provenance = provenance_create(made->source, settings);
     if (status == 0 && settings->as_recorded)

@@ -21,7 +21,7 @@ static const char *const ODOMETRY[] = {"auto", "source", "depth", "none"};
 // clang-format off
 const struct setting SETTING_TABLE[] = {
     {"source", "SOURCE", SETTING_SOURCE, AT(source), SETTINGS_DAEMON, AT_START, "kinect",
-     .help = "kinect, kinect:SERIAL, simulator, a recording, a folder or a frames endpoint"},
+     .help = "kinect, kinect:SERIAL, simulator, feed, a recording, a folder or a frames endpoint"},
     {"config", "FILE", SETTING_PATH, AT(config), SETTINGS_MODELS, AT_START, "",
      .help = "the settings file, in place of the user's or the system's"},
     {"instance", "NAME", SETTING_NAME, AT(instance), SETTINGS_MODELS, AT_START, "",

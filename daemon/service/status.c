@@ -6,6 +6,8 @@
 
 #include "base/memory.h"
 #include "protocol/message_codec.h"
+#include "protocol/places.h"
+#include "sources/source_type.h"
 
 enum { COARSE_DECIMALS = 1, FINE_DECIMALS = 3, SETTING_DECIMALS = 6 };
 
@@ -34,6 +36,11 @@ static void describe_daemon(const struct service *service, const struct settings
     json_add_text(endpoints, "publish", service->sockets->endpoints[SOCKET_PUBLISH]);
     json_add_text(endpoints, "frames", service->sockets->endpoints[SOCKET_FRAMES]);
     json_add_text(endpoints, "control", service->sockets->endpoints[SOCKET_CONTROL]);
+    if (source_type_of(settings->source) == SOURCE_TYPE_FEED) {
+        char *feed = places_socket_endpoint(settings->runtime_dir, FEED_SOCKET_NAME);
+        json_add_text(endpoints, "feed", feed);
+        free(feed);
+    }
     cJSON_AddBoolToObject(endpoints, "secure_publish",
                           settings->secure_publish && gate_guards(settings->publish));
 }

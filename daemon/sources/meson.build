@@ -1,4 +1,5 @@
 core_sources += files(
-  'kinect.c', 'remote.c', 'replay.c', 'simulator.c', 'source.c', 'simulator/props.c', 'simulator/stage.c',
+  'kinect.c', 'feed.c', 'receiver.c', 'remote.c', 'replay.c', 'simulator.c', 'source.c',
+  'simulator/props.c', 'simulator/stage.c',
 )
 subdir('kinect')

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "protocol/places.h"
+#include "sources/feed.h"
 #include "sources/kinect.h"
 #include "sources/remote.h"
 #include "sources/replay.h"
@@ -22,6 +23,8 @@ enum source_type source_type_of(const char *name)
         return SOURCE_TYPE_KINECT;
     if (is_word_or_variant(name, "simulator"))
         return SOURCE_TYPE_SIMULATOR;
+    if (strcasecmp(name, "feed") == 0)
+        return SOURCE_TYPE_FEED;
     return places_is_endpoint(name) ? SOURCE_TYPE_REMOTE : SOURCE_TYPE_PATH;
 }
 
@@ -36,6 +39,8 @@ int source_open(const char *name, const struct source_options *options, struct s
         return kinect_open(variant, options, source, error);
     case SOURCE_TYPE_SIMULATOR:
         return simulator_open(variant, options, source, error);
+    case SOURCE_TYPE_FEED:
+        return feed_open(options, source, error);
     case SOURCE_TYPE_REMOTE:
         return remote_open(name, options, source, error);
     default:

@@ -1,5 +1,5 @@
-/* Where frames come from: one small table of functions over a Kinect, a replay, the simulator or another
- * daemon. One thread calls next and close; describe and command are safe from any thread. */
+/* Where frames come from: one small table of functions over a Kinect, a replay, the simulator, a program or
+ * another daemon. One thread calls next and close; describe and command are safe from any thread. */
 #pragma once
 
 #include "base/frame.h"
@@ -14,6 +14,7 @@ struct source_options {
     double depth_scale_mm;    /* of one step of depth; 0 for the source's own */
     const char *depth_topic, *colour_topic;   /* for a bag with several; NULL to find them */
     const char *server_key, *client_key_file; /* CURVE, for another daemon; NULL for none */
+    const char *runtime_dir;                  /* where `feed` opens its socket; NULL outside the daemon */
 };
 
 struct source_status {
@@ -51,7 +52,8 @@ struct source_functions {
     void (*close)(struct source *source);
 };
 
-/* `name` is kinect, kinect:SERIAL, simulator, a ZeroMQ endpoint, or the path of a recording or folder. */
+/* `name` is kinect, kinect:SERIAL, simulator, feed, a ZeroMQ endpoint, or the path of a recording or folder.
+ */
 int source_open(const char *name, const struct source_options *options, struct source **source,
                 struct error *error);
 

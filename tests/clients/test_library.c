@@ -103,7 +103,7 @@ static const struct kinectd_update *pass(int stand_in, uint64_t seq)
 static void filters_and_notices(void **state)
 {
     (void)state;
-    subscribe((struct kinectd_filter){.labels = (const char *[]){"mug", NULL}, .min_score = 0.5}, 1);
+    subscribe((struct kinectd_filter){.labels = (const char *[]){"mug", NULL}, .min_score = 0.5}, 2);
     const struct kinectd_update *update = pass(0, 7);
     assert_int_equal(update->message.count, 1);
     assert_int_equal(update->message.detections[0].symmetry[1], 2);
@@ -122,6 +122,87 @@ static void filters_and_notices(void **state)
     update = pass(0, 50);
     assert_true(update->restarted && update->missed == 0);
     assert_int_equal(kinectd_receive(rig.subscriber, 1, &update), -ETIMEDOUT);
+}
+
+static void publish_status(int uptime_s)
+{
+    char text[512];
+    int length =
+        snprintf(text, sizeof text,
+                 "status {\"uptime_s\": %d, \"detectors\": {\"objects\": {\"messages\": 1}}, \"models\": ["
+                 "{\"label\": \"can\", \"kind\": \"object\", \"active\": true},"
+                 "{\"label\": \"sofa\", \"kind\": \"furniture\", \"active\": false}]}",
+                 uptime_s);
+    zmq_send(rig.sockets[0], text, (size_t)length, 0);
+}
+
+static void a_label_is_heard_of_only_from_the_detector_that_looks_for_it(void **state)
+{
+    (void)state;
+    subscribe((struct kinectd_filter){.labels = (const char *[]){"can", "sofa", NULL}}, 2);
+    for (int uptime_s = 1; uptime_s <= 3; uptime_s++) {
+        publish_status(uptime_s);
+        const struct kinectd_update *update;
+        if (uptime_s == 2) {
+            assert_int_equal(kinectd_receive(rig.subscriber, DEADLINE_MS, &update), -ENOENT);
+            assert_non_null(strstr(kinectd_error(), "\"sofa\""));
+        }
+        rig.message.detector = KINECTD_FURNITURE;
+        publish(0, uptime_s);
+        rig.message.detector = KINECTD_OBJECTS;
+        update = pass(0, uptime_s);
+        assert_true(update->message.detector == KINECTD_OBJECTS && update->message.count == 0);
+    }
+}
+
+static void a_program_gets_no_detector_that_its_header_lacked(void **state)
+{
+    (void)state;
+    assert_int_equal(kinectd_subscribe_knowing(KINECTD_UNKNOWN,
+                                               &(struct kinectd_address){.publish = rig.endpoints[0]}, NULL,
+                                               &rig.subscriber),
+                     0);
+    await_subscriptions(0, 1);
+    for (rig.message.detector = KINECTD_UNKNOWN; rig.message.detector < KINECTD_DETECTOR_COUNT;
+         rig.message.detector++)
+        publish(0, 1);
+    rig.message.detector = KINECTD_FURNITURE;
+    assert_int_equal(pass(0, 1)->message.detector, KINECTD_FURNITURE);
+}
+
+/* Programs that were compiled for soname 2 hold these numbers. */
+static void the_public_structs_keep_their_layout(void **state)
+{
+    (void)state;
+    if (sizeof(void *) != sizeof(uint64_t))
+        skip();
+    const size_t layout[][2] = {
+        {sizeof(struct kinectd_address), 88},
+        {sizeof(struct kinectd_filter), 72},
+        {sizeof(struct kinectd_capture), 360},
+        {sizeof(struct kinectd_detection), 1024},
+        {sizeof(struct kinectd_update), 103992},
+        {sizeof(struct kinectd_frame), 592},
+        {offsetof(struct kinectd_detection, track), 280},
+        {offsetof(struct kinectd_detection, seen_by), 888},
+        {offsetof(struct kinectd_message, world), 560},
+        {offsetof(struct kinectd_update, message), 88},
+        {offsetof(struct kinectd_message, detections), 1504},
+        {offsetof(struct kinectd_frame, is_grey), 521},
+        {KINECTD_WORLD, 4},
+    };
+    for (size_t i = 0; i < sizeof layout / sizeof layout[0]; i++)
+        assert_int_equal(layout[i][0], layout[i][1]);
+}
+
+static void the_world_comes_to_those_who_ask(void **state)
+{
+    (void)state;
+    subscribe((struct kinectd_filter){.detectors = 1 << KINECTD_WORLD}, 1);
+    publish(0, 1);
+    rig.message.detector = KINECTD_WORLD;
+    rig.message.detections[1].last_seen_ns = 7;
+    assert_int_equal(pass(0, 1)->message.detections[1].last_seen_ns, 7);
 }
 
 static void a_bad_message_is_an_error_and_the_next_one_comes(void **state)
@@ -230,6 +311,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(filters_and_notices),
+        TEST(a_label_is_heard_of_only_from_the_detector_that_looks_for_it),
+        TEST(a_program_gets_no_detector_that_its_header_lacked),
+        cmocka_unit_test(the_public_structs_keep_their_layout),
+        TEST(the_world_comes_to_those_who_ask),
         TEST(a_bad_message_is_an_error_and_the_next_one_comes),
         TEST(the_descriptor_is_readable_while_messages_wait),
         TEST(newest_only_keeps_the_last_of_each_detector),

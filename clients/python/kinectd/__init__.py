@@ -8,12 +8,15 @@ Lengths are metres and times seconds. One thread at a time may use each Subscrib
 """
 
 from .control import Control
+from .feeder import Feeder
 from .frames import Frame, Frames
+from .labels import LabelWarning
 from .link import Address, NoDaemon, ProtocolError, Refused
-from .messages import Base, Box2D, Box3D, Camera, Capture, Detection, Place, Plane, Pose, Update
+from .messages import Base, Box2D, Box3D, Camera, Capture, Detection, Place, Plane, Pose, Update, World
 from .subscriber import Subscriber
 
 __all__ = [
-    "Address", "Base", "Box2D", "Box3D", "Camera", "Capture", "Control", "Detection", "Frame", "Frames",
-    "NoDaemon", "Place", "Plane", "Pose", "ProtocolError", "Refused", "Subscriber", "Update",
+    "Address", "Base", "Box2D", "Box3D", "Camera", "Capture", "Control", "Detection", "Feeder", "Frame",
+    "Frames", "LabelWarning", "NoDaemon", "Place", "Plane", "Pose", "ProtocolError", "Refused", "Subscriber",
+    "Update", "World",
 ]

@@ -1,11 +1,12 @@
 """Requests to a daemon."""
 
 import time
+from collections.abc import Sequence
 from typing import Literal
 
 from . import link
 from .link import Address, Refused
-from .messages import Box2D, Json
+from .messages import Box2D, Json, write_pose, write_time
 
 JOB_POLL_S = 0.05
 
@@ -87,6 +88,13 @@ class Control:
 
     def seek(self, seconds: float) -> None:
         self.request("seek", seconds=seconds)
+
+    def send_pose(self, stamp_ns: int, camera_to_world: Sequence[Sequence[float]],
+                  frame_id: str | None = None) -> None:
+        """Where the camera was at a time on the clock of the frames' stamps. `frame_id` names the world."""
+        named = {"frame_id": frame_id} if frame_id else {}
+        self.request("pose", stamp=write_time(stamp_ns), pose=write_pose("camera_to_world", camera_to_world),
+                     **named)
 
     def tilt(self, degrees: float) -> None:
         self.request("tilt", degrees=degrees)

@@ -10,7 +10,7 @@ import zmq
 
 from . import link
 from .link import Address
-from .messages import Capture, read_capture
+from .messages import Capture, Pose, read_capture, read_pose
 
 QUEUED_FRAMES = 8
 MM_PER_M = 1000
@@ -29,6 +29,8 @@ class Frame:
     """As measured; 0 is no data."""
     filled_mm: npt.NDArray[np.uint16] | None
     rgb: npt.NDArray[np.uint8] | None
+    camera_to_world: Pose | None = None
+    """Where the source knows it."""
 
     def points(self) -> npt.NDArray[np.float32]:
         """Each pixel's x, y and z in the optical frame; NaN where nothing was measured."""
@@ -50,7 +52,8 @@ def _read_frame(received: bytes) -> Frame:
             image = memoryview(received)[offset:offset + header[name]["bytes"]]
             images[name] = np.frombuffer(image, sample).reshape(*grid, *pixel)
             offset += len(image)
-    return Frame(capture, header["seq"], images["depth"], images.get("filled"), images.get("colour"))
+    return Frame(capture, header["seq"], images["depth"], images.get("filled"), images.get("colour"),
+                 read_pose(header["camera_to_world"]) if "camera_to_world" in header else None)
 
 
 class Frames:

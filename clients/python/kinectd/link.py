@@ -154,7 +154,11 @@ def request(address: Address, fields: Json, timeout_s: float) -> Json:
     endpoint = private_endpoint(address, "control")
     with connect(zmq.REQ, endpoint, address, {}) as opened:
         opened.send(json.dumps({"version": PROTOCOL_VERSION, **fields}).encode())
-        reply = parse(receive(opened, timeout_s, f"no answer from {endpoint}"))
+        return check_reply(receive(opened, timeout_s, f"no answer from {endpoint}"))
+
+
+def check_reply(answer: bytes) -> Json:
+    reply = parse(answer)
     if not reply["ok"]:
         raise Refused(reply["error"], reply["reason"])
     return reply

@@ -1,6 +1,8 @@
 """What a daemon publishes, as typed values. docs/protocol.md explains each field."""
 
+import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -51,6 +53,17 @@ class Base(NamedTuple):
     camera: Pose
 
 
+class World(NamedTuple):
+    """The world's frame, and the pose that takes the optical frame to it."""
+
+    frame_id: str
+    camera: Pose
+    odometry: str
+    """Where that pose comes from: "source", "depth" or "none"; or "lost"."""
+    epoch: int
+    """Changes when the world is forgotten and begins again."""
+
+
 class Place(NamedTuple):
     """Where a detection is, in the robot's frame."""
 
@@ -60,7 +73,10 @@ class Place(NamedTuple):
 
 
 class Detection(NamedTuple):
-    """One thing that was found, in the optical frame: x right, y down, z forward."""
+    """One thing that was found, in the optical frame: x right, y down, z forward.
+
+    In an update of the world it is one thing that is remembered, in the world's frame.
+    """
 
     label: str
     score: float
@@ -74,6 +90,12 @@ class Detection(NamedTuple):
     visible: float | None
     symmetry: tuple[int, ...] | None
     base: Place | None
+    covariance: Vector | None = None
+    """36 numbers, row by row over x, y, z and the turns about those axes."""
+    position_from_plane: bool = False
+    support: Plane | None = None
+    last_seen_ns: int | None = None
+    seen_by: str | None = None
 
 
 class Capture(NamedTuple):
@@ -92,7 +114,7 @@ class Capture(NamedTuple):
 
 @dataclass(slots=True)
 class Update:
-    """What one detector found in one frame."""
+    """What one detector found in one frame or, from "world", what is remembered after it."""
 
     capture: Capture
     detector: str
@@ -113,6 +135,7 @@ class Update:
     """Messages of this detector since the last that was read."""
     restarted: bool = False
     """The daemon is a new one, and so are its track ids."""
+    world: World | None = None
 
     @property
     def age_s(self) -> float:
@@ -128,23 +151,38 @@ def _time_ns(json: Json) -> int:
     return int(json["sec"] * NS_PER_S + json["nanosec"])
 
 
-def _pose(json: Json) -> Pose:
-    return Pose(tuple(json["position"]), tuple(json["orientation"]))
+# A message may hold a hundred detections, and this spares each of their parts a call of NamedTuple's __new__.
+_new = tuple.__new__
 
 
-def _place(json: Json) -> Place:
+def read_pose(json: Json) -> Pose:
+    return _new(Pose, (tuple(json["position"]), tuple(json["orientation"])))
+
+
+def _plane(json: Json) -> Plane:
+    return _new(Plane, (tuple(json["normal"]), json["offset"]))
+
+
+def _place(json: Json) -> tuple[Box3D, Pose | None, Pose | None]:
     box = json["box3d"]
-    return Place(Box3D(tuple(box["center"]), tuple(box["size"]), tuple(box["orientation"])),
-                 _pose(json["pose"]) if "pose" in json else None,
-                 _pose(json["smoothed"]) if "smoothed" in json else None)
+    return (_new(Box3D, (tuple(box["center"]), tuple(box["size"]), tuple(box["orientation"]))),
+            read_pose(json["pose"]) if "pose" in json else None,
+            read_pose(json["smoothed"]) if "smoothed" in json else None)
 
 
 def read_detection(json: Json) -> Detection:
-    box = json["box2d"]
-    return Detection(json["label"], json["score"], Box2D(box["x"], box["y"], box["width"], box["height"]),
-                     *_place(json), json.get("track"), json.get("age_s", 0.0), json.get("residual_mm"),
-                     json.get("visible"), tuple(json["symmetry"]) if "symmetry" in json else None,
-                     _place(json["base"]) if "base" in json else None)
+    box, get = json["box2d"], json.get
+    box3d, pose, smoothed = _place(json)
+    return _new(Detection, (
+        json["label"], json["score"], _new(Box2D, (box["x"], box["y"], box["width"], box["height"])),
+        box3d, pose, smoothed, get("track"), get("age_s", 0.0), get("residual_mm"), get("visible"),
+        tuple(json["symmetry"]) if "symmetry" in json else None,
+        _new(Place, _place(json["base"])) if "base" in json else None,
+        tuple(json["covariance"]) if "covariance" in json else None,
+        get("position_from_plane", False),
+        _plane(json["support"]) if "support" in json else None,
+        _time_ns(json["last_seen"]) if "last_seen" in json else None,
+        get("seen_by")))
 
 
 def read_capture(json: Json) -> Capture:
@@ -154,12 +192,36 @@ def read_capture(json: Json) -> Capture:
 
 
 def read_update(json: Json, detections: list[Detection], daemon: int, stale_after_s: float) -> Update:
-    capture, floor, base = read_capture(json), json.get("floor"), json.get("base")
+    capture, floor, base, world = read_capture(json), json.get("floor"), json.get("base"), json.get("world")
     if capture.source == "live" or "sent" not in json:
         born_s = capture.stamp_ns / NS_PER_S
     else:
         born_s = _time_ns(json["sent"]) / NS_PER_S - json["latency_ms"] / 1000
+    if world:
+        world = World(world["frame_id"], read_pose(world["camera"]), world["odometry"], world["epoch"])
     return Update(capture, json["detector"], json["seq"], json["quality"], detections,
-                  Plane(tuple(floor["normal"]), floor["offset"]) if floor else None,
-                  Base(base["frame_id"], _pose(base["camera"])) if base else None,
-                  json["latency_ms"], json, born_s, stale_after_s, daemon)
+                  _plane(floor) if floor else None,
+                  Base(base["frame_id"], read_pose(base["camera"])) if base else None,
+                  json["latency_ms"], json, born_s, stale_after_s, daemon, world=world)
+
+
+def write_time(time_ns: int) -> Json:
+    seconds, nanoseconds = divmod(int(time_ns), NS_PER_S)
+    return {"sec": seconds, "nanosec": nanoseconds}
+
+
+def write_numbers(name: str, values: Sequence[float], count: int) -> list[float]:
+    try:
+        numbers = [float(value) for value in values]
+    except (TypeError, ValueError):
+        numbers = []
+    if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        raise ValueError(f"{name} must be {count} finite numbers")
+    return numbers
+
+
+def write_pose(name: str, pose: Sequence[Sequence[float]]) -> Json:
+    if len(pose) != 2:
+        raise ValueError(f"{name} must be a position and a quaternion")
+    return {"position": write_numbers(f"the position of {name}", pose[0], 3),
+            "orientation": write_numbers(f"the orientation of {name}", pose[1], 4)}

@@ -10,10 +10,16 @@ from socket import socketpair
 import zmq
 
 from . import link
+from .labels import LabelSearch
 from .link import Address
 from .messages import Update, read_detection, read_update
 
-DETECTORS = ("objects", "parts", "furniture")
+# "parts" comes only from the stored messages of recordings from 0.1.0.
+DETECTORS = ("objects", "parts", "furniture", "unknown")
+TOPICS = {**{detector: f"detections.{detector} ".encode() for detector in DETECTORS}, "world": b"world "}
+STATUS_TOPIC = b"status "
+# How long past its deadline receive() goes on through messages that are not handed out.
+DRAIN_S = 0.1
 DEFAULT_PUBLISH = "tcp://127.0.0.1:5570"
 
 
@@ -40,18 +46,22 @@ class Subscriber:
     """Iterate over it, or call receive().
 
     Each address is an Address or a publish endpoint. With none, or with an endpoint, the daemon may start
-    later. `labels` and `min_score` leave detections out; the update still comes. `newest_only` keeps the
-    newest update of each detector and daemon, however long since the last read.
+    later. "world" has to be asked for among `detectors`. `newest_only` keeps the newest update of each
+    detector and daemon, however long since the last read.
+
+    `labels` and `min_score` leave detections out; the update still comes, if its detector looks for one of
+    the labels. A label that nothing looks for gives a LabelWarning.
     """
 
     def __init__(self, *addresses: Address | str, detectors: str | Iterable[str] = DETECTORS,
                  labels: str | Iterable[str] | None = None, min_score: float = 0.0,
                  newest_only: bool = False, stale_after_s: float = 1.0) -> None:
         chosen = _names(detectors)
-        if not chosen or not chosen <= set(DETECTORS):
-            raise ValueError(f"detectors must be among {', '.join(DETECTORS)}")
+        if not chosen or not chosen <= set(TOPICS):
+            raise ValueError(f"detectors must be among {', '.join(TOPICS)}")
         self._labels = None if labels is None else _names(labels)
         self._min_score, self._stale_after_s = min_score, stale_after_s
+        self._searches: dict[int, LabelSearch] = {}
         self._last: dict[int, dict[str, Update]] = {}
         self._sockets: deque[tuple[int, link.Socket]] = deque()
         # ZeroMQ's descriptors signal only changes. `_readable` gathers them, and `_backlog`, which we raise
@@ -60,11 +70,13 @@ class Subscriber:
         self._backlog, self._backlog_writer = socketpair()
         self._backlog_raised = False
         self._readable.register(self._backlog, select.EPOLLIN)
-        topics = [f"detections.{detector} ".encode() for detector in sorted(chosen)]
+        topics = [TOPICS[detector] for detector in sorted(chosen)] + [STATUS_TOPIC] * (labels is not None)
         # The newest message is kept for each socket, so then each topic needs its own.
         groups = [[topic] for topic in topics] if newest_only else [topics]
         for daemon, address in enumerate(addresses or [Address()]):
             endpoint, keys = _publisher_of(Address(publish=address) if isinstance(address, str) else address)
+            if self._labels is not None:
+                self._searches[daemon] = LabelSearch(self._labels, chosen)
             for first, *others in groups:
                 socket = link.connect(zmq.SUB, endpoint, keys,
                                       {zmq.CONFLATE: int(newest_only), zmq.SUBSCRIBE: first})
@@ -79,8 +91,10 @@ class Subscriber:
         end_s = None if timeout_s is None else time.monotonic() + timeout_s
         while (update := self._take()) is None:
             self._signal_backlog()
-            if not self._readable.poll(None if end_s is None else max(end_s - time.monotonic(), 0)):
-                raise TimeoutError(f"no message came within {timeout_s} s")
+            left_s = None if end_s is None else end_s - time.monotonic()
+            if (left_s and left_s < -DRAIN_S) or not self._readable.poll(left_s and max(left_s, 0)):
+                complaints = [search.complaint for search in self._searches.values() if search.complaint]
+                raise TimeoutError(": ".join([f"no message came within {timeout_s} s", *complaints[:1]]))
         self._signal_backlog()
         return update
 
@@ -128,16 +142,21 @@ class Subscriber:
             self._sockets.rotate()
             daemon, socket = self._sockets[0]
             if socket.get(zmq.EVENTS):
-                return self._follow_history(self._read(socket.recv(), daemon))
+                update = self._read(socket.recv(), daemon)
+                return update and self._follow_history(update)
         return None
 
-    def _read(self, received: bytes, daemon: int) -> Update:
-        json = link.parse(received.partition(b" ")[2])
+    def _read(self, received: bytes, daemon: int) -> Update | None:
+        json, search = link.parse(received.partition(b" ")[2]), self._searches.get(daemon)
         try:
+            if search and received.startswith(STATUS_TOPIC):
+                search.take_status(json)
+                return None
             detections = [read_detection(found) for found in json["detections"]
                           if found["score"] >= self._min_score
                           and (self._labels is None or found["label"] in self._labels)]
-            return read_update(json, detections, daemon, self._stale_after_s)
+            update = read_update(json, detections, daemon, self._stale_after_s)
+            return update if not search or search.covers(update) else None
         except (KeyError, TypeError) as cause:
             raise link.ProtocolError(f"the message is damaged: {cause!r}") from cause
 

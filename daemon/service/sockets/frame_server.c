@@ -1,5 +1,7 @@
 #include "service/sockets/frame_server.h"
 
+#include <string.h>
+
 #include "base/frame_slot.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -28,7 +30,11 @@ static void send_form(struct frame_server *server, const struct frame *frame, en
     struct kinectd_frame outgoing = {.capture = report_capture(&server->pipeline->provenance, frame),
                                      .seq = server->next_seq[form]++,
                                      .depth_mm = frame->depth_mm,
-                                     .rgb = frame->has_colour ? frame->rgb : NULL};
+                                     .rgb = frame->has_colour ? frame->rgb : NULL,
+                                     .has_pose = frame->has_pose,
+                                     .camera_to_world = pose_to_message(frame->camera_to_world),
+                                     .is_grey = frame->is_grey};
+    memcpy(outgoing.world_frame_id, frame->world_frame_id, sizeof outgoing.world_frame_id);
     if (form == FRAME_FILLED) {
         outgoing.filled_mm = RESIZE(server->filled_mm, camera_pixels(&frame->camera));
         inpaint(server->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height,

@@ -10,18 +10,26 @@
 /* The other topics are numbered as their detectors are. */
 enum { TOPIC_STATUS = KINECTD_DETECTOR_COUNT, TOPIC_COUNT };
 
+/* A repeat goes to every subscriber, so a crowd that joins at once must not cause one each. */
+#define STATUS_REPEAT_NS (50 * NS_PER_MS)
+
 struct publisher {
     struct outlet *outlet;
     struct player *player;
     struct recorder *recorder;
+    int64_t status_repeated_ns;
 };
 
-/* Whoever joins a paused replay is told what was found in the frame at which it stands. */
+/* Whoever joins is sent the last status and, in a paused replay, what was found in the standing frame. */
 static bool on_subscriber(void *context, int topic)
 {
     struct publisher *publisher = context;
-    if (topic == TOPIC_STATUS)
-        return false;
+    if (topic == TOPIC_STATUS) {
+        bool is_due = clock_steady_ns() - publisher->status_repeated_ns > STATUS_REPEAT_NS;
+        if (is_due)
+            publisher->status_repeated_ns = clock_steady_ns();
+        return is_due;
+    }
     player_release(publisher->player);
     return player_describe(publisher->player).paused;
 }

@@ -82,15 +82,17 @@ def test_c_programs_build_against_the_installed_library(sandbox, usual_daemon):
     flags = output_of("pkg-config", "--cflags", "--libs", "kinectd", env=env).split()
     exported = output_of("nm", "-D", "--defined-only", "-j", description.parents[1] / "libkinectd.so").split()
     assert exported and all(name.startswith("kinectd_") for name in exported)
+    # The structs of 0.1.0, whose soname ends in 1, had another layout.
+    assert "[libkinectd.so.2]" in output_of("readelf", "-d", description.parents[1] / "libkinectd.so")
 
-    (sandbox.folder / "mug.c").write_text(code_blocks("docs/clients.md", "c")[0])
-    for source, pattern in (sandbox.folder / "mug.c", r"a mug, ([\d.]+) m"), (
-        EXAMPLES / "print_detections.c",
-        r"^mug [\d.]+ at \S+ \S+ (\S+)",
+    manual = sandbox.folder / "mug.c"
+    manual.write_text(code_blocks("docs/clients.md", "c")[0])
+    for compiler, source, pattern in (
+        (["cc", "-std=c11"], manual, r"a mug, ([\d.]+) m"),
+        (["c++", "-std=c++11", "-x", "c++"], manual, r"a mug, ([\d.]+) m"),
+        (["cc", "-std=c11"], EXAMPLES / "print_detections.c", r"^mug [\d.]+ at \S+ \S+ (\S+)"),
     ):
-        output_of(
-            "cc", "-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror", source, *flags, "-o", staging / "a"
-        )
+        output_of(*compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", source, *flags, "-o", staging / "a")
         with Running(sandbox, staging / "a", env=env) as example:
             assert float(example.expect(pattern)[1]) == pytest.approx(
                 table().truth["mug"]["box3d"]["center"][2], abs=0.02
@@ -102,8 +104,8 @@ def test_the_grasp_example_waits_for_a_steady_pose(sandbox, python_env, usual_da
     with Running(sandbox, *command, "--rehearse", env=python_env) as example:
         pose = json.loads(example.expect("{.*}")[0])
     assert math.dist(pose["position"], table().truth["carton"]["pose"]["position"]) < 0.02
-    with Running(sandbox, *command, "--timeout", 1, env=python_env) as example:
-        assert example.process.wait(DEADLINE_S) == 1 and "no carton held still" in example.log.read_text()
+    with Running(sandbox, *command, env=python_env) as example:
+        assert example.process.wait(DEADLINE_S) == 1 and "give --rehearse" in example.log.read_text()
 
 
 def test_the_chair_example_turns_to_the_nearest_and_stops_when_blind(sandbox, python_env):

@@ -27,7 +27,7 @@ def test_the_stand_in_publishes_what_the_schema_allows():
 
 def test_filters_gaps_restarts_and_stale_data(publisher):
     with kinectd.Subscriber(publisher.endpoint, labels=["mug", "can"], min_score=0.885) as subscriber:
-        publisher.await_subscriptions(3)
+        publisher.await_subscriptions(5)
         publisher.send(7, ["mug", "chair", "can"])
         publisher.send(7)
         publisher.send(3, detector="furniture")
@@ -47,6 +47,56 @@ def test_filters_gaps_restarts_and_stale_data(publisher):
     assert [update.restarted for update in updates] == [False, False, False, True, False]
     assert [round(update.age_s / 3600) for update in updates] == [0, 0, -1, 1, 0]
     assert updates[2].stale and updates[3].stale
+
+
+def test_a_label_is_heard_of_only_from_the_detector_that_looks_for_it(sandbox):
+    daemon = table_daemon(sandbox, detectors="objects,furniture")
+    with kinectd.Subscriber(daemon.publish, labels=["mug"], newest_only=True) as subscriber:
+        furniture, updates = daemon.subscribe("detections.furniture", conflate=1), []
+        for _ in range(4):
+            furniture.receive()
+            updates += [subscriber.receive(DEADLINE_S) for _ in range(2)]
+    assert {update.detector for update in updates} == {"objects"}
+    daemon.ask("set", key="min-score", value=1)
+    with kinectd.Subscriber(daemon.publish, labels=["chair"]) as subscriber:
+        while (update := subscriber.receive(DEADLINE_S)).detections:
+            continue
+        assert update.detector == "furniture"
+
+
+@pytest.mark.filterwarnings("error::kinectd.LabelWarning")
+def test_a_mistyped_label_is_named_and_never_passes_for_an_empty_room(sandbox):
+    daemon = table_daemon(sandbox, detectors="objects,furniture")
+    with kinectd.Subscriber(daemon.publish, labels=["Mug"]) as subscriber:
+        with pytest.raises(kinectd.LabelWarning, match="'Mug'; did you mean 'mug'"):
+            subscriber.receive(DEADLINE_S)
+        with pytest.raises(TimeoutError, match="looks for 'Mug'"):
+            subscriber.receive(0.2)
+    assert 'looks for "Mug"' in daemon.ctl("watch", "--labels", "Mug", "--timeout", 60, check=False).stderr
+
+
+def test_the_world_comes_only_to_those_who_ask(publisher):
+    [found] = detections_message()["detections"]
+    found |= {
+        "last_seen": {"sec": 5, "nanosec": 6},
+        "seen_by": "objects",
+        "covariance": list(range(36)),
+        "support": {"normal": [0, 0, 1], "offset": -0.7},
+        "position_from_plane": True,
+    }
+    world = {"frame_id": "map", "camera": found["pose"], "odometry": "lost", "epoch": 2}
+    with kinectd.Subscriber(publisher.endpoint) as sightings, kinectd.Subscriber(
+        publisher.endpoint, detectors="world"
+    ) as memory:
+        publisher.await_subscriptions(5)
+        publisher.send(detector="world", detections=[found], world=world)
+        publisher.send(detector="unknown")
+        assert sightings.receive(DEADLINE_S).detector == "unknown"
+        update = memory.receive(DEADLINE_S)
+    schemas.check("detections", update.json)
+    [mug] = update.detections
+    assert update.world == ("map", mug.pose, "lost", 2)
+    assert mug[-5:] == (tuple(range(36)), True, ((0, 0, 1), -0.7), 5_000_000_006, "objects")
 
 
 def test_a_damaged_or_newer_message_is_an_error_and_the_next_one_comes(publisher):
@@ -81,7 +131,7 @@ def test_the_descriptor_is_readable_for_as_long_as_messages_wait(publisher):
 
 def test_newest_only_keeps_the_last_message_of_each_detector(publisher):
     with kinectd.Subscriber(publisher.endpoint, newest_only=True) as subscriber:
-        publisher.await_subscriptions(3)
+        publisher.await_subscriptions(4)
         publisher.send(1, detector="furniture")
         for seq in range(1, 3001):
             publisher.send(seq)
@@ -98,8 +148,8 @@ def test_daemons_are_merged_by_sensor(sandbox, publisher):
     with Publisher(sandbox) as other, kinectd.Subscriber(
         publisher.endpoint, other.endpoint, stale_after_s=600
     ) as subscriber:
-        publisher.await_subscriptions(3)
-        other.await_subscriptions(3)
+        publisher.await_subscriptions(4)
+        other.await_subscriptions(4)
         publisher.send(1, ["old"])
         publisher.send(2, ["mug"])
         publisher.send(1, ["chair"], detector="furniture", sensor="B")

@@ -15,6 +15,7 @@ from types import SimpleNamespace
 import zmq
 
 from harness import DEADLINE_S, ROOT, SANITIZER_REPORT, Sandbox, json_lines, program
+from stored import frames_of
 
 PACKAGE = ROOT / "clients/python"
 sys.path.insert(0, str(PACKAGE))
@@ -56,6 +57,20 @@ def table_daemon(sandbox, *arguments, source=SMALL, detectors="objects", **optio
     return sandbox.daemon(
         "--source", source, "--models", table().models, "--detectors", detectors, *arguments, **options
     )
+
+
+def fed_daemon(sandbox, *arguments, **options):
+    return table_daemon(sandbox, "--stills", *arguments, source="feed", **options)
+
+
+def scene_frames(sandbox, size):
+    """The folder of one simulated frame, and a list of that frame as arrays."""
+    folder, _ = truth_of(sandbox, f"simulator:still,{size}")
+    return folder, frames_of(sandbox, folder)
+
+
+def sighted(message):
+    return [(found["label"], found["score"], found["box3d"]) for found in message["detections"]]
 
 
 def teach_mug_as(sandbox, label):
@@ -121,7 +136,8 @@ class Publisher(contextlib.AbstractContextManager):
 
     def send(self, *arguments, **fields):
         message = detections_message(*arguments, **fields)
-        self.socket.send_string(f"detections.{message['detector']} {json.dumps(message)}")
+        topic = "world" if message["detector"] == "world" else f"detections.{message['detector']}"
+        self.socket.send_string(f"{topic} {json.dumps(message)}")
 
     def __exit__(self, *exception):
         self.socket.close()
