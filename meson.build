@@ -18,6 +18,6 @@ subdir('daemon')
 kinectd = executable('kinectd', 'daemon/main.c', dependencies: core, install: true)
 kinectlab = executable('kinectlab', 'daemon/lab/main.c', dependencies: lab, install: true)
 
-foreach folder : ['clients', 'config', 'models', 'systemd', 'packaging', 'tools', 'tests']
+foreach folder : ['clients', 'config', 'models', 'systemd', 'packaging', 'tests']
   subdir(folder)
 endforeach

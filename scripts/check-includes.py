@@ -15,6 +15,9 @@ SEES = {layer: STACK[:place + 1] for place, layer in enumerate(STACK)} | {
 }
 # Vision takes arrays and gives detections: it knows no sockets, JSON or files.
 VISION_SEES_OF_PROTOCOL = {"protocol/detection.h", "protocol/error.h", "protocol/message.h"}
+# Each part of vision sees those before it. Teaching comes last, as it runs the detector to check a lesson.
+VISION = ["findings.h", "sensor", "render", "models", "objects", "furniture", "world", "teach", "detector.h",
+          "detector.c"]
 SEAMS = {
     "assimp": ("daemon/lab/",),
     "libfreenect": ("daemon/sources/kinect",),
@@ -32,6 +35,8 @@ def faults(path: Path) -> Iterator[str]:
             yield f"{path} includes {header}, but {layer} may not see {target}"
         if layer == "vision" and target == "protocol" and header not in VISION_SEES_OF_PROTOCOL:
             yield f"{path} includes {header}, but vision knows only detections and errors"
+        if layer == target == "vision" and VISION.index(header.split("/")[1]) > VISION.index(path.parts[2]):
+            yield f"{path} includes {header}, which comes after it in vision"
         for library, homes in SEAMS.items():
             if header.startswith(library) and not str(path).startswith(homes):
                 yield f"{path} includes {header}, which belongs in {', '.join(homes)}"

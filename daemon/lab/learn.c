@@ -14,7 +14,7 @@
 #include "lab/progress.h"
 #include "pipeline/models.h"
 #include "pipeline/settings.h"
-#include "vision/objects/showing.h"
+#include "vision/teach/showing.h"
 
 enum { NO_OBJECT = -1 };
 

@@ -1,8 +1,10 @@
 vision_sources += files(
-  'detector.c', 'parts/corners.c', 'parts/dictionary.c', 'parts/votes.c',
+  'detector.c',
 )
 subdir('sensor')
 subdir('render')
+subdir('models')
 subdir('objects')
 subdir('furniture')
 subdir('world')
+subdir('teach')

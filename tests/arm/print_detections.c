@@ -8,8 +8,9 @@
 #include "sources/simulator/props.h"
 #include "vision/furniture/model.h"
 #include "vision/objects/objects.h"
-#include "vision/objects/showing.h"
 #include "vision/sensor/inpaint.h"
+#include "vision/teach/showing.h"
+#include "vision/teach/teach.h"
 
 enum { REACH_PX = 16, SHOWN_VIEWS = 3 };
 
@@ -61,7 +62,7 @@ static void print_findings(const char *detector)
 static struct object_model *build(struct lesson *lesson)
 {
     struct object_model *model;
-    must(object_model_build(lesson, NULL, &model, &error) == 0);
+    must(object_model_build(lesson, cpu_best_level(), NULL, &model, &error) == 0);
     lesson_clear(lesson);
     return model;
 }
@@ -84,18 +85,15 @@ static void detect_objects(void)
     struct object_model *models[] = {
         build(&(struct lesson){.label = "carton", .mesh = prop_build(PROP_CARTON)}), teach_by_showing()};
     struct object_set *set = object_set_create((const struct object_model *const *)models, COUNT_OF(models),
-                                               TEMPLATE_DETECTORS, NULL);
+                                               cpu_best_level(), NULL);
     struct object_detector *detector = object_detector_create(cpu_best_level(), NULL);
     const char *const variants[] = {"room", "clutter", "room,333x251"};
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         struct frame *frame = simulate(variants[i], (double)i);
-        object_detector_look(detector, frame,
-                             &(struct object_options){.range = {0.4F, 3}, .modalities = MODALITY_ALL},
-                             &findings);
-        object_detector_match(detector, set, &findings);
+        object_detect(detector, set, frame,
+                      &(struct object_options){.range = {0.4F, 3}, .modalities = MODALITY_ALL}, NULL, 0,
+                      &findings);
         print_findings("objects");
-        object_detector_vote(detector, set, &findings);
-        print_findings("parts");
         frame_release(&frame);
     }
     object_detector_destroy(detector);

@@ -6,8 +6,9 @@
 #include "formats/models/object_file.h"
 #include "fuzz.h"
 #include "vision/furniture/model.h"
-#include "vision/objects/showing.h"
+#include "vision/objects/objects.h"
 #include "vision/render/shapes.h"
+#include "vision/teach/showing.h"
 
 #define CASE "case.kdm"
 #define SHOWN "carton,160x120"
@@ -102,17 +103,17 @@ static bool run_lesson(struct span input)
     static struct findings findings;
     struct object_model *model;
     write_archive(input);
-    if (!fuzz_accepts(object_file_load(CASE, NULL, NULL, &model, &fuzz_error)))
+    if (!fuzz_accepts(object_file_load(CASE, NULL, cpu_best_level(), NULL, &model, &fuzz_error)))
         return false;
     struct frame *frame = fuzz_sample_frame(SHOWN, 0);
     memcpy(frame->filled_mm, frame->depth_mm, camera_pixels(&frame->camera) * sizeof *frame->depth_mm);
     struct object_set *set =
-        object_set_create((const struct object_model *[]){model}, 1, TEMPLATE_DETECTORS, NULL);
+        object_set_create((const struct object_model *[]){model}, 1, cpu_best_level(), NULL);
     struct object_detector *detector = object_detector_create(cpu_best_level(), NULL);
     findings.stage_count = 0;
-    object_detector_look(detector, frame,
-                         &(struct object_options){.range = {0.4F, 3}, .modalities = MODALITY_ALL}, &findings);
-    object_detector_match(detector, set, &findings);
+    object_detect(detector, set, frame,
+                  &(struct object_options){.range = {0.4F, 3}, .modalities = MODALITY_ALL}, NULL, 0,
+                  &findings);
     check_findings(&findings);
     object_detector_destroy(detector);
     object_set_destroy(set);

@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 #include "tests/kernels/check.h"
-#include "vision/objects/match/match_kernels.h"
+#include "vision/models/templates/match_kernels.h"
+#include "vision/objects/kernels/pose_kernels.h"
 #include "vision/objects/objects.h"
 
 enum { MOST_SIDE_PX = 150, MOST_STEP_PX = 5, PX_A_STEP = 131 };
@@ -89,7 +90,7 @@ static int random_cell(struct check *check, const struct camera *grid)
 
 /* Points of the surface itself, about a point of it. */
 static void sample_view(struct check *check, const struct surface *surface, struct vec3 middle,
-                        struct view_cloud *cloud, struct rim *rim)
+                        struct view_cloud *cloud, struct silhouette *silhouette)
 {
     for (int i = 0; i < VIEW_POINTS; i++) {
         int cell = random_cell(check, &surface->grid);
@@ -97,8 +98,8 @@ static void sample_view(struct check *check, const struct surface *surface, stru
         point = vec3_length(point) < 1 ? point : vec3(0, 0, 0);
         cloud_put(cloud, i, point, surface_normal(surface, cell),
                   surface->tints[random_cell(check, &surface->grid)]);
-        if (i < RIM_POINTS)
-            rim_add(rim, point, vec3(cosf((float)i), sinf((float)i), 0));
+        if (i < SILHOUETTE_POINTS)
+            silhouette_add(silhouette, point, vec3(cosf((float)i), sinf((float)i), 0));
     }
 }
 
@@ -109,19 +110,19 @@ KERNEL_CHECK(sampling)
     struct surface surface = {0};
     struct segments segments = {0};
     struct view_cloud cloud;
-    struct rim rim = {0};
+    struct silhouette silhouette = {0};
     surface_compute(&surface, &image, ANY_DEPTH, CPU_REFERENCE);
     segments_find(&segments, &surface);
     struct vec3 middle = vec3(0, 0, 0.8F);
-    sample_view(check, &surface, middle, &cloud, &rim);
+    sample_view(check, &surface, middle, &cloud, &silhouette);
     struct pose pose = {mat3_rotation(vec3(0.02F, 0.01F, random_normal(&check->random) / 10)),
                         vec3_add(middle, vec3(0.004F, 0, random_normal(&check->random) / 200))};
     int points = 32 * check_size(check, VIEW_POINTS / 32), cell = random_cell(check, &surface.grid);
-    struct align_step step = {&image, &cloud, &rim, points, 16 * (int)random_below(&check->random, 3),
-                              pose,   1,      0.01F};
+    struct icp_step step = {&image, &cloud, &silhouette, points, 16 * (int)random_below(&check->random, 3),
+                            pose,   1,      0.01F};
     struct results {
-        struct align_sums sums;
-        struct tally tally;
+        struct icp_sums sums;
+        struct comparison comparison;
         struct patch_site site;
         struct patch patch;
         struct patch_key key;
@@ -130,9 +131,10 @@ KERNEL_CHECK(sampling)
     for (int fast = 0; fast < 2; fast++) {
         const struct match_kernels *kernels = match_kernels_for(fast ? check->level : CPU_REFERENCE);
         struct results *results = fast ? output.actual : output.expected;
-        kernels->align_sums(&step, &results->sums);
-        kernels->tally_view(&(struct tally_task){&surface, segments.ids, &cloud, points, pose},
-                            &results->tally);
+        pose_kernels_for(fast ? check->level : CPU_REFERENCE)->icp_sums(&step, &results->sums);
+        pose_kernels_for(fast ? check->level : CPU_REFERENCE)
+            ->compare_view(&(struct comparison_task){&surface, segments.ids, &cloud, points, pose},
+                           &results->comparison);
         if (segments.ids[cell] != NO_SEGMENT) {
             kernels->patch_read(&surface, segments.ids, cell, &results->site, &results->patch);
             results->key = kernels->patch_key(&results->site, &results->patch);

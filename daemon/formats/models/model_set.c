@@ -147,8 +147,8 @@ static void load_content(const struct loading *loading, struct model_file *file)
     struct error error;
     int status = file->kind == MODEL_FURNITURE
                      ? furniture_file_read(file->path, &content.furniture, &error)
-                     : object_file_load(file->path, loading->request->cache_folder, loading->file_workers,
-                                        &content.object, &error);
+                     : object_file_load(file->path, loading->request->cache_folder, loading->request->level,
+                                        loading->file_workers, &content.object, &error);
     if (status < 0)
         file->damage = memory_copy(&error, 1, sizeof error);
     else
@@ -302,8 +302,8 @@ static void index_objects(struct model_set *set, const struct model_set *earlier
     if (earlier && count == earlier_count && memcmp(objects, earlier_objects, count * sizeof(void *)) == 0)
         set->index = hold_content(earlier->index);
     else if (count > 0)
-        set->index = create_content((struct model_content){
-            .index = object_set_create(objects, count, 1 << KINECTD_OBJECTS, workers)});
+        set->index = create_content(
+            (struct model_content){.index = object_set_create(objects, count, set->level, workers)});
     set->objects = set->index ? set->index->index : NULL;
     free(objects);
     free(earlier_objects);
@@ -337,6 +337,7 @@ int model_set_load(const struct model_request *request, const struct model_set *
         gather_claims(&loading);
     while (!load_winners(&loading, workers));
     keep_winners(made);
+    made->level = request->level;
     index_objects(made, earlier, workers);
     choose_furniture(made);
     made->detectors = request->detectors & ~((unsigned)!made->objects << KINECTD_OBJECTS |

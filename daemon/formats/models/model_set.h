@@ -7,7 +7,7 @@
 
 #include "formats/models/model_archive.h"
 #include "vision/furniture/furniture.h"
-#include "vision/objects/objects.h"
+#include "vision/teach/teach.h"
 
 enum model_origin { MODEL_SHIPPED, MODEL_TAUGHT, MODEL_GIVEN };
 
@@ -64,6 +64,7 @@ struct model_set {
     int furniture_count;
     struct furniture_choice *furniture;
 
+    enum cpu_level level;
     int file_count;
     struct model_file *files; /* by path */
     struct model_content *index;

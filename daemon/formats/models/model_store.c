@@ -255,7 +255,8 @@ int model_store_teach(const struct model_store *store, struct lesson *lesson, en
     if (status == 0 && mode == LESSON_ADD)
         status = take_earlier_views(store, lesson, &lock, error);
     if (status == 0 && (status = object_file_write(draft.path, lesson, error)) == 0 &&
-        (status = object_file_load(draft.path, store->cache_folder, workers, &built, error)) == 0)
+        (status = object_file_load(draft.path, store->cache_folder, store->known->level, workers, &built,
+                                   error)) == 0)
         status = model_store_install(store, lesson->label, MODEL_OBJECT, draft.path, mode, error);
     end_draft(&draft);
     if (status == 0 && model)

@@ -268,8 +268,8 @@ int object_file_read(const char *path, struct lesson *lesson, struct error *erro
     return status;
 }
 
-int object_file_load(const char *path, const char *cache_folder, struct workers *workers,
-                     struct object_model **model, struct error *error)
+int object_file_load(const char *path, const char *cache_folder, enum cpu_level level,
+                     struct workers *workers, struct object_model **model, struct error *error)
 {
     struct model_archive *archive = NULL;
     int status = model_archive_open(path, &archive, error);
@@ -279,7 +279,7 @@ int object_file_load(const char *path, const char *cache_folder, struct workers 
     *model = cache_folder ? template_cache_read(cache_folder, model_archive_label(archive), hash) : NULL;
     struct lesson lesson;
     if (!*model && (status = read_lesson(archive, &lesson, error)) == 0) {
-        status = object_model_build(&lesson, workers, model, error);
+        status = object_model_build(&lesson, level, workers, model, error);
         if (status == 0 && cache_folder)
             template_cache_write(cache_folder, hash, *model);
         lesson_clear(&lesson);

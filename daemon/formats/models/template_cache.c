@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "vision/objects/model.h"
+#include "vision/models/model.h"
 
 enum { MOST_FILE_BYTES = 64 << 20 };
 

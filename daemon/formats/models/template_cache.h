@@ -2,7 +2,7 @@
  * missing, stale or damaged is built again. */
 #pragma once
 
-#include "vision/objects/objects.h"
+#include "vision/models/models.h"
 
 /* NULL unless the file was made from a lesson with this hash, by this version of the features. */
 struct object_model *template_cache_read(const char *folder, const char *label, uint64_t lesson_hash);

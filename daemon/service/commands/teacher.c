@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/thread.h"
-#include "vision/objects/showing.h"
+#include "vision/teach/showing.h"
 
 /* Gathering ends when the object has shown no new side for this long. */
 #define STILL_NS (3 * NS_PER_S)

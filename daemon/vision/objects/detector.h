@@ -1,11 +1,15 @@
 /* The inside of an object detector, for the files that explain it. */
 #pragma once
 
-#include "vision/objects/search/search.h"
+#include "vision/objects/hypothesis.h"
 
 struct object_detector {
     enum cpu_level level;
-    struct search search;
+    struct scene scene;
+    struct query query;
+    struct seeds placed, seeds;
+    struct hypotheses proposed, shortlist;
+    struct verified_list verified, ranked;
 };
 
-struct kinectd_detection verdict_detection(const struct search *search, const struct verdict *verdict);
+struct kinectd_detection checked_detection(const struct query *query, const struct verified *checked);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "vision/objects/detector.h"
-#include "vision/objects/search/score.h"
+#include "vision/objects/verify/score.h"
 
 __attribute__((format(printf, 3, 4))) static void say(struct explanation *explanation, const char *stage,
                                                       const char *format, ...)
@@ -16,72 +16,76 @@ __attribute__((format(printf, 3, 4))) static void say(struct explanation *explan
     explanation->stage = stage;
 }
 
-static void explain_verdict(const struct search *search, const struct verdict *verdict, double min_score,
-                            struct explanation *explanation)
+static void explain_checked(const struct object_detector *detector, const struct verified *checked,
+                            double min_score, struct explanation *explanation)
 {
-    const struct object_model *model = search->set->models[verdict->candidate.model];
+    const struct query *query = &detector->query;
+    const struct object_model *model = query->set->models[checked->hypothesis.model];
     explanation->has_candidate = true;
-    explanation->candidate = verdict_detection(search, verdict);
-    if (verdict->rival >= 0 && logistic(verdict->odds) >= min_score) {
-        const struct verdict *rival = &search->verdicts[verdict->rival];
+    explanation->candidate = checked_detection(query, checked);
+    if (checked->rival >= 0 && logistic(checked->odds) >= min_score) {
+        const struct verified *rival = &detector->ranked.list[checked->rival];
         say(explanation, "rivals",
             "alone it would score %.2f, but '%s' fits the same surface better, at %.2f",
-            logistic(verdict->odds), search->set->models[rival->candidate.model]->label, rival->score);
+            logistic(checked->odds), query->set->models[rival->hypothesis.model]->label, rival->score);
         return;
     }
-    say(explanation, "verify", "it scores %.2f, under %.2f, above all because %s", verdict->score, min_score,
-        score_complaint(verdict->evidence, score_kind(model, search_modalities(search, model))));
+    say(explanation, "verify", "it scores %.2f, under %.2f, above all because %s", checked->score, min_score,
+        score_complaint(checked->features, score_kind(model, model_modalities(query, model))));
 }
 
-/* False if the label reached no verdict. */
-static bool explain_verdicts(const struct search *search, int model, double min_score,
+/* False if the label reached no checked. */
+static bool explain_verified(const struct object_detector *detector, int model, double min_score,
                              struct explanation *explanation)
 {
-    const struct verdict *best = NULL;
+    const struct verified *best = NULL;
     bool reached = false;
-    for (const struct verdict *verdict = search->verdicts; verdict < search->verdicts + search->verdict_count;
-         verdict++) {
-        reached |= verdict->candidate.model == model;
-        if (!best && verdict->candidate.model == model && !verdict->repeat && verdict->score < min_score)
-            best = verdict;
+    for (const struct verified *checked = detector->ranked.list;
+         checked < detector->ranked.list + detector->ranked.count; checked++) {
+        reached |= checked->hypothesis.model == model;
+        if (!best && checked->hypothesis.model == model && !checked->repeat && checked->score < min_score)
+            best = checked;
     }
     if (best)
-        explain_verdict(search, best, min_score, explanation);
+        explain_checked(detector, best, min_score, explanation);
     else if (reached)
-        say(explanation, "none", "every candidate that was verified was accepted");
+        say(explanation, "none", "every hypothesis that was verified was accepted");
     return reached;
 }
 
-static void explain_early_stages(const struct search *search, int model, struct explanation *explanation)
+static void explain_early_stages(const struct object_detector *detector, int model,
+                                 struct explanation *explanation)
 {
-    int candidates = 0, matches = 0;
-    for (int i = 0; i < search->candidate_count; i++)
-        candidates += search->candidates[i].model == model;
-    enum family family = model_family(search->set->models[model]);
-    for (const struct seed *seed = search->seeds; seed < search->seeds + search->seed_count; seed++)
+    const struct query *query = &detector->query;
+    int hypotheses = 0, matches = 0;
+    for (int i = 0; i < detector->proposed.count; i++)
+        hypotheses += detector->proposed.list[i].model == model;
+    enum family family = model_family(query->set->models[model]);
+    for (const struct seed *seed = detector->seeds.list; seed < detector->seeds.list + detector->seeds.count;
+         seed++)
         for (int i = 0; i < seed->matches[family].count; i++)
             matches += seed->matches[family].list[i].model == model;
-    if (candidates > 0)
+    if (hypotheses > 0)
         say(explanation, "align",
-            "its %d poses lay on the depth worse than the %d that went on to be verified", candidates,
-            search->verdict_count);
-    else if (search->seed_count > 0)
+            "its %d poses lay on the depth worse than the %d that went on to be verified", hypotheses,
+            detector->ranked.count);
+    else if (detector->seeds.count > 0)
         say(explanation, "root",
             "its templates matched %d times at %d seeds, and other labels' matched better", matches,
-            search->seed_count);
+            detector->seeds.count);
     else
         say(explanation, "seeds", "from %g to %g m there is no surface of an object's size",
-            search->options.range.near_m, search->options.range.far_m);
+            query->options.range.near_m, query->options.range.far_m);
 }
 
 void object_detector_explain(const struct object_detector *detector, const char *label, double min_score,
                              struct explanation *explanation)
 {
-    const struct search *search = &detector->search;
+    const struct query *query = &detector->query;
     int model = 0;
     *explanation = (struct explanation){0};
-    while (model < search->set->model_count && strcmp(search->set->models[model]->label, label) != 0)
+    while (model < query->set->model_count && strcmp(query->set->models[model]->label, label) != 0)
         model++;
-    if (!explain_verdicts(search, model, min_score, explanation))
-        explain_early_stages(search, model, explanation);
+    if (!explain_verified(detector, model, min_score, explanation))
+        explain_early_stages(detector, model, explanation);
 }

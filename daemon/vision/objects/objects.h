@@ -1,20 +1,9 @@
-/* Finds taught objects, by root-filtered template matching or by the votes of their parts. */
+/* Finds taught objects in a frame. */
 #pragma once
 
-#include "base/cpu.h"
 #include "base/frame.h"
-#include "base/workers.h"
 #include "vision/findings.h"
-#include "vision/objects/lesson.h"
-
-enum { OBJECTS_MAX_MODELS = 2000 };
-
-enum modality {
-    MODALITY_GRADIENT = 1,
-    MODALITY_DEPTH = 2,
-    MODALITY_HUE = 4,
-    MODALITY_ALL = MODALITY_GRADIENT | MODALITY_DEPTH | MODALITY_HUE,
-};
+#include "vision/models/models.h"
 
 struct object_options {
     struct search_options range;
@@ -24,35 +13,6 @@ struct object_options {
      * searched. 0 searches all, as 1 does. */
     int shares, turn;
 };
-
-/* The templates of one label. Immutable. */
-struct object_model;
-
-int object_model_build(const struct lesson *lesson, struct workers *workers, struct object_model **model,
-                       struct error *error);
-void object_model_destroy(struct object_model *model);
-
-struct object_summary {
-    const char *label; /* the model's */
-    bool from_mesh, has_colour;
-    int view_count, template_count;
-    struct vec3 size_m;
-    struct symmetry symmetry;
-};
-
-struct object_summary object_model_summary(const struct object_model *model);
-
-/* The models to search for, under one index. Immutable; the models must outlive it.
- * Their order breaks ties. */
-struct object_set;
-
-enum { TEMPLATE_DETECTORS = 1 << KINECTD_OBJECTS | 1 << KINECTD_PARTS };
-
-/* Each detector has indexes of its own, which take time to build: the set serves only the `detectors` named.
- */
-struct object_set *object_set_create(const struct object_model *const *models, int count, unsigned detectors,
-                                     struct workers *workers);
-void object_set_destroy(struct object_set *set);
 
 /* Scratch for one thread's searches, and the pool that shares its work. */
 struct object_detector;
@@ -70,17 +30,6 @@ void object_detect(struct object_detector *detector, const struct object_set *se
 
 /* Sets the detections to the things that stand on a surface, and that the last search did not explain. */
 void object_find_unknown(struct object_detector *detector, struct findings *findings);
-
-/* Computes the features that both searches use, and adds their stage to the findings. The frame must have its
- * filled depth, and stay held until the last search or explanation of it. */
-void object_detector_look(struct object_detector *detector, const struct frame *frame,
-                          const struct object_options *options, struct findings *findings);
-
-/* The `objects` and `parts` detectors. Each adds its stages and sets the detections. */
-void object_detector_match(struct object_detector *detector, const struct object_set *set,
-                           struct findings *findings);
-void object_detector_vote(struct object_detector *detector, const struct object_set *set,
-                          struct findings *findings);
 
 /* How far the best rejected candidate for a label got in the last search. */
 struct explanation {

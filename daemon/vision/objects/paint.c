@@ -33,9 +33,9 @@ static struct colour segment_colour(int id)
                                               (uint8_t)(bits >> 16) | bright};
 }
 
-static struct colour cell_colour(const struct search *search, enum object_picture picture, int cell)
+static struct colour cell_colour(const struct query *query, enum object_picture picture, int cell)
 {
-    const struct surface *surface = &search->surface;
+    const struct surface *surface = &query->scene->surface;
     uint8_t dim = (uint8_t)max_float(-surface->normal_z[cell] * INT8_MAX / 2, 0);
     switch (picture) {
     case PICTURE_GRADIENT:
@@ -45,7 +45,7 @@ static struct colour cell_colour(const struct search *search, enum object_pictur
     case PICTURE_HUE:
         return bit_colour(surface->hues[cell]);
     case PICTURE_SEGMENTS:
-        return segment_colour(search->segments.ids[cell]);
+        return segment_colour(query->scene->segments.ids[cell]);
     default:
         return (struct colour){dim, dim, dim};
     }
@@ -61,24 +61,26 @@ static void paint_cell(const struct surface *surface, int cell, struct colour co
             memcpy(rgb + sizeof colour * (y * width + x), &colour, sizeof colour);
 }
 
-static bool has_label(const struct search *search, int model, const char *label)
+static bool has_label(const struct query *query, int model, const char *label)
 {
-    return strcmp(search->set->models[model]->label, label) == 0;
+    return strcmp(query->set->models[model]->label, label) == 0;
 }
 
-static void paint_proposals(const struct search *search, const char *label, uint8_t *rgb)
+static void paint_proposals(const struct object_detector *detector, const char *label, uint8_t *rgb)
 {
-    for (const struct seed *seed = search->seeds; seed < search->seeds + search->seed_count; seed++) {
+    const struct query *query = &detector->query;
+    for (const struct seed *seed = detector->seeds.list; seed < detector->seeds.list + detector->seeds.count;
+         seed++) {
         bool matched = false;
         for (enum family family = 0; family < FAMILY_COUNT; family++)
             for (int i = 0; i < seed->matches[family].count; i++)
-                matched |= has_label(search, seed->matches[family].list[i].model, label);
-        paint_cell(&search->surface, seed->cell, matched ? MATCHED_SEED : SEED, rgb);
+                matched |= has_label(query, seed->matches[family].list[i].model, label);
+        paint_cell(&query->scene->surface, seed->cell, matched ? MATCHED_SEED : SEED, rgb);
     }
-    for (int i = 0; i < search->candidate_count; i++) {
-        int cell = surface_cell_at(&search->surface, search->candidates[i].pose.position);
-        if (cell != NO_CELL && has_label(search, search->candidates[i].model, label))
-            paint_cell(&search->surface, cell, CANDIDATE, rgb);
+    for (int i = 0; i < detector->proposed.count; i++) {
+        int cell = surface_cell_at(&query->scene->surface, detector->proposed.list[i].pose.position);
+        if (cell != OUTSIDE_CELL && has_label(query, detector->proposed.list[i].model, label))
+            paint_cell(&query->scene->surface, cell, CANDIDATE, rgb);
     }
 }
 
@@ -87,14 +89,14 @@ const char *object_detector_paint(const struct object_detector *detector, enum o
 {
     static const char *const NAMES[OBJECT_PICTURE_COUNT] = {"gradient", "depth-orientation", "hue",
                                                             "segments", "proposals"};
-    const struct search *search = &detector->search;
-    const struct camera *grid = &search->surface.grid;
-    memset(rgb, 0, sizeof(struct colour) * camera_pixels(&search->surface.image.camera));
+    const struct query *query = &detector->query;
+    const struct camera *grid = &query->scene->surface.grid;
+    memset(rgb, 0, sizeof(struct colour) * camera_pixels(&query->scene->surface.image.camera));
     for (int y = SURFACE_BORDER; y < grid->height - SURFACE_BORDER; y++)
         for (int x = SURFACE_BORDER; x < grid->width - SURFACE_BORDER; x++)
-            paint_cell(&search->surface, y * grid->width + x,
-                       cell_colour(search, picture, y * grid->width + x), rgb);
+            paint_cell(&query->scene->surface, y * grid->width + x,
+                       cell_colour(query, picture, y * grid->width + x), rgb);
     if (picture == PICTURE_PROPOSALS)
-        paint_proposals(search, label, rgb);
+        paint_proposals(detector, label, rgb);
     return NAMES[picture];
 }

@@ -1,6 +1,7 @@
 vision_sources += files(
-  'ground.c', 'inpaint.c', 'inpaint_reference.c', 'registration.c', 'thinning.c',
+  'box_fit.c', 'components.c', 'ground.c', 'inpaint.c', 'inpaint_reference.c', 'peel.c', 'registration.c',
+  'scene.c', 'segments.c', 'supporting_plane.c', 'surface.c', 'surface_reference.c', 'thinning.c',
 )
 kernel_sources += files(
-  'inpaint_kernels.c',
+  'inpaint_kernels.c', 'surface_kernels.c',
 )

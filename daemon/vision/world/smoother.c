@@ -4,7 +4,7 @@
  * each filter takes the nearest. */
 #include "vision/world/smoother.h"
 
-#include "vision/objects/teach/symmetry.h"
+#include "vision/models/symmetry.h"
 
 #define SAME_READING_RAD (20 * RAD_PER_DEG)
 #define SAME_VIEW_RAD (12 * RAD_PER_DEG)
@@ -18,7 +18,8 @@ enum { NO_READING = -1 };
 
 static struct mat3 nearest_twin(struct mat3 seen, struct mat3 expected, const struct symmetry *symmetry)
 {
-    return mat3_multiply(expected, symmetry_settle(symmetry, mat3_multiply(mat3_transpose(expected), seen)));
+    return mat3_multiply(expected,
+                         symmetry_canonical(symmetry, mat3_multiply(mat3_transpose(expected), seen)));
 }
 
 /* The best-voted reading that agrees with `seen`, which becomes its nearest twin. */

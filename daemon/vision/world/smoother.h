@@ -1,7 +1,7 @@
 /* Smooths one track's poses, some of which may be wrong by a large turn. */
 #pragma once
 
-#include "vision/objects/lesson.h"
+#include "vision/models/symmetry.h"
 #include "vision/world/pose_filter.h"
 
 enum { SMOOTHER_READINGS = 4 };

@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "vision/objects/teach/symmetry.h"
+#include "vision/models/symmetry.h"
 #include "vision/world/smoother.h"
 
 #define LONGEST_OCCLUSION_S 1.5F

@@ -103,7 +103,7 @@ def test_what_cannot_start_says_why(sandbox, arguments, cause):
 def test_blindness_is_not_an_empty_room(sandbox, taught_room, image, quality):
     scene = taught_room.copy(sandbox, frames=1)
     edit_image(scene / image, np.zeros_like)
-    messages = sandbox.detect(scene, "--models", taught_room.models, "--detectors", "objects,parts,furniture")
+    messages = sandbox.detect(scene, "--models", taught_room.models, "--detectors", "objects,furniture")
     assert [message["quality"] for message in messages[:2]] == [quality, quality]
     assert messages[2]["quality"] == ("no_depth" if image == DEPTH else "ok")
 
@@ -124,7 +124,7 @@ def test_odd_sizes_and_cut_objects_are_ordinary(sandbox, taught_room, width, hei
     if width < 320:
         for index, value in (0, width), (2, width / 2), (4, width), (5, height / 2):
             set_camera(scene, index, value)
-    messages = sandbox.detect(scene, "--models", taught_room.models, "--detectors", "objects,parts,furniture",
+    messages = sandbox.detect(scene, "--models", taught_room.models, "--detectors", "objects,furniture",
                               "--min-score", 0, "--pictures", sandbox.new_path("pictures"))
     assert messages[0]["camera"]["width"] == width
     for box in (found["box2d"] for message in messages for found in message["detections"]):

@@ -8,8 +8,8 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "vision/objects/match/key_index.h"
-#include "vision/objects/surface/regions.h"
+#include "vision/models/templates/key_index.h"
+#include "vision/sensor/components.h"
 
 enum { WIDTH = 40, HEIGHT = 30, CELLS = WIDTH * HEIGHT };
 
@@ -30,33 +30,33 @@ static int flood(const uint8_t *classes, int start, int mark, int *marks)
     return count;
 }
 
-static void regions_are_those_of_a_flood_fill(void **state)
+static void components_are_those_of_a_flood_fill(void **state)
 {
     (void)state;
     struct random random = {1};
-    struct regions regions = {0};
+    struct components components = {0};
     uint8_t *classes = NEW(uint8_t, CELLS);
     for (int trial = 0; trial < 100; trial++) {
         for (int cell = 0; cell < CELLS; cell++)
             classes[cell] = cell % WIDTH == 0 || cell % WIDTH == WIDTH - 1 ? 0
                             : random_below(&random, 5) > 1                 ? 1U + trial % 2
                                                                            : random_below(&random, 3);
-        regions_find(&regions, classes, WIDTH, HEIGHT);
+        components_find(&components, classes, WIDTH, HEIGHT);
         int found[CELLS] = {0}, marks[CELLS] = {0}, names[CELLS + 1] = {0}, count = 1;
-        for (const struct run *run = regions.runs; run < regions.runs + regions.run_count; run++)
+        for (const struct run *run = components.runs; run < components.runs + components.run_count; run++)
             for (int i = 0; i < run->length; i++)
-                found[run->first + i] = run->region;
+                found[run->first + i] = run->component;
         for (int cell = 0; cell < CELLS; cell++) {
             int size = classes[cell] && !marks[cell] ? flood(classes, cell, cell + 1, marks) : 0;
-            if (size >= LEAST_REGION_CELLS) {
-                assert_int_equal(regions.sizes[count], size);
+            if (size >= LEAST_COMPONENT_CELLS) {
+                assert_int_equal(components.sizes[count], size);
                 names[cell + 1] = count++;
             }
             assert_int_equal(found[cell], names[marks[cell]]);
         }
-        assert_int_equal(regions.count, count);
+        assert_int_equal(components.count, count);
     }
-    regions_clear(&regions);
+    components_clear(&components);
     free(classes);
 }
 
@@ -74,9 +74,10 @@ static void the_index_finds_each_key_that_it_holds(void **state)
             for (int k = 0; k < KEY_BYTES; k++)
                 keys[i].bytes[k] = random_below(&random, INT8_MAX + 1);
         }
-        struct key_index *index = key_index_create(keys, names, count, KEY_BYTES);
+        struct key_index *index =
+            key_index_create(match_kernels_for(cpu_best_level()), keys, names, count, KEY_BYTES);
         for (int i = 0; i < count; i++) {
-            int near = key_index_search(index, match_kernels_for(cpu_best_level()), &keys[i], 1, found);
+            int near = key_index_search(index, &keys[i], 1, found);
             assert_in_range(near, 1, count);
             assert_int_equal(found[0], names[i]);
             assert_in_range(found[near - 1], FIRST_NAME, FIRST_NAME + count - 1);
@@ -89,7 +90,7 @@ static void the_index_finds_each_key_that_it_holds(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(regions_are_those_of_a_flood_fill),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(components_are_those_of_a_flood_fill),
                                        cmocka_unit_test(the_index_finds_each_key_that_it_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

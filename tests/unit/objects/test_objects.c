@@ -14,6 +14,7 @@
 #include "vision/render/sensor_noise.h"
 #include "vision/render/shapes.h"
 #include "vision/sensor/inpaint.h"
+#include "vision/teach/teach.h"
 
 enum { MOST_THINGS = 32, WOOD = 0xb08860, SLATE = 0x405060 };
 static const double THRESHOLD = 0.5;
@@ -37,7 +38,7 @@ static struct object_model *teach(const char *label, struct mesh mesh)
     struct lesson lesson = {.mesh = mesh};
     struct object_model *model = NULL;
     memccpy(lesson.label, label, 0, sizeof lesson.label - 1);
-    assert_int_equal(object_model_build(&lesson, NULL, &model, &(struct error){""}), 0);
+    assert_int_equal(object_model_build(&lesson, cpu_best_level(), NULL, &model, &(struct error){""}), 0);
     return model;
 }
 
@@ -50,7 +51,7 @@ static int set_up(void **state)
     }
     shape_add_panel(&bench->table, vec3(-1, -1, 0), vec3(2, 0, 0), vec3(0, 2, 0), WOOD);
     bench->set = object_set_create((const struct object_model *const *)bench->models, PROP_OBJECT_COUNT,
-                                   TEMPLATE_DETECTORS, NULL);
+                                   cpu_best_level(), NULL);
     bench->pool = frame_pool_create();
     bench->frame = frame_pool_take(bench->pool, &CAMERA_KINECT);
     bench->detector = object_detector_create(cpu_best_level(), NULL);
@@ -95,8 +96,7 @@ static void look(struct bench *bench)
     inpaint(inpainter, frame->depth_mm, frame->camera.width, frame->camera.height, 16, frame->filled_mm);
     inpainter_destroy(inpainter);
     bench->findings = (struct findings){0};
-    object_detector_look(bench->detector, frame, &OPTIONS, &bench->findings);
-    object_detector_match(bench->detector, bench->set, &bench->findings);
+    object_detect(bench->detector, bench->set, frame, &OPTIONS, NULL, 0, &bench->findings);
 }
 
 static void photograph(struct bench *bench)
@@ -174,7 +174,7 @@ static void every_copy_is_found_once(void **state)
         assert_non_null(found_at(bench, 1 + i, PROP_MUG, INFINITY));
 }
 
-static void both_detectors_find_a_half_hidden_object(void **state)
+static void a_half_hidden_object_is_found(void **state)
 {
     struct bench *bench = *state;
     struct mesh post = {0};
@@ -183,13 +183,9 @@ static void both_detectors_find_a_half_hidden_object(void **state)
     place(bench, &bench->meshes[PROP_CARTON], 0, 0, -1.2F);
     place(bench, &post, 0, -0.15F, 0);
     photograph(bench);
-    for (int by_parts = 0; by_parts < 2; by_parts++) {
-        if (by_parts)
-            object_detector_vote(bench->detector, bench->set, &bench->findings);
-        const struct kinectd_detection *found = found_at(bench, 1, PROP_CARTON, 10 * RAD_PER_DEG);
-        assert_true(found && found->visible > 0.3 && found->visible < 0.75);
-        assert_int_equal(count_accepted(bench), 1);
-    }
+    const struct kinectd_detection *found = found_at(bench, 1, PROP_CARTON, 10 * RAD_PER_DEG);
+    assert_true(found && found->visible > 0.3 && found->visible < 0.75);
+    assert_int_equal(count_accepted(bench), 1);
     mesh_clear(&post);
 }
 
@@ -220,8 +216,6 @@ static void noise_and_holes_show_nothing(void **state)
             memset(bench->frame->rgb + 3 * i, (int)random_below(&random, UINT8_MAX), 2);
         }
         look(bench);
-        assert_int_equal(count_accepted(bench), 0);
-        object_detector_vote(bench->detector, bench->set, &bench->findings);
         assert_int_equal(count_accepted(bench), 0);
     }
 }
@@ -262,7 +256,7 @@ int main(void)
         cmocka_unit_test(a_pose_is_right_at_any_distance_and_roll),
         cmocka_unit_test(a_mug_faces_the_way_that_its_handle_says),
         cmocka_unit_test(every_copy_is_found_once),
-        cmocka_unit_test(both_detectors_find_a_half_hidden_object),
+        cmocka_unit_test(a_half_hidden_object_is_found),
         cmocka_unit_test(a_larger_twin_is_rejected_with_a_reason),
         cmocka_unit_test(noise_and_holes_show_nothing),
         cmocka_unit_test(symmetries_are_found_however_the_mesh_lies),

@@ -8,9 +8,9 @@
 
 #include "base/memory.h"
 #include "sources/simulator/props.h"
-#include "vision/objects/showing.h"
 #include "vision/render/sensor_noise.h"
 #include "vision/render/shapes.h"
+#include "vision/teach/showing.h"
 
 enum thing { NOTHING, TABLE, WALL, MUG, CARTON, DIE, ARM, PLATTER, THING_COUNT };
 enum { MOST_PLACED = 4 };

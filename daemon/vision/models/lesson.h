@@ -1,0 +1,45 @@
+/* What a user gave to teach one object: a mesh, or RGB-D views with masks. Templates derive from it. */
+#pragma once
+
+#include "base/frame.h"
+#include "vision/models/symmetry.h"
+#include "vision/render/mesh.h"
+
+enum { LESSON_MAX_VIEWS = 400 };
+
+#define LESSON_LEAST_SIZE_M 0.03F
+#define LESSON_MOST_SIZE_M 1.0F
+
+/* A crop around the object, with a margin. */
+struct taught_view {
+    struct camera camera;
+    uint16_t *depth_mm; /* as measured */
+    uint8_t *rgb;       /* NULL without colour */
+    uint8_t *mask;      /* not 0 on the object */
+    bool has_support;
+    struct plane support; /* what the object stood on */
+};
+
+/* Start from zero. It holds a mesh or views, never both. */
+struct lesson {
+    char label[KINECTD_LABEL_BYTES];
+    struct mesh mesh;
+    struct symmetry symmetry;
+    int view_count;
+    struct taught_view *views;
+};
+
+/* Crops a view from the frame. The mask has the frame's size. Refuses a mask that shows no usable object. */
+int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint8_t *mask,
+                    struct error *error);
+
+/* Moves the views of `more` to the end of `lesson`. On failure neither changes. */
+int lesson_extend(struct lesson *lesson, struct lesson *more, struct error *error);
+
+/* Refuses a mesh whose bounds are too small or too large to be found. */
+int lesson_check_size(struct vec3 size_m, struct error *error);
+
+/* Checks the three orders, as `struct symmetry` has them. */
+int lesson_declare_symmetry(struct symmetry *symmetry, const double orders[3], struct error *error);
+
+void lesson_clear(struct lesson *lesson);

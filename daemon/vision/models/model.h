@@ -1,0 +1,62 @@
+/* What the search knows of one object. It has no pointers, so the cache stores it as it stands. */
+#pragma once
+
+#include "vision/models/histogram.h"
+#include "vision/models/models.h"
+#include "vision/models/revolution.h"
+#include "vision/models/silhouette.h"
+#include "vision/models/templates/match_kernels.h"
+#include "vision/sensor/box_fit.h"
+
+/* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
+enum { OBJECT_FEATURE_VERSION = 7 };
+
+enum { MOST_NEAR_SYMMETRIES = 9 };
+
+/* The object from one side: the full-resolution template. Its frame has the teaching camera's axes, with the
+ * origin at the middle of what was seen. */
+struct view {
+    struct view_cloud cloud;
+
+    struct silhouette silhouette;
+    struct histogram histogram;
+    struct box box;  /* the whole object */
+    struct vec3 eye; /* where the camera was */
+    float area_m2, radius_m;
+};
+
+struct anchored_template {
+    struct root_template root;
+    struct patch_key key;
+    struct pose from_view; /* to the template's own frame */
+    int view;
+};
+
+struct object_model {
+    char label[KINECTD_LABEL_BYTES];
+    bool from_mesh, has_colour;
+    struct symmetry symmetry;
+    struct pose from_mesh_frame; /* to the frame of its box */
+    struct revolution revolution;
+    int near_symmetry_count;
+    struct mat3 near_symmetries[MOST_NEAR_SYMMETRIES]; /* turns of the box that leave most of its shape as it
+                                      was, but not all that shows */
+    float ranked_size_m[3];                            /* longest first */
+    float diameter_m;
+    float least_area_m2, most_area_m2; /* of its views */
+    struct histogram colours;          /* the envelope of its views' */
+    int view_count, template_count;
+    struct view views[]; /* and after them, the templates */
+};
+
+/* Reads only the counts. */
+static inline size_t object_model_bytes(const struct object_model *model)
+{
+    return sizeof *model + model->view_count * sizeof(struct view) +
+           model->template_count * sizeof(struct anchored_template);
+}
+
+static inline const struct anchored_template *object_model_templates(const struct object_model *model)
+{
+    return (const struct anchored_template *)(model->views + model->view_count);
+}

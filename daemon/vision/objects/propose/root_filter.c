@@ -1,0 +1,114 @@
+/* The root filter (Karpathy, section 3.3): low-resolution templates, tried at every roll at each seed.
+ *
+ * The paper slides every template over the image. Here depth gives the scale and the normal two of the three
+ * angles, and the index names the few templates whose keys are like the seed's. */
+#include "vision/objects/hypothesis.h"
+
+enum { MATCHES_A_MODEL = 2 }; /* at one seed, while other models want the places */
+
+enum { MODELS_A_SHARE = 3 }; /* more models crowd the index, so more of its templates are tried */
+
+struct seed_trial {
+    _Alignas(PATCH_SAMPLES) struct rolled_patch rolled;
+    const struct query *query;
+    struct seed *seed;
+};
+
+/* The vertex of the parabola through the best roll and its neighbours. */
+static float refine_roll(const int32_t costs[PATCH_ROLLS], int best)
+{
+    int before = costs[(best + PATCH_ROLLS - 1) % PATCH_ROLLS], after = costs[(best + 1) % PATCH_ROLLS];
+    int curve = before + after - 2 * costs[best];
+    return (float)best + (curve > 0 ? (float)(before - after) / (float)(2 * curve) : 0);
+}
+
+/* The match that must make way for one of this model: its own worst if it has its share, or else the last. */
+static int place_to_free(const struct root_matches *matches, int model, int model_count)
+{
+    int held = 0, worst = 0;
+    for (int i = 0; i < matches->count; i++) {
+        if (matches->list[i].model == model) {
+            held++;
+            worst = i;
+        }
+    }
+    if (model_count > 1 && held >= MATCHES_A_MODEL)
+        return worst;
+    return min_int(matches->count, MATCHES_A_SEED - 1);
+}
+
+static void try_template(struct seed_trial *trial, int entry)
+{
+    const struct query *query = trial->query;
+    const struct set_entry *listed = &query->set->entries[entry];
+    const struct object_model *model = query->set->models[listed->model];
+    struct root_matches *matches = &trial->seed->matches[model_family(model)];
+    int32_t costs[PATCH_ROLLS], least = INT32_MAX;
+    query->kernels->match_rolls(&trial->rolled, &listed->template->root, model_modalities(query, model),
+                                costs);
+    for (int roll = 0; roll < PATCH_ROLLS; roll++)
+        least = min_int(least, costs[roll] * PATCH_ROLLS + roll);
+    int best = least % PATCH_ROLLS;
+    float cost = (float)costs[best] / PATCH_SAMPLES;
+    int place = place_to_free(matches, listed->model, query->set->family_counts[model_family(model)]);
+    if (place < matches->count && matches->list[place].cost <= cost)
+        return;
+    matches->count += place == matches->count;
+    for (; place > 0 && matches->list[place - 1].cost > cost; place--)
+        matches->list[place] = matches->list[place - 1];
+    matches->list[place] = (struct root_match){entry, listed->model, cost, refine_roll(costs, best)};
+}
+
+static void try_nearest(struct seed_trial *trial, const struct key_index *index, const struct patch_key *key,
+                        int shares)
+{
+    const struct query *query = trial->query;
+    int near[KEY_MOST_FOUND];
+    int count = index ? key_index_search(index, key, shares, near) : 0;
+    for (int i = 0; i < count; i++) {
+        const char *root = (const char *)&query->set->entries[near[i]].template->root;
+        for (size_t line = 0; line <= sizeof(struct root_template); line += PATCH_SAMPLES)
+            __builtin_prefetch(root + line);
+    }
+    for (int i = 0; i < count; i++)
+        try_template(trial, near[i]);
+}
+
+struct filtering {
+    const struct query *query;
+    struct seeds *seeds;
+};
+
+static void filter_seed(void *context, int index, int worker)
+{
+    (void)worker;
+    const struct filtering *job = context;
+    const struct query *query = job->query;
+    struct seed_trial trial;
+    struct patch_site site;
+    struct patch patch;
+    trial.query = query;
+    trial.seed = &job->seeds->list[index];
+    query->kernels->patch_read(&query->scene->surface, query->scene->segments.ids, trial.seed->cell, &site,
+                               &patch);
+    query->kernels->roll_patch(&patch, &trial.rolled);
+    trial.seed->frame = site.frame;
+    if (query->options.exhaustive) {
+        for (int entry = 0; entry < query->set->entry_count; entry++)
+            try_template(&trial, entry);
+        return;
+    }
+    struct patch_key key = query->kernels->patch_key(&site, &patch);
+    struct key_index *const *indexes = query->set->indexes;
+    bool by_colour = query->scene->surface.image.rgb && query->options.modalities & MODALITY_HUE;
+    try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key,
+                1 + query->set->family_counts[FAMILY_COLOURED] / MODELS_A_SHARE);
+    try_nearest(&trial, indexes[INDEX_PLAIN], &key,
+                1 + query->set->family_counts[FAMILY_PLAIN] / MODELS_A_SHARE);
+}
+
+void root_filter(const struct query *query, const struct seeds *placed, struct seeds *seeds)
+{
+    *seeds = *placed;
+    workers_run(query->workers, seeds->count, filter_seed, &(struct filtering){query, seeds});
+}

@@ -1,0 +1,110 @@
+#include "vision/sensor/peel.h"
+
+#include "base/algebra.h"
+
+enum { PLANE_SAMPLES = 64, PLANE_TRIALS = 8, LEAST_PLANE_CELLS = 300, GOLDEN_STRIDE = 40503 };
+static const float LEAST_PLANE_M2 = 0.015F;
+static const float LEAST_PLANE_SHARE = 0.25F;
+static const float PARALLEL = 0.93F;  /* a cosine */
+static const float RISE_M = 0.007F;   /* at a metre */
+static const float FLAT_RISES = 3.5F; /* the sensor bends planes, so what is parallel must rise more */
+
+struct plane_samples {
+    struct vec3 points[PLANE_SAMPLES], normals[PLANE_SAMPLES];
+    float area_m2;
+};
+
+static void take_samples(const struct surface *surface, const struct components *components, int component,
+                         struct plane_samples *samples)
+{
+    int size = components->sizes[component], passed = 0, taken = 0;
+    samples->area_m2 = 0;
+    for (const struct run *run = components->runs; taken < PLANE_SAMPLES; run++) {
+        if (run->component != component)
+            continue;
+        for (passed += run->length; taken < PLANE_SAMPLES && taken * size < passed * PLANE_SAMPLES; taken++) {
+            int cell =
+                run->first + ((taken + 1) * GOLDEN_STRIDE & UINT16_MAX) * run->length / (UINT16_MAX + 1);
+            samples->points[taken] = surface_point(surface, cell);
+            samples->normals[taken] = surface_normal(surface, cell);
+            samples->area_m2 += surface_area_m2(surface, cell) * (float)size / PLANE_SAMPLES;
+        }
+    }
+}
+
+static bool lies_on(const struct plane *plane, const struct plane_samples *samples, int i, float rises)
+{
+    return (fabsf(plane_height_m(plane, samples->points[i])) <
+            rises * RISE_M * noise_factor(samples->points[i].z)) &
+           (vec3_dot(plane->normal, samples->normals[i]) > PARALLEL);
+}
+
+/* One sample's normal is noisy, so a trial takes the mean of those like it. */
+static struct plane trial_plane(const struct plane_samples *samples, int trial)
+{
+    struct vec3 sum = {0};
+    for (int i = 0; i < PLANE_SAMPLES; i++)
+        sum = vec3_add(sum, vec3_scale(samples->normals[i],
+                                       vec3_dot(samples->normals[i], samples->normals[trial]) > PARALLEL));
+    struct vec3 normal = vec3_unit(sum);
+    return (struct plane){normal, -vec3_dot(normal, samples->points[trial])};
+}
+
+static bool fit_plane(const struct plane_samples *samples, struct plane *plane)
+{
+    int most = 0;
+    for (int trial = PLANE_TRIALS / 2; trial < PLANE_SAMPLES; trial += PLANE_SAMPLES / PLANE_TRIALS) {
+        struct plane tried = trial_plane(samples, trial);
+        int count = 0;
+        for (int i = 0; i < PLANE_SAMPLES; i++)
+            count += lies_on(&tried, samples, i, 2);
+        if (count > most) {
+            most = count;
+            *plane = tried;
+        }
+    }
+    float share = (float)most / PLANE_SAMPLES;
+    if (share < LEAST_PLANE_SHARE || share * samples->area_m2 < LEAST_PLANE_M2)
+        return false;
+    struct moments moments = {0};
+    for (int i = 0; i < PLANE_SAMPLES; i++)
+        if (lies_on(plane, samples, i, 2))
+            moments_add(&moments, samples->points[i]);
+    *plane = moments_plane(&moments);
+    return true;
+}
+
+static int peel_run(const struct surface *surface, const struct run *run, struct plane plane,
+                    uint8_t *restrict classes)
+{
+    int width = surface->grid.width, first = run->first, count = 0;
+    const float *ray_x = surface->ray_x + first % width, *depth_m = surface->smooth_m + first;
+    float row_slope = plane.normal.y * surface->ray_y[first / width] + plane.normal.z;
+    for (int i = 0; i < run->length; i++) {
+        float height_m = (plane.normal.x * ray_x[i] + row_slope) * depth_m[i] + plane.offset_m;
+        float rise_m = RISE_M * noise_factor(depth_m[i]);
+        bool tilted = vec3_dot(plane.normal, surface_normal(surface, first + i)) < PARALLEL;
+        bool raised = (height_m > FLAT_RISES * rise_m) | (tilted & (height_m > rise_m));
+        classes[first + i] += raised;
+        count += raised;
+    }
+    return count;
+}
+
+int peel_planes(const struct surface *surface, const struct components *components, uint8_t *classes)
+{
+    int count = 0;
+    for (int component = 1; component < components->count; component++) {
+        struct plane_samples samples;
+        struct plane plane = {0};
+        if (components->sizes[component] < LEAST_PLANE_CELLS)
+            continue;
+        take_samples(surface, components, component, &samples);
+        if (samples.area_m2 < LEAST_PLANE_M2 || !fit_plane(&samples, &plane))
+            continue;
+        for (const struct run *run = components->runs; run < components->runs + components->run_count; run++)
+            if (run->component == component)
+                count += peel_run(surface, run, plane, classes);
+    }
+    return count;
+}

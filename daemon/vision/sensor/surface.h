@@ -1,0 +1,113 @@
+/* A frame at the root filter's resolution: cells of about 0.44 degrees, whatever the camera. */
+#pragma once
+
+#include "base/camera.h"
+#include "base/cpu.h"
+#include "vision/findings.h"
+
+enum {
+    SURFACE_BORDER = 2, /* empty cells round the maps, so that no stencil needs an edge case */
+    OUTSIDE_CELL = 0,   /* a corner of the border */
+};
+
+#define ANY_DEPTH ((struct search_options){0.05F, 60})
+
+/* How many times the Kinect's error at a metre to expect at this depth. */
+static inline float noise_factor(float depth_m)
+{
+    return 0.6F + 0.4F * square(depth_m);
+}
+
+/* Borrowed images on one pixel grid. */
+struct rgbd_image {
+    struct camera camera;
+    const uint16_t *measured_mm, *filled_mm;
+    const uint8_t *rgb; /* NULL without colour */
+};
+
+/* Chroma is divided by brightness, so exposure hardly moves it. */
+struct tint {
+    uint8_t shade, red_green, yellow_blue;
+    uint8_t unused;
+};
+
+enum { TINT_GREY = 128 };
+
+/* Shade in the lowest byte. Loops that take a tint whole become vectors. */
+static inline uint32_t tint_bits(const struct tint *tint)
+{
+    uint32_t bits;
+    __builtin_memcpy(&bits, tint, sizeof bits);
+    return bits;
+}
+
+static inline void tint_set_bits(struct tint *tint, uint32_t bits)
+{
+    __builtin_memcpy(tint, &bits, sizeof bits);
+}
+
+/* Each map has an entry for every cell of `grid`. Start from zero. */
+struct surface {
+    struct rgbd_image image;
+    struct camera grid;
+    int step_px;
+    float *ray_x, *ray_y; /* x / z by column and y / z by row */
+
+    float *depth_m; /* 0 where there is none in range */
+    float *smooth_m;
+    float *normal_x, *normal_y, *normal_z; /* facing the camera */
+    uint8_t *open;                         /* 1 where there is depth and no concave crease or step */
+
+    struct tint *tints;
+    uint8_t *gradients, *hues;               /* one bit of eight, or 0 where too weak to tell */
+    uint8_t *spread_gradients, *spread_hues; /* the union over each cell's neighbourhood */
+};
+
+void surface_compute(struct surface *surface, const struct rgbd_image *image, struct search_options range,
+                     enum cpu_level level);
+void surface_clear(struct surface *surface);
+
+static inline struct vec3 surface_point(const struct surface *surface, int cell)
+{
+    float depth_m = surface->depth_m[cell];
+    int width = surface->grid.width;
+    return vec3(surface->ray_x[cell % width] * depth_m, surface->ray_y[cell / width] * depth_m, depth_m);
+}
+
+static inline struct vec3 surface_normal(const struct surface *surface, int cell)
+{
+    return vec3(surface->normal_x[cell], surface->normal_y[cell], surface->normal_z[cell]);
+}
+
+/* The cell that sees a point, or OUTSIDE_CELL. */
+static inline int grid_cell_at(const struct camera *grid, struct vec3 point)
+{
+    struct vec3 at = camera_project(grid, point);
+    int x = (int)clamp_float(at.x + 0.5F, 0, (float)grid->width),
+        y = (int)clamp_float(at.y + 0.5F, 0, (float)grid->height);
+    int inside = (point.z > 0) & (min_int(x, y) >= SURFACE_BORDER) &
+                 (min_int(grid->width - x, grid->height - y) > SURFACE_BORDER);
+    return (y * grid->width + x) & -inside;
+}
+
+static inline int surface_cell_at(const struct surface *surface, struct vec3 point)
+{
+    return grid_cell_at(&surface->grid, point);
+}
+
+/* The pixel at the middle of a cell. */
+static inline size_t surface_pixel(const struct surface *surface, int cell)
+{
+    int step = surface->step_px, width = surface->grid.width;
+    int x = (cell % width - SURFACE_BORDER) * step + step / 2,
+        y = (cell / width - SURFACE_BORDER) * step + step / 2;
+    return (size_t)y * surface->image.camera.width + x;
+}
+
+/* How much of the world's surface a cell covers. */
+static inline float surface_area_m2(const struct surface *surface, int cell)
+{
+    const float least_facing = 0.3F;
+    float facing = max_float(-surface->normal_z[cell], least_facing);
+    return square(surface->depth_m[cell]) / (surface->grid.fx * surface->grid.fy * facing);
+}
