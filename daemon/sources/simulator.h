@@ -24,7 +24,7 @@ struct simulator_truth {
 };
 
 /* `variant` is the text after "simulator:", or empty or NULL: a scene (room, still, turntable, clutter,
- * wall), a size such as 320x240, or both with a comma between. It has no end unless
+ * wall, arm, wrist), a size such as 320x240, or both with a comma between. It has no end unless
  * options->end_s gives one. */
 int simulator_open(const char *variant, const struct source_options *options, struct source **source,
                    struct error *error);

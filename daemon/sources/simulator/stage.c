@@ -8,7 +8,8 @@
 #include "vision/render/renderer.h"
 #include "vision/render/shapes.h"
 
-static const char *const scene_names[SCENE_COUNT] = {"room", "still", "turntable", "clutter", "wall"};
+static const char *const scene_names[SCENE_COUNT] = {"room", "still", "turntable", "clutter",
+                                                     "wall", "arm",   "wrist"};
 static const struct vec3 table_top = {-0.32F, 1.0F, TABLE_HEIGHT_M}, world_up = {0, 0, 1};
 
 /* The Kinect's horizontal field of view, at any size. */
@@ -36,7 +37,7 @@ static bool parse_word(const char *word, struct stage_choice *choice)
         }
     for (int prop = 0; prop < PROP_OBJECT_COUNT; prop++)
         if (strcasecmp(word, prop_label(prop)) == 0) {
-            choice->scene = SCENE_TURNTABLE;
+            choice->scene = choice->scene < SCENE_ARM ? SCENE_TURNTABLE : choice->scene;
             choice->turning = prop;
             return true;
         }
@@ -53,7 +54,8 @@ int stage_parse(const char *variant, struct stage_choice *choice, struct error *
             status =
                 FAIL(error, EINVAL,
                      "the simulator has no variant \"%.64s\": name a scene (room, still, turntable, clutter, "
-                     "wall), an object to turn (mug, carton, bottle, teapot) or a size such as 320x240",
+                     "wall, arm, wrist), an object to turn (mug, carton, bottle, teapot) or a size such as "
+                     "320x240",
                      word);
     free(words);
     return status;
@@ -99,6 +101,41 @@ static struct pose swaying_camera(float phase_rad)
     return camera_looking_at(eye, target, vec3(0.03F * sinf(phase_rad), 0, 1));
 }
 
+static struct pose camera_over_table(void)
+{
+    return camera_looking_at(vec3_add(table_top, vec3(0, -0.75F, 0.5F)),
+                             vec3_add(table_top, vec3(0, 0, 0.05F)), world_up);
+}
+
+static struct vec3 random_within(struct random *random, struct vec3 most)
+{
+    float x = random_between(random, -most.x, most.x), y = random_between(random, -most.y, most.y);
+    return vec3(x, y, random_between(random, -most.z, most.z));
+}
+
+/* For hand-eye calibration. An unseen arm rests at one pose after another, carrying the object or the camera.
+ */
+static void move_arm(const struct stage_choice *choice, int64_t frame_number, struct stage *stage)
+{
+    const int stops = 15;
+    struct random stop = {(uint64_t)(frame_number % STAGE_PERIOD_FRAMES * stops / STAGE_PERIOD_FRAMES)};
+    place_on_table(stage, choice->turning, 0, 0, -60);
+    if (choice->scene == SCENE_ARM) {
+        struct pose *held = &stage->placed[0].to_world;
+        held->rotation =
+            mat3_multiply(mat3_rotation(random_within(&stop, vec3(0.7F, 0.7F, 0.7F))), held->rotation);
+        held->position = vec3_add(vec3_add(table_top, vec3(0, 0.1F, 0.15F)),
+                                  random_within(&stop, vec3(0.25F, 0.2F, 0.05F)));
+        stage->world_to_camera = camera_over_table();
+    } else {
+        struct vec3 eye = vec3_add(vec3(0, -0.6F, 0.55F), random_within(&stop, vec3(0.55F, 0.1F, 0.25F)));
+        struct vec3 target = vec3_add(vec3(0, 0, 0.05F), random_within(&stop, vec3(0.15F, 0.12F, 0)));
+        stage->world_to_camera = camera_looking_at(vec3_add(table_top, eye), vec3_add(table_top, target),
+                                                   vec3(random_between(&stop, -0.6F, 0.6F), 0, 1));
+    }
+    place(stage, PROP_TABLE, vec3(table_top.x, table_top.y, 0), -90);
+}
+
 void stage_set(const struct stage_choice *choice, int64_t frame_number, struct stage *stage)
 {
     float turn = (float)(frame_number % STAGE_PERIOD_FRAMES) / STAGE_PERIOD_FRAMES;
@@ -107,10 +144,11 @@ void stage_set(const struct stage_choice *choice, int64_t frame_number, struct s
         stage->world_to_camera = camera_looking_at(vec3(-0.2F, BACK_WALL_Y_M - 1.2F, 1.2F),
                                                    vec3(-0.2F, BACK_WALL_Y_M, 1.2F), world_up);
     } else if (choice->scene == SCENE_TURNTABLE) {
-        stage->world_to_camera = camera_looking_at(vec3_add(table_top, vec3(0, -0.75F, 0.5F)),
-                                                   vec3_add(table_top, vec3(0, 0, 0.05F)), world_up);
+        stage->world_to_camera = camera_over_table();
         place_on_table(stage, choice->turning, 0, 0, 360 * turn - 80);
         place(stage, PROP_TABLE, vec3(table_top.x, table_top.y, 0), -90);
+    } else if (choice->scene == SCENE_ARM || choice->scene == SCENE_WRIST) {
+        move_arm(choice, frame_number, stage);
     } else {
         stage->world_to_camera = swaying_camera(choice->scene == SCENE_STILL ? 0 : 2 * PI_F * turn);
         (choice->scene == SCENE_CLUTTER ? crowd_table : set_table)(stage);

@@ -5,14 +5,23 @@
 #include "sources/simulator.h"
 #include "sources/simulator/props.h"
 
-enum stage_scene { SCENE_ROOM, SCENE_STILL, SCENE_TURNTABLE, SCENE_CLUTTER, SCENE_WALL, SCENE_COUNT };
+enum stage_scene {
+    SCENE_ROOM,
+    SCENE_STILL,
+    SCENE_TURNTABLE,
+    SCENE_CLUTTER,
+    SCENE_WALL,
+    SCENE_ARM,
+    SCENE_WRIST,
+    SCENE_COUNT
+};
 
 /* Every motion repeats after this many frames. */
 enum { STAGE_PERIOD_FRAMES = 12 * SIMULATOR_HZ };
 
 struct stage_choice {
     enum stage_scene scene;
-    enum prop turning; /* what stands on the turntable */
+    enum prop turning; /* the object of the turntable, arm and wrist scenes */
     struct camera camera;
 };
 
