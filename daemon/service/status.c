@@ -87,6 +87,7 @@ static void describe_capture(const struct source_status *source, const struct pl
     }
     json_add_integer(capture, "frames", (int64_t)player->frames.count);
     json_add_integer(capture, "lost", (int64_t)source->lost_frames);
+    json_add_integer(capture, "damaged", (int64_t)source->damaged_frames);
     json_add_integer(capture, "reconnects", (int64_t)source->reconnects);
 }
 

@@ -11,8 +11,6 @@
 
 #define CLOSE_WAIT_NS NS_PER_S
 
-enum { EXAMINED_FRAMES = 60 };
-
 struct kinect {
     struct source source;
     struct kinect_capture capture;
@@ -52,9 +50,9 @@ static int post_request(struct kinect_capture *capture, const struct source_comm
 {
     if (!capture->connected)
         return FAIL(error, ENODEV, "no Kinect is open: %s", capture->status.reason);
-    if (capture->motor_problem.text[0])
-        return FAIL(error, ENOTSUP, "this Kinect cannot tilt or set its LED: %s",
-                    capture->motor_problem.text);
+    if (capture->motor.problem.text[0] && (command->verb == SOURCE_TILT || !capture->motor.has_led))
+        return FAIL(error, ENOTSUP, "this Kinect cannot %s: %s",
+                    command->verb == SOURCE_TILT ? "tilt" : "set its LED", capture->motor.problem.text);
     if (command->verb == SOURCE_TILT) {
         capture->tilt_deg = (float)command->amount;
         return 0;
@@ -157,25 +155,37 @@ static bool is_hopeful(const char *state)
     return state == kinect_state_name(KINECT_STARTING) || state == kinect_state_name(KINECT_STREAMING);
 }
 
-void kinect_examine(const char *serial, struct kinect_examination *examination)
+static void read_findings(struct kinect_capture *capture, struct kinect_examination *examination)
+{
+    pthread_mutex_lock(&capture->lock);
+    examination->status = capture->status;
+    examination->facts = capture->facts;
+    examination->motor = capture->motor;
+    pthread_mutex_unlock(&capture->lock);
+}
+
+void kinect_examine(const char *serial, int frame_count, void (*look)(void *context, struct frame *frame),
+                    void *context, struct kinect_examination *examination)
 {
     *examination = (struct kinect_examination){0};
     struct source_status *status = &examination->status;
+    int64_t start_ns = clock_steady_ns();
     struct kinect *kinect = start(serial, CAMERA_KINECT, true);
     do {
         struct frame *frame;
         struct error error;
         int result = next_frame(&kinect->source, &frame, &error);
-        examination->whole_frames += result == 0;
+        if (frame && examination->frames++ == 0)
+            examination->open_s = (double)(frame->arrival_ns - start_ns) / NS_PER_S;
+        if (frame)
+            look(context, frame);
         frame_release(&frame);
-        pthread_mutex_lock(&kinect->capture.lock);
-        *status = kinect->capture.status;
-        examination->motor_problem = kinect->capture.motor_problem;
-        pthread_mutex_unlock(&kinect->capture.lock);
+        read_findings(&kinect->capture, examination);
         if (result == -ETIMEDOUT) {
             status->state = kinect_state_name(KINECT_FAILED);
             snprintf(status->reason, sizeof status->reason, "%s", error.text);
         }
-    } while (is_hopeful(status->state) && examination->whole_frames + status->lost_frames < EXAMINED_FRAMES);
+    } while (is_hopeful(status->state) && (examination->frames + (int64_t)status->lost_frames < frame_count ||
+                                           examination->motor.is_awaited));
     close_kinect(&kinect->source);
 }

@@ -5,7 +5,7 @@
  * only ending the process frees the device. `close` takes a second at most, even then. */
 #pragma once
 
-#include "sources/source.h"
+#include "sources/kinect/capture.h"
 
 /* `serial` is NULL for whichever Kinect can be opened. */
 int kinect_open(const char *serial, const struct source_options *options, struct source **source,
@@ -13,9 +13,13 @@ int kinect_open(const char *serial, const struct source_options *options, struct
 
 struct kinect_examination {
     struct source_status status;
-    int whole_frames;
-    struct error motor_problem; /* empty if the motor, LED and accelerometer work */
+    struct kinect_stream_facts facts;
+    struct kinect_motor_state motor;
+    int frames;
+    double open_s; /* until the first of them */
 };
 
-/* Streams for a few seconds, logging nothing, and tells how it went. */
-void kinect_examine(const char *serial, struct kinect_examination *examination);
+/* Streams for so many frames, or until a fault, logging nothing, and tells how it went. It goes on while the
+ * motor is awaited. `look` is lent each frame. */
+void kinect_examine(const char *serial, int frame_count, void (*look)(void *context, struct frame *frame),
+                    void *context, struct kinect_examination *examination);

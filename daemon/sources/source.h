@@ -26,6 +26,7 @@ struct source_status {
     double position_s, duration_s; /* replays */
     double depth_hz, colour_hz;    /* a Kinect's two streams */
     uint64_t lost_frames, reconnects;
+    uint64_t damaged_frames; /* given, but with depth rows blanked or with an earlier colour image or none */
 };
 
 enum source_verb { SOURCE_SEEK, SOURCE_TILT, SOURCE_LED };

@@ -2,6 +2,7 @@
  * tag) and a payload. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "emulator.h"
 
 enum { HEADER_WORDS = 4, HEADER_BYTES = 2 * HEADER_WORDS, COMMAND_WORDS = HEADER_WORDS + 5 };
@@ -34,7 +35,7 @@ static int read_constants(const struct unit *unit, uint8_t *payload)
 
 static int read_block(const struct unit *unit, int block, uint8_t *contents)
 {
-    const uint16_t shift = 200, padding[3] = {0};
+    const uint16_t shift = 200, padding[3] = {(uint16_t)unit->start_lines};
     const int32_t registration[REGISTRATION_FIELDS] = {[DX_START] = unit->registration_start[0],
                                                        [DY_START] = unit->registration_start[1],
                                                        [DXDX_START] = unit->registration_slope,
@@ -47,7 +48,11 @@ static int read_block(const struct unit *unit, int block, uint8_t *contents)
         memcpy(contents, registration, sizeof registration);
         return sizeof registration;
     }
-    return block == BLOCK_PADDING ? sizeof padding : 0;
+    if (block == BLOCK_PADDING) {
+        memcpy(contents, padding, sizeof padding);
+        return sizeof padding;
+    }
+    return 0;
 }
 
 /* Returns the size of the reply's payload, which starts out as zeros. */
@@ -64,6 +69,7 @@ static int obey(libusb_device_handle *camera, int command, const uint16_t *argum
     case SENSOR_REGISTER:
         return STATUS_BYTES + 4;
     case READ_CONSTANTS:
+        camera->unit->opens_during_boot += clock_steady_ns() < camera->unit->boot_end_ns;
         return read_constants(camera->unit, payload);
     case READ_BLOCK:
         return STATUS_BYTES + read_block(camera->unit, arguments[0], payload + STATUS_BYTES);

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "emulator.h"
 
 enum { MICROSOFT = 0x045e, NEC = 0x0409, SERIAL_INDEX = 3 };
@@ -38,12 +39,22 @@ static uint16_t product_of(const libusb_device *device)
 
 static bool is_present(const libusb_device *device)
 {
-    return product_of(device) && !(unit_of(device)->missing & 1 << device->part);
+    const struct unit *unit = unit_of(device);
+    return product_of(device) && !(unit->missing & 1 << device->part) &&
+           (device->part != PART_AUDIO || clock_steady_ns() >= unit->audio_back_ns);
+}
+
+void audio_leave(struct unit *unit, int away_ms)
+{
+    unit->audio_back_ns = clock_steady_ns() + away_ms * NS_PER_MS;
+    unit->audio_plugging++;
+    unit->led = 0;
 }
 
 bool handle_is_gone(const libusb_device_handle *handle)
 {
-    return !is_present(handle->device) || handle->plugging != handle->unit->plugging;
+    return !is_present(handle->device) || handle->plugging != handle->unit->plugging ||
+           (handle->device->part == PART_AUDIO && handle->audio_plugging != handle->unit->audio_plugging);
 }
 
 bool handle_is_mute(const libusb_device_handle *handle)
@@ -158,6 +169,7 @@ int libusb_open(libusb_device *dev, libusb_device_handle **dev_handle)
                                      .next = dev->context->handles,
                                      .unit = unit,
                                      .plugging = unit->plugging,
+                                     .audio_plugging = unit->audio_plugging,
                                      .descriptor = board_open()};
     *dev_handle = dev->context->handles = handle;
     return 0;
@@ -231,11 +243,21 @@ int libusb_set_interface_alt_setting(libusb_device_handle *dev_handle, int inter
     return presence(dev_handle);
 }
 
+/* The kernel's wait takes no signals, and handles no events. */
 int libusb_reset_device(libusb_device_handle *dev_handle)
 {
-    if (dev_handle->device->part == PART_AUDIO && dev_handle->unit->reset_unplugs_audio)
-        dev_handle->unit->missing |= 1 << PART_AUDIO;
-    return presence(dev_handle);
+    struct unit *unit = dev_handle->unit;
+    if (dev_handle->device->part != PART_AUDIO)
+        return presence(dev_handle);
+    unit->resets++;
+    struct timespec end = clock_timespec(clock_steady_ns() + unit->reset_ms * NS_PER_MS);
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL) != 0)
+        continue;
+    if (unit->reset_loses_firmware)
+        unit->firmware = false;
+    if (unit->reset_away_ms)
+        audio_leave(unit, unit->reset_away_ms);
+    return handle_is_gone(dev_handle) ? LIBUSB_ERROR_NOT_FOUND : 0;
 }
 
 int libusb_kernel_driver_active(libusb_device_handle *dev_handle, int interface_number)

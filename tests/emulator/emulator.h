@@ -8,6 +8,7 @@
 
 #include "board.h"
 
+enum { TICKS_A_MICROFRAME = 7500, MICROFRAME_NS = 125000 };
 enum { MAX_TRANSFERS = 64, MAX_REPLY_BYTES = 512, ISO_PACKET_BYTES = 1920 };
 
 struct libusb_device {
@@ -31,13 +32,13 @@ struct libusb_device_handle {
     libusb_device *device;
     libusb_device_handle *next;
     struct unit *unit;
-    int plugging, descriptor;
+    int plugging, audio_plugging, descriptor;
 
     uint8_t reply[MAX_REPLY_BYTES]; /* waiting to be read */
     int reply_bytes;
 
     /* The audio device. */
-    bool owes_status;
+    bool owes_status, boots_after_status;
     uint32_t tag;
     int awaited_firmware_bytes;
 
@@ -50,6 +51,9 @@ struct libusb_device_handle {
 
 bool handle_is_gone(const libusb_device_handle *handle);
 bool handle_is_mute(const libusb_device_handle *handle);
+
+/* Takes the audio device off the bus, which ends its handles and puts out the LED. */
+void audio_leave(struct unit *unit, int away_ms);
 
 /* These give a count of bytes or a libusb error. */
 int handle_give_reply(libusb_device_handle *handle, uint8_t *reply);

@@ -42,10 +42,28 @@ int motor_control(libusb_device_handle *motor, uint8_t request, uint16_t value, 
 
 static bool obey_as_bootloader(libusb_device_handle *audio, const struct audio_request *request)
 {
-    if (request->command == BOOT_WRITE)
+    struct unit *unit = audio->unit;
+    switch (request->command) {
+    case AUDIO_LED:
+        unit->led = request->argument;
+        return true;
+    case BOOT_WRITE:
         audio->awaited_firmware_bytes = (int)request->bytes;
-    audio->unit->firmware = request->command == BOOT_RUN;
-    return request->command == BOOT_WRITE || request->command == BOOT_RUN;
+        return true;
+    case BOOT_RUN:
+        audio->boots_after_status = true;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void boot(struct unit *unit)
+{
+    audio_leave(unit, unit->boot_away_ms);
+    unit->boot_end_ns = unit->audio_back_ns;
+    unit->firmware = !unit->rejects_firmware;
+    unit->uploads++;
 }
 
 static bool obey_as_firmware(libusb_device_handle *audio, const struct audio_request *request)
@@ -104,6 +122,8 @@ int audio_give(libusb_device_handle *audio, uint8_t *reply)
         memcpy(audio->reply, status, sizeof status);
         audio->reply_bytes = sizeof status;
         audio->owes_status = false;
+        if (audio->boots_after_status)
+            boot(audio->unit);
     }
     return audio->reply_bytes ? handle_give_reply(audio, reply) : LIBUSB_ERROR_TIMEOUT;
 }

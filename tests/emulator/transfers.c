@@ -1,7 +1,8 @@
 /* libusb's transfers and events.
  *
- * A real bus does not wait for its host. This one does, so that a busy machine loses no packets: a late host
- * catches up, and the camera's clock stands still while the host is more than MAX_LAG_NS behind. */
+ * A real bus does not wait for its host. Unless it is strict, this one does, so that a busy machine loses no
+ * packets: a late host catches up, and the camera's clock stands still while the host is more than MAX_LAG_NS
+ * behind. */
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -82,6 +83,11 @@ static int hand_back_failed(libusb_device_handle *camera, struct stream *stream)
 static int hand_back_due(libusb_device_handle *camera, int64_t now_ns)
 {
     int count = 0;
+    int64_t missed = (now_ns - camera->next_transfer_ns) / TRANSFER_NS - TRANSFERS_A_CALL;
+    if (camera->unit->strict_bus && missed > 0) {
+        camera->microframe += missed * TRANSFER_MICROFRAMES;
+        camera->next_transfer_ns += missed * TRANSFER_NS;
+    }
     if (camera->next_transfer_ns < now_ns - MAX_LAG_NS)
         camera->next_transfer_ns = now_ns - MAX_LAG_NS;
     for (int round = 0; round < TRANSFERS_A_CALL && camera->next_transfer_ns <= now_ns; round++) {

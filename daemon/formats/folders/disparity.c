@@ -115,7 +115,8 @@ static void prepare_registration(struct disparity_model *model, struct field acr
         shifts[mm] = (int32_t)(SUBPIXELS * fmax(shift_px, -KINECT_WIDTH));
     }
     tabulate_places(places, across, down);
-    model->registration = registration_create(&(struct registration_tables){model->depth_mm, shifts, places});
+    model->registration =
+        registration_create(&(struct registration_tables){model->depth_mm, shifts, places, 0});
     free(places);
     free(shifts);
 }

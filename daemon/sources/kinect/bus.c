@@ -117,7 +117,7 @@ static void identify(struct kinect_unit *unit)
     result = kinect_unit_find_part(unit, KINECT_AUDIO, &handle);
     if (result >= 0)
         read_serial(handle, unit->serial);
-    unit->serial_forbidden = result == LIBUSB_ERROR_ACCESS;
+    unit->serial_error = result < 0 ? result : 0;
 }
 
 static struct kinect_unit *add_unit(struct kinect_bus *bus, libusb_device *part, libusb_device *hub)
@@ -220,6 +220,13 @@ bool kinect_unit_is_free(struct kinect_unit *unit)
     return result == 0;
 }
 
+void kinect_bus_recall_serial(struct kinect_bus *bus, const char *place, const char serial[SOURCE_NAME_BYTES])
+{
+    for (struct kinect_unit *unit = bus->units; unit < bus->units + bus->unit_count; unit++)
+        if (unit->serial_error == LIBUSB_ERROR_NOT_FOUND && strcmp(unit->place, place) == 0)
+            memcpy(unit->serial, serial, sizeof unit->serial);
+}
+
 /* A unit whose serial cannot be read may be the one that is wanted. */
 static void diagnose_missing_serial(struct kinect_bus *bus, const char *wanted,
                                     struct kinect_diagnosis *diagnosis)
@@ -227,15 +234,19 @@ static void diagnose_missing_serial(struct kinect_bus *bus, const char *wanted,
     char others[ERROR_TEXT_BYTES / 2] = "";
     for (int i = 0; i < bus->unit_count; i++) {
         struct kinect_unit *unit = &bus->units[i];
-        if (unit->serial_forbidden)
+        if (unit->serial_error == LIBUSB_ERROR_ACCESS)
             diagnose_usb_error(unit, LIBUSB_ERROR_ACCESS);
         if (!unit->serial[0] && unit->diagnosis.state != KINECT_STARTING) {
             *diagnosis = unit->diagnosis;
             return;
         }
         size_t length = strlen(others);
-        snprintf(others + length, sizeof others - length, "%s%s", i ? ", " : "",
-                 unit->serial[0] ? unit->serial : "one that gives no serial");
+        snprintf(
+            others + length, sizeof others - length, "%s%s", i ? ", " : "",
+            unit->serial[0] ? unit->serial
+            : unit->serial_error
+                ? "one that gives no serial while its audio device is off the bus, as for 10 s after an open"
+                : "one that gives no serial");
     }
     kinect_diagnose(diagnosis, KINECT_ABSENT, "Kinect %s is not plugged in (found: %s)", wanted, others);
 }

@@ -21,7 +21,7 @@ struct kinect_unit {
     char serial[SOURCE_NAME_BYTES];    /* empty if it cannot be read */
     char place[KINECT_PLACE_BYTES];    /* as lsusb gives it */
     struct kinect_diagnosis diagnosis; /* KINECT_STARTING if the camera is worth opening */
-    bool serial_forbidden;             /* later models keep it in the audio device */
+    int serial_error;                  /* libusb's, from the audio device, where later models keep it; or 0 */
     libusb_context *usb;
     libusb_device *hub, *camera;
     int index; /* libfreenect's number for the camera */
@@ -38,6 +38,11 @@ struct kinect_bus {
  * any Kinect is there. */
 struct kinect_bus *kinect_bus_survey(struct kinect_diagnosis *diagnosis);
 void kinect_bus_close(struct kinect_bus *bus);
+
+/* A later model has no serial while its audio device is away. If the camera at `place` is such a one, it gets
+ * the serial that it had there before. */
+void kinect_bus_recall_serial(struct kinect_bus *bus, const char *place,
+                              const char serial[SOURCE_NAME_BYTES]);
 
 /* A free unit with the serial `wanted`; if that is empty, any free unit, but `preferred` first. NULL, with
  * the diagnosis, if there is none. */

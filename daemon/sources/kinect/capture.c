@@ -7,8 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "sources/kinect/firmware.h"
-#include "sources/kinect/streams.h"
+#include "sources/kinect/motor_keeper.h"
 
 /* A glitch of the cable is over at once; a Kinect that stays away should cost next to nothing. */
 #define FIRST_RETRY_NS (100 * NS_PER_MS)
@@ -25,25 +24,25 @@ enum {
     SILENT_TURNS = 20,
     WARM_UP_TURNS = 20, /* added before the first frame */
     HOPELESS_TURNS = 100,
-    MOTOR_RETRY_TURNS = 10,
-    MUTE_MOTOR_RETRY_TURNS = 100, /* each try holds frames up */
-    MOTOR_SETTLING_TURNS = 100,
+    AUDIO_ABSENCE_TURNS = 120, /* users report 6 to 10 s off the bus */
 };
 
 /* Every wait within a turn has a limit, so only a starved host makes one long. */
 enum { TURN_PATIENCE_MS = 30000 };
 
+/* As it opens a later model, libfreenect resets the audio device. That can cost the kernel's 5 s for each of
+ * up to three requests. */
+enum { RESET_PATIENCE_MS = 15000 };
+
+/* Lost, or without any colour. */
 enum { LOSSY_FRAMES_A_SECOND = 3 };
 #define LOSS_LOG_INTERVAL_NS (60 * NS_PER_S)
-
-#define GRAVITY_TOLERANCE_G 0.2F
-#define GRAVITY_SMOOTHING 0.3F
 
 /* What the thread remembers from one connection to the next. */
 struct watch {
     struct kinect_capture *shared;
     struct frame_pool *pool;
-    char last_serial[SOURCE_NAME_BYTES];
+    char last_serial[SOURCE_NAME_BYTES], last_place[KINECT_PLACE_BYTES];
     bool loyal; /* that Kinect stood beside others, which look elsewhere and are no substitute */
     enum kinect_state state;
     int64_t state_since_ns, next_loss_log_ns;
@@ -57,15 +56,11 @@ struct connection {
     struct watch *watch;
     const struct kinect_unit *unit;
     struct kinect_streams *streams;
-    struct kinect_timing timing;
+    bool has_streamed;
     int64_t turn, last_frame_turn, last_packet_turn[KINECT_STREAM_COUNT], rates_since_ns;
     uint64_t packets[KINECT_STREAM_COUNT], images_at_rates[KINECT_STREAM_COUNT];
     int lost_since_rates;
-    struct error firmware_problem;
-    struct kinect_motor motor;
-    int64_t next_motor_turn;
-    const struct kinect_led *led;
-    struct vec3 up; /* zero if unknown */
+    struct kinect_motor_keeper keeper;
 };
 
 struct frame *kinect_capture_pop(struct kinect_capture *capture)
@@ -96,20 +91,19 @@ static void show(struct watch *watch, const struct kinect_diagnosis *diagnosis)
     pthread_mutex_unlock(&shared->lock);
 }
 
-static void receive_frame(void *context, struct frame *frame, uint32_t ticks, struct host_time arrival)
+static void receive_frame(void *context, struct frame *frame, struct kinect_moment moment, bool damaged)
 {
     struct connection *connection = context;
     struct watch *watch = connection->watch;
-    bool first = connection->timing.count == 0;
-    struct kinect_moment moment = kinect_timing_place(&connection->timing, ticks, arrival);
+    bool first = !connection->has_streamed;
     frame->number = watch->frame_number += moment.periods;
     frame->stretch = watch->stretch += first || moment.wall_stepped;
     frame->stamp_ns = moment.stamp_ns;
     frame->arrival_ns = clock_steady_ns();
-    frame->up = vec3_unit(connection->up);
-    frame->has_up = vec3_length(connection->up) > 0;
+    frame->up = vec3_unit(connection->keeper.up);
+    frame->has_up = vec3_length(connection->keeper.up) > 0;
     connection->last_frame_turn = connection->turn;
-    connection->lost_since_rates += moment.periods - 1;
+    connection->lost_since_rates += moment.periods - frame->has_colour;
     if (watch->state != KINECT_STREAMING)
         show(watch, &(struct kinect_diagnosis){.state = KINECT_STREAMING});
 
@@ -118,70 +112,37 @@ static void receive_frame(void *context, struct frame *frame, uint32_t ticks, st
     struct frame *unread = shared->queued == KINECT_QUEUE_FRAMES ? kinect_capture_pop(shared) : NULL;
     shared->queue[shared->queued++] = frame;
     shared->status.lost_frames += (uint64_t)moment.periods - 1;
+    shared->status.damaged_frames += damaged;
     shared->unread_frames += unread != NULL;
     shared->status.reconnects += first && watch->has_streamed;
     pthread_cond_broadcast(&shared->changed);
     pthread_mutex_unlock(&shared->lock);
-    watch->has_streamed = true;
+    watch->has_streamed = connection->has_streamed = true;
     frame_release(&unread);
-}
-
-static void show_motor_problem(struct connection *connection, const struct error *problem)
-{
-    struct kinect_capture *shared = connection->watch->shared;
-    pthread_mutex_lock(&shared->lock);
-    shared->motor_problem = *problem;
-    pthread_mutex_unlock(&shared->lock);
-}
-
-/* Tried again and again, since opening a later model takes its audio device off the bus for a while. */
-static void attach_motor(struct connection *connection)
-{
-    struct error problem = connection->firmware_problem;
-    int result = problem.text[0] ? 0 : kinect_motor_attach(&connection->motor, connection->unit, &problem);
-    show_motor_problem(connection, &problem);
-    connection->led = NULL;
-    connection->next_motor_turn =
-        connection->turn + (result == -ETIMEDOUT ? MUTE_MOTOR_RETRY_TURNS : MOTOR_RETRY_TURNS);
-    if (problem.text[0] && connection->turn >= MOTOR_SETTLING_TURNS) {
-        error_prefix(&problem, "no tilt, LED or gravity");
-        log_once(connection->watch, connection->watch->last_logged_motor, LOG_INFO, problem.text);
-    }
-}
-
-/* A reading far from 1 g is a jolt, or no accelerometer at all. */
-static void follow_gravity(struct connection *connection, struct vec3 acceleration_g)
-{
-    if (fabsf(vec3_length(acceleration_g) - 1) < GRAVITY_TOLERANCE_G)
-        connection->up = vec3_add(vec3_scale(connection->up, 1 - GRAVITY_SMOOTHING),
-                                  vec3_scale(acceleration_g, GRAVITY_SMOOTHING));
 }
 
 static void serve_motor(struct connection *connection)
 {
-    struct kinect_motor *motor = &connection->motor;
-    if (!motor->handle && connection->turn >= connection->next_motor_turn)
-        attach_motor(connection);
     struct kinect_capture *shared = connection->watch->shared;
+    struct kinect_motor_keeper *keeper = &connection->keeper;
     pthread_mutex_lock(&shared->lock);
     float tilt_deg = shared->tilt_deg;
     const struct kinect_led *led = shared->led;
     shared->tilt_deg = NAN;
     pthread_mutex_unlock(&shared->lock);
-    if (!motor->handle)
-        return;
 
-    struct vec3 acceleration_g;
-    if ((isnan(tilt_deg) || kinect_motor_tilt(motor, tilt_deg)) &&
-        (led == connection->led || kinect_motor_light(motor, led)) &&
-        kinect_motor_read_acceleration(motor, &acceleration_g)) {
-        connection->led = led;
-        follow_gravity(connection, acceleration_g);
-        return;
+    kinect_motor_keeper_serve(keeper, tilt_deg, led);
+
+    bool settled = connection->turn >= AUDIO_ABSENCE_TURNS;
+    pthread_mutex_lock(&shared->lock);
+    shared->motor = (struct kinect_motor_state){keeper->problem, keeper->is_away && !settled,
+                                                keeper->motor.handle != NULL};
+    pthread_mutex_unlock(&shared->lock);
+    if (keeper->problem.text[0] && settled) {
+        struct error line = keeper->problem;
+        error_prefix(&line, "no tilt or gravity");
+        log_once(connection->watch, connection->watch->last_logged_motor, LOG_INFO, line.text);
     }
-    kinect_motor_detach(motor);
-    connection->up = vec3(0, 0, 0);
-    show_motor_problem(connection, &(struct error){KINECT_MOTOR_MUTE});
 }
 
 static void show_loss(struct connection *connection, enum kinect_state state)
@@ -200,13 +161,15 @@ static void show_loss(struct connection *connection, enum kinect_state state)
 static void measure_rates(struct connection *connection)
 {
     double elapsed_s = clock_lap_ms(&connection->rates_since_ns) / 1000, rates_hz[KINECT_STREAM_COUNT];
+    struct kinect_stream_facts facts = kinect_streams_facts(connection->streams);
     for (int stream = 0; stream < KINECT_STREAM_COUNT; stream++) {
-        uint64_t images = kinect_streams_count(connection->streams, stream).whole_images;
+        uint64_t images = facts.counts[stream].images;
         rates_hz[stream] = (double)(images - connection->images_at_rates[stream]) / elapsed_s;
         connection->images_at_rates[stream] = images;
     }
     struct kinect_capture *shared = connection->watch->shared;
     pthread_mutex_lock(&shared->lock);
+    shared->facts = facts;
     shared->status.depth_hz = rates_hz[KINECT_DEPTH];
     shared->status.colour_hz = rates_hz[KINECT_COLOUR];
     pthread_mutex_unlock(&shared->lock);
@@ -224,16 +187,16 @@ static void measure_rates(struct connection *connection)
 static bool check_streams(struct connection *connection, struct kinect_diagnosis *diagnosis)
 {
     int64_t quiet_turns[KINECT_STREAM_COUNT],
-        limit = SILENT_TURNS + (connection->timing.count ? 0 : WARM_UP_TURNS);
+        limit = SILENT_TURNS + (connection->has_streamed ? 0 : WARM_UP_TURNS);
     for (int stream = 0; stream < KINECT_STREAM_COUNT; stream++) {
-        uint64_t packets = kinect_streams_count(connection->streams, stream).packets;
+        uint64_t packets = kinect_streams_facts(connection->streams).counts[stream].packets;
         if (packets != connection->packets[stream])
             connection->last_packet_turn[stream] = connection->turn;
         connection->packets[stream] = packets;
         quiet_turns[stream] = connection->turn - connection->last_packet_turn[stream];
     }
     int64_t turns_without_frame = connection->turn - connection->last_frame_turn;
-    if (turns_without_frame < limit)
+    if (turns_without_frame < limit && quiet_turns[KINECT_COLOUR] < limit)
         return true;
     bool no_depth = quiet_turns[KINECT_DEPTH] > limit / 2, no_colour = quiet_turns[KINECT_COLOUR] > limit / 2;
     if (no_depth || no_colour) {
@@ -273,7 +236,7 @@ static void stream_until_fault(struct connection *connection, struct kinect_diag
             }
         }
         connection->turn++;
-        if (connection->timing.count)
+        if (connection->has_streamed)
             announce_streaming(connection);
         if (!check_streams(connection, diagnosis))
             return;
@@ -301,21 +264,60 @@ static void show_connection(struct watch *watch, const struct kinect_unit *unit)
     pthread_mutex_unlock(&shared->lock);
 }
 
+static void rest(struct kinect_capture *shared, int64_t duration_ns)
+{
+    int64_t deadline_ns = clock_steady_ns() + duration_ns;
+    shared->patience_ms = KINECT_STEP_PATIENCE_MS;
+    pthread_mutex_lock(&shared->lock);
+    while (!shared->stopping && thread_wait_until(&shared->changed, &shared->lock, deadline_ns))
+        continue;
+    pthread_mutex_unlock(&shared->lock);
+}
+
+/* A fault of the streams stands until a frame disproves it. */
+static void show_progress(struct watch *watch, const char *step)
+{
+    struct kinect_diagnosis diagnosis;
+    kinect_diagnose(&diagnosis, KINECT_STARTING, "%s", step);
+    if (watch->state != KINECT_SILENT && watch->state != KINECT_LOSSY)
+        show(watch, &diagnosis);
+}
+
+/* Uploads the firmware where it can, and lets the audio device start it before libfreenect resets that
+ * device. */
+static void prepare_audio(struct connection *connection)
+{
+    struct kinect_motor_keeper *keeper = &connection->keeper;
+    struct kinect_capture *shared = connection->watch->shared;
+    shared->patience_ms = TURN_PATIENCE_MS;
+    kinect_motor_keeper_attach(keeper);
+    for (int turn = 0; keeper->uploads && keeper->is_away && turn < AUDIO_ABSENCE_TURNS && !shared->stopping;
+         turn++) {
+        show_progress(connection->watch, "its audio device is starting its firmware");
+        rest(shared, TURN_NS);
+        kinect_motor_keeper_attach(keeper);
+    }
+    kinect_motor_keeper_detach(keeper);
+    show_progress(connection->watch, "opening it, which on this model can take 5 s");
+}
+
 /* Returns at the first fault, with its diagnosis; true if frames came before it. */
 static bool use_unit(struct watch *watch, const struct kinect_unit *unit, struct kinect_diagnosis *diagnosis)
 {
     struct kinect_capture *shared = watch->shared;
-    struct connection connection = {.watch = watch, .unit = unit};
-    kinect_firmware_provide(unit, &connection.firmware_problem);
-    shared->patience_ms = KINECT_STEP_PATIENCE_MS;
+    struct connection connection = {.watch = watch, .unit = unit, .keeper.unit = unit};
+    if (unit->model != KINECT_1414)
+        prepare_audio(&connection);
+    if (shared->stopping)
+        return false;
+    shared->patience_ms = KINECT_STEP_PATIENCE_MS + (unit->model == KINECT_1414 ? 0 : RESET_PATIENCE_MS);
     struct kinect_receiver receiver = {watch->pool, shared->camera, receive_frame, &connection};
     connection.streams = kinect_streams_start(unit, &receiver, diagnosis);
     if (!connection.streams)
         return false;
     snprintf(watch->last_serial, sizeof watch->last_serial, "%s", unit->serial);
-    /* A fault of the streams stands until a frame disproves it. */
-    if (watch->state != KINECT_SILENT && watch->state != KINECT_LOSSY)
-        show(watch, &(struct kinect_diagnosis){KINECT_STARTING, "waiting for the first frame"});
+    memcpy(watch->last_place, unit->place, sizeof watch->last_place);
+    show_progress(watch, "waiting for the first frame");
     show_connection(watch, unit);
 
     stream_until_fault(&connection, diagnosis);
@@ -325,10 +327,10 @@ static bool use_unit(struct watch *watch, const struct kinect_unit *unit, struct
         show(watch, diagnosis);
         log_once(watch, watch->last_logged, LOG_WARNING, diagnosis->reason);
     }
-    kinect_motor_detach(&connection.motor);
+    kinect_motor_keeper_detach(&connection.keeper);
     shared->patience_ms = KINECT_STEP_PATIENCE_MS;
     kinect_streams_stop(connection.streams);
-    return connection.timing.count > 0;
+    return connection.has_streamed;
 }
 
 /* True if frames came. */
@@ -336,6 +338,8 @@ static bool try_to_stream(struct watch *watch)
 {
     struct kinect_diagnosis diagnosis = {0};
     struct kinect_bus *bus = kinect_bus_survey(&diagnosis);
+    if (bus)
+        kinect_bus_recall_serial(bus, watch->last_place, watch->last_serial);
     const char *wanted = watch->loyal ? watch->last_serial : watch->shared->wanted_serial;
     const struct kinect_unit *unit =
         bus ? kinect_bus_choose(bus, wanted, watch->last_serial, &diagnosis) : NULL;
@@ -348,16 +352,6 @@ static bool try_to_stream(struct watch *watch)
             log_once(watch, watch->last_logged, LOG_WARNING, diagnosis.reason);
     }
     return streamed;
-}
-
-static void rest(struct kinect_capture *shared, int64_t duration_ns)
-{
-    int64_t deadline_ns = clock_steady_ns() + duration_ns;
-    shared->patience_ms = KINECT_STEP_PATIENCE_MS;
-    pthread_mutex_lock(&shared->lock);
-    while (!shared->stopping && thread_wait_until(&shared->changed, &shared->lock, deadline_ns))
-        continue;
-    pthread_mutex_unlock(&shared->lock);
 }
 
 void kinect_capture_run(struct kinect_capture *capture)

@@ -4,8 +4,15 @@
 #include <pthread.h>
 
 #include "sources/kinect/motor.h"
+#include "sources/kinect/streams.h"
 
 enum { KINECT_QUEUE_FRAMES = 4, KINECT_STEP_PATIENCE_MS = 5000 };
+
+struct kinect_motor_state {
+    struct error problem; /* empty while the motor and the accelerometer work */
+    bool is_awaited;      /* that problem should pass within seconds */
+    bool has_led;
+};
 
 struct kinect_capture {
     /* Fixed before the thread starts. */
@@ -26,7 +33,8 @@ struct kinect_capture {
     struct source_status status; /* its lost frames are those of the USB alone */
     bool connected;
     enum kinect_model model;
-    struct error motor_problem;   /* empty while the motor, LED and accelerometer work */
+    struct kinect_stream_facts facts; /* renewed each second */
+    struct kinect_motor_state motor;
     float tilt_deg;               /* asked for and not yet sent, or NAN */
     const struct kinect_led *led; /* asked for, or NULL; it is set again after a reconnect */
 };

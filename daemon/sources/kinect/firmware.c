@@ -60,34 +60,26 @@ static int upload(libusb_device_handle *audio, const char *path, struct error *e
     size_t file_bytes;
     int result = file_read(path, LARGEST_FILE_BYTES, &image, &file_bytes, error);
     if (result < 0)
-        return result;
+        return -EINVAL;
     struct header header = {0};
     if (file_bytes >= sizeof header)
         memcpy(&header, image, sizeof header);
     if (le32toh(header.image_bytes) < sizeof header || le32toh(header.image_bytes) > file_bytes)
         result = FAIL(error, EINVAL, "%s is cut short, or is not a Kinect's firmware", path);
-    else if (libusb_claim_interface(audio, 0) || !send_image(audio, &header, image))
+    else if (!send_image(audio, &header, image))
         result = FAIL(error, EIO, "its audio device does not take the firmware %s; replug the Kinect", path);
-    libusb_release_interface(audio, 0);
     free(image);
     return result;
 }
 
-int kinect_firmware_provide(const struct kinect_unit *unit, struct error *error)
+int kinect_firmware_upload(const struct kinect_motor *motor, struct error *error)
 {
-    libusb_device_handle *audio;
-    if (unit->model == KINECT_1414 || kinect_unit_find_part(unit, KINECT_AUDIO, &audio) < 0)
-        return 0;
-    int result = 0;
-    if (!audio_runs_firmware(audio)) {
-        char *path = find_file();
-        result = path ? upload(audio, path, error)
+    char *path = find_file();
+    int result = path ? upload(motor->handle, path, error)
                       : FAIL(error, ENOENT,
-                             "a %s needs firmware for them, which is missing; put Microsoft's audios.bin "
-                             "in " USUAL_FOLDER " and replug the Kinect",
-                             kinect_model_name(unit->model));
-        free(path);
-    }
-    libusb_close(audio);
+                             "a %s needs firmware for its motor, which is missing; put Microsoft's "
+                             "audios.bin in " USUAL_FOLDER,
+                             kinect_model_name(motor->model));
+    free(path);
     return result;
 }

@@ -4,8 +4,9 @@
  * descriptor each time. */
 #pragma once
 
-#include "sources/kinect/bus.h"
+#include "sources/kinect/motor.h"
 
-/* Uploads the file, if the unit needs it and it lies where libfreenect would look. The audio device then
- * leaves the bus for a moment. The error gives the cause and the remedy. */
-int kinect_firmware_provide(const struct kinect_unit *unit, struct error *error);
+/* Sends the file, from where libfreenect would look for it, to a motor that is in its bootloader. The audio
+ * device then leaves the bus for a while. -EIO if it was the device that failed. The error gives the cause
+ * and the remedy. */
+int kinect_firmware_upload(const struct kinect_motor *motor, struct error *error);

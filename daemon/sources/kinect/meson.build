@@ -1,4 +1,4 @@
 core_sources += files(
-  'audio.c', 'bus.c', 'capture.c', 'decode.c', 'diagnosis.c', 'firmware.c', 'motor.c', 'streams.c',
-  'timing.c',
+  'assembly.c', 'audio.c', 'bus.c', 'capture.c', 'decode.c', 'diagnosis.c', 'firmware.c', 'motor.c',
+  'motor_keeper.c', 'streams.c', 'timing.c',
 )

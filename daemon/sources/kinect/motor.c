@@ -42,10 +42,12 @@ const struct kinect_led *kinect_led_find(const char *colour, enum kinect_model m
 
 static int explain_usb_error(int usb_error, const char *part, struct error *error)
 {
-    const char *cause = usb_error == LIBUSB_ERROR_NOT_FOUND ? "is off the bus for now"
-                        : usb_error == LIBUSB_ERROR_ACCESS  ? "may not be opened"
-                        : usb_error == LIBUSB_ERROR_BUSY    ? "is in use"
-                                                            : "does not open";
+    if (usb_error == LIBUSB_ERROR_NOT_FOUND || usb_error == LIBUSB_ERROR_NO_DEVICE)
+        return FAIL(error, ENODEV,
+                    "its %s device is off the bus; if this lasts for over 10 s, replug the Kinect", part);
+    const char *cause = usb_error == LIBUSB_ERROR_ACCESS ? "may not be opened"
+                        : usb_error == LIBUSB_ERROR_BUSY ? "is in use"
+                                                         : "does not open";
     struct kinect_diagnosis diagnosis;
     kinect_diagnose(&diagnosis, kinect_state_of_usb_error(usb_error), "its %s device %s", part, cause);
     return FAIL(error, EIO, "%s", diagnosis.reason);
@@ -56,14 +58,12 @@ int kinect_motor_attach(struct kinect_motor *motor, const struct kinect_unit *un
     *motor = (struct kinect_motor){.model = unit->model};
     bool through_audio = unit->model != KINECT_1414;
     int result = kinect_unit_find_part(unit, through_audio ? KINECT_AUDIO : KINECT_MOTOR, &motor->handle);
-    if (result >= 0 && through_audio && !audio_runs_firmware(motor->handle)) {
-        kinect_motor_detach(motor);
-        return FAIL(error, ENOTSUP, "its audio device is not running its firmware; if this lasts, replug it");
-    }
-    if (result >= 0)
+    if (result >= 0) {
+        motor->in_bootloader = through_audio && !audio_runs_firmware(motor->handle);
         result = libusb_claim_interface(motor->handle, 0);
+    }
     struct vec3 acceleration_g;
-    if (result >= 0 && kinect_motor_read_acceleration(motor, &acceleration_g))
+    if (result >= 0 && (motor->in_bootloader || kinect_motor_read_acceleration(motor, &acceleration_g)))
         return 0;
     kinect_motor_detach(motor);
     if (result >= 0)
@@ -78,6 +78,11 @@ void kinect_motor_detach(struct kinect_motor *motor)
         libusb_close(motor->handle);
     }
     motor->handle = NULL;
+}
+
+bool kinect_motor_has_left(const struct kinect_motor *motor)
+{
+    return libusb_kernel_driver_active(motor->handle, 0) == LIBUSB_ERROR_NO_DEVICE;
 }
 
 static bool control(struct kinect_motor *motor, uint8_t request, uint16_t value, void *reply, uint16_t bytes)

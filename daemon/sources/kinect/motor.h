@@ -1,5 +1,5 @@
 /* A Kinect's tilt motor, LED and accelerometer. A model 1414 has a USB device for them; later models reach
- * them through the audio device, once that has its firmware.
+ * them through the audio device, which needs its firmware for all but the LED.
  *
  * This goes through libusb, because libfreenect can pair a camera with another Kinect's motor, waits for a
  * motor without a timeout, and reports success where there is none. */
@@ -14,14 +14,19 @@ enum { KINECT_MAX_TILT_DEG = 31 };
 struct kinect_motor {
     libusb_device_handle *handle; /* NULL unless attached */
     enum kinect_model model;
+    bool in_bootloader; /* it can set the LED and take firmware, and no more */
     uint32_t tag;
 };
 
 struct kinect_led;
 
-/* -ETIMEDOUT if it does not answer. The error gives the cause and the remedy. */
+/* -ETIMEDOUT if it does not answer, and -ENODEV if it is off the bus. The error gives the cause and the
+ * remedy. */
 int kinect_motor_attach(struct kinect_motor *motor, const struct kinect_unit *unit, struct error *error);
 void kinect_motor_detach(struct kinect_motor *motor);
+
+/* Whether it has left the bus since it was attached. Sends it nothing. */
+bool kinect_motor_has_left(const struct kinect_motor *motor);
 
 /* NULL, with the colours that this model has, for any other name. */
 const struct kinect_led *kinect_led_find(const char *colour, enum kinect_model model, struct error *error);

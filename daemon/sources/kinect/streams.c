@@ -7,129 +7,48 @@
 #include "base/memory.h"
 #include "sources/kinect/decode.h"
 
-enum { PUMP_WAIT_US = 50000, BROKEN = -1 };
+enum { PUMP_WAIT_US = 50000 };
 
-/* The streams are not in step: the nearest image of the other one is up to half a period away. */
-enum { PAIRING_TICKS = KINECT_TICKS_PER_FRAME / 2 + KINECT_TICKS_PER_S / 1000 };
-
-/* Callbacks also run inside calls to the motor, and their pairs wait for the next pump. These last while a
- * mute motor lets its time run out. */
-enum { MOST_WAITING_PAIRS = 16 };
-
-static const struct {
-    int packet_bytes, image_bytes;
-} wire[KINECT_STREAM_COUNT] = {
-    [KINECT_DEPTH] = {1748, KINECT_PACKED_DEPTH_BYTES}, [KINECT_COLOUR] = {1908, KINECT_PIXELS}};
-
-struct stream {
-    struct kinect_stream_counts counts;
-    uint8_t *arriving;
-    int received_bytes; /* of `arriving`, with no gap from its start; or BROKEN */
-    uint8_t *whole;     /* the newest such image, taken at `ticks` */
-    uint32_t ticks;
-    bool wants_partner;
-};
-
-struct pair {
-    uint8_t *images[KINECT_STREAM_COUNT];
-    uint32_t ticks;
-    struct host_time arrival;
-};
+/* Images arrive in transfers of 2 ms. These first ones only set the clock, to a third of that. */
+enum { WARM_UP_IMAGES = 5 };
 
 struct kinect_streams {
     freenect_context *library;
     freenect_device *device;
+    freenect_reg_pad_info padding;
     struct registration *registration;
+    struct kinect_assembly *assembly;
+    struct kinect_timing timing;
     struct kinect_receiver receiver;
-    struct stream streams[KINECT_STREAM_COUNT];
-    struct pair pairs[MOST_WAITING_PAIRS];
-    int pair_count;
-    uint8_t *images; /* one block, of which all the images above are parts */
 };
 
-static void allocate_images(struct kinect_streams *kinect)
+static struct kinect_assembly *assembly_of(void *kinect)
 {
-    const size_t each_bytes = KINECT_PACKED_DEPTH_BYTES;
-    uint8_t *next = kinect->images =
-        NEW(uint8_t, (2 + MOST_WAITING_PAIRS) * KINECT_STREAM_COUNT * each_bytes);
-    for (int kind = 0; kind < KINECT_STREAM_COUNT; kind++) {
-        kinect->streams[kind].arriving = next;
-        kinect->streams[kind].whole = next + each_bytes;
-        next += 2 * each_bytes;
-        for (int i = 0; i < MOST_WAITING_PAIRS; i++, next += each_bytes)
-            kinect->pairs[i].images[kind] = next;
-    }
-}
-
-static void swap_images(uint8_t **a, uint8_t **b)
-{
-    uint8_t *kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-/* libfreenect passes off an image with a few packets missing as whole. Only counting them shows it. */
-static void take_packet(struct kinect_streams *kinect, enum kinect_stream kind, const void *payload,
-                        int number, int bytes)
-{
-    struct stream *stream = &kinect->streams[kind];
-    int offset = number * wire[kind].packet_bytes;
-    stream->counts.packets++;
-    stream->received_bytes = number == 0 || stream->received_bytes == offset ? offset + bytes : BROKEN;
-    memcpy(stream->arriving + offset, payload, (size_t)bytes);
-}
-
-static void pair_images(struct kinect_streams *kinect)
-{
-    const struct stream *depth = &kinect->streams[KINECT_DEPTH], *colour = &kinect->streams[KINECT_COLOUR];
-    if (!depth->wants_partner || !colour->wants_partner || kinect->pair_count == MOST_WAITING_PAIRS ||
-        llabs(kinect_ticks_between(depth->ticks, colour->ticks)) > PAIRING_TICKS)
-        return;
-    struct pair *pair = &kinect->pairs[kinect->pair_count++];
-    pair->ticks = depth->ticks;
-    pair->arrival = host_time_now();
-    for (int kind = 0; kind < KINECT_STREAM_COUNT; kind++) {
-        swap_images(&pair->images[kind], &kinect->streams[kind].whole);
-        kinect->streams[kind].wants_partner = false;
-    }
-}
-
-/* An image that finds no partner gives way to the next of its stream. */
-static void take_image(struct kinect_streams *kinect, enum kinect_stream kind, uint32_t ticks)
-{
-    struct stream *stream = &kinect->streams[kind];
-    if (stream->received_bytes != wire[kind].image_bytes)
-        return;
-    swap_images(&stream->whole, &stream->arriving);
-    stream->received_bytes = BROKEN;
-    stream->ticks = ticks;
-    stream->wants_partner = true;
-    stream->counts.whole_images++;
-    pair_images(kinect);
+    return ((struct kinect_streams *)kinect)->assembly;
 }
 
 static void on_depth_packet(void *image, void *payload, int number, int bytes, void *kinect)
 {
     (void)image;
-    take_packet(kinect, KINECT_DEPTH, payload, number, bytes);
+    kinect_assembly_add_packet(assembly_of(kinect), KINECT_DEPTH, number, payload, bytes);
 }
 
 static void on_colour_packet(void *image, void *payload, int number, int bytes, void *kinect)
 {
     (void)image;
-    take_packet(kinect, KINECT_COLOUR, payload, number, bytes);
+    kinect_assembly_add_packet(assembly_of(kinect), KINECT_COLOUR, number, payload, bytes);
 }
 
 static void on_depth(freenect_device *device, void *pixels, uint32_t ticks)
 {
     (void)pixels;
-    take_image(freenect_get_user(device), KINECT_DEPTH, ticks);
+    kinect_assembly_end_image(assembly_of(freenect_get_user(device)), KINECT_DEPTH, ticks, host_time_now());
 }
 
 static void on_colour(freenect_device *device, void *pixels, uint32_t ticks)
 {
     (void)pixels;
-    take_image(freenect_get_user(device), KINECT_COLOUR, ticks);
+    kinect_assembly_end_image(assembly_of(freenect_get_user(device)), KINECT_COLOUR, ticks, host_time_now());
 }
 
 /* Its messages come in floods and name no cause that the diagnosis does not. */
@@ -143,16 +62,17 @@ static freenect_context *start_library(const struct kinect_unit *unit)
     return library;
 }
 
-/* NULL if the camera did not give its calibration, which libfreenect ignores. */
-static struct registration *read_registration(freenect_device *device)
+/* False if the camera did not give its calibration, which libfreenect ignores. */
+static bool read_registration(struct kinect_streams *kinect)
 {
-    freenect_registration given = freenect_copy_registration(device);
-    struct registration *registration = NULL;
+    freenect_registration given = freenect_copy_registration(kinect->device);
+    kinect->padding = given.reg_pad_info;
     if (memcmp(&given.reg_info, &(freenect_reg_info){0}, sizeof given.reg_info) != 0)
-        registration = registration_create(&(struct registration_tables){
-            given.raw_to_mm_shift, given.depth_to_rgb_shift, given.registration_table});
+        kinect->registration = registration_create(
+            &(struct registration_tables){given.raw_to_mm_shift, given.depth_to_rgb_shift,
+                                          given.registration_table, given.reg_pad_info.start_lines});
     freenect_destroy_registration(&given);
-    return registration;
+    return kinect->registration != NULL;
 }
 
 static bool open_camera(struct kinect_streams *kinect, const struct kinect_unit *unit,
@@ -164,8 +84,7 @@ static bool open_camera(struct kinect_streams *kinect, const struct kinect_unit 
         kinect_diagnose(diagnosis, KINECT_FAILED, "libfreenect cannot open the Kinect at %s", unit->place);
         return false;
     }
-    kinect->registration = result < 0 ? NULL : read_registration(kinect->device);
-    if (!kinect->registration) {
+    if (result < 0 || !read_registration(kinect)) {
         kinect_diagnose(diagnosis, KINECT_UNCALIBRATED, "the Kinect at %s does not give its calibration",
                         unit->place);
         return false;
@@ -194,30 +113,47 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
     freenect_set_video_chunk_callback(device, on_colour_packet);
     freenect_set_depth_callback(device, on_depth);
     freenect_set_video_callback(device, on_colour);
-    allocate_images(kinect);
+    kinect->assembly = kinect_assembly_create();
     freenect_start_depth(device);
     freenect_start_video(device);
     return kinect;
 }
 
+/* A camera that sends no colour at all is at fault, and gives no frames. */
+static bool is_warm(const struct kinect_streams *kinect)
+{
+    return kinect->timing.count > WARM_UP_IMAGES &&
+           kinect_assembly_count(kinect->assembly, KINECT_COLOUR).packets > 0;
+}
+
+static void hand_on(struct kinect_streams *kinect, const struct kinect_pair *pair)
+{
+    struct kinect_moment moment = kinect_timing_place(&kinect->timing, pair->ticks, pair->arrival);
+    if (!is_warm(kinect))
+        return;
+    struct frame *frame = frame_pool_take(kinect->receiver.pool, &kinect->receiver.camera);
+    kinect_decode_depth(kinect->registration, pair->depth, frame->depth_mm);
+    frame->has_colour = pair->colour != NULL;
+    if (pair->colour)
+        kinect_decode_colour(pair->colour, frame->rgb);
+    kinect->receiver.receive(kinect->receiver.context, frame, moment, pair->damaged);
+}
+
 bool kinect_streams_pump(struct kinect_streams *kinect)
 {
     int result = freenect_process_events_timeout(kinect->library, &(struct timeval){.tv_usec = PUMP_WAIT_US});
-    for (const struct pair *pair = kinect->pairs; pair < kinect->pairs + kinect->pair_count; pair++) {
-        struct frame *frame = frame_pool_take(kinect->receiver.pool, &kinect->receiver.camera);
-        kinect_decode_depth(kinect->registration, pair->images[KINECT_DEPTH], frame->depth_mm);
-        kinect_decode_colour(pair->images[KINECT_COLOUR], frame->rgb);
-        frame->has_colour = true;
-        kinect->receiver.receive(kinect->receiver.context, frame, pair->ticks, pair->arrival);
-    }
-    kinect->pair_count = 0;
+    for (struct kinect_pair pair; kinect_assembly_take(kinect->assembly, &pair);)
+        hand_on(kinect, &pair);
     return result >= 0 || result == LIBUSB_ERROR_INTERRUPTED;
 }
 
-struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *kinect,
-                                                 enum kinect_stream stream)
+struct kinect_stream_facts kinect_streams_facts(const struct kinect_streams *kinect)
 {
-    return kinect->streams[stream].counts;
+    return (struct kinect_stream_facts){{kinect_assembly_count(kinect->assembly, KINECT_DEPTH),
+                                         kinect_assembly_count(kinect->assembly, KINECT_COLOUR)},
+                                        kinect->padding.start_lines,
+                                        kinect->padding.end_lines,
+                                        kinect->padding.cropping_lines};
 }
 
 void kinect_streams_stop(struct kinect_streams *kinect)
@@ -229,6 +165,6 @@ void kinect_streams_stop(struct kinect_streams *kinect)
     }
     freenect_shutdown(kinect->library);
     free(kinect->registration);
-    free(kinect->images);
+    free(kinect->assembly);
     free(kinect);
 }

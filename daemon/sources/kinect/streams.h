@@ -1,22 +1,22 @@
-/* A Kinect's depth and colour streams through libfreenect, paired into whole frames. libfreenect has no
- * locks, so one thread makes every call; and any call may wait for ever on a camera that stops answering. */
+/* A Kinect's depth and colour streams through libfreenect, as stamped frames. libfreenect has no locks, so
+ * one thread makes every call; and any call may wait for ever on a camera that stops answering. */
 #pragma once
 
+#include "sources/kinect/assembly.h"
 #include "sources/kinect/bus.h"
-#include "sources/kinect/timing.h"
-
-enum kinect_stream { KINECT_DEPTH, KINECT_COLOUR, KINECT_STREAM_COUNT };
-
-struct kinect_stream_counts {
-    uint64_t packets, whole_images;
-};
 
 struct kinect_receiver {
     struct frame_pool *pool;
     struct camera camera;
     /* Takes the frame, whose pixels alone are set. Packets are lost if it lingers. */
-    void (*receive)(void *context, struct frame *frame, uint32_t ticks, struct host_time arrival);
+    void (*receive)(void *context, struct frame *frame, struct kinect_moment moment, bool damaged);
     void *context;
+};
+
+/* What is known of the streams since they were started. */
+struct kinect_stream_facts {
+    struct kinect_stream_counts counts[KINECT_STREAM_COUNT];
+    int start_lines, end_lines, cropping_lines; /* the unit's padding block */
 };
 
 struct kinect_streams;
@@ -30,7 +30,6 @@ struct kinect_streams *kinect_streams_start(const struct kinect_unit *unit,
  * False once the camera is gone. */
 bool kinect_streams_pump(struct kinect_streams *kinect);
 
-struct kinect_stream_counts kinect_streams_count(const struct kinect_streams *kinect,
-                                                 enum kinect_stream stream);
+struct kinect_stream_facts kinect_streams_facts(const struct kinect_streams *kinect);
 
 void kinect_streams_stop(struct kinect_streams *kinect);

@@ -54,7 +54,8 @@ struct kinect_moment kinect_timing_place(struct kinect_timing *timing, uint32_t 
     struct kinect_moment moment;
     moment.periods = max_int(1, (int)((elapsed_ticks + KINECT_TICKS_PER_FRAME / 2) / KINECT_TICKS_PER_FRAME));
     moment.wall_stepped = follow_wall_clock(timing, arrival) > WALL_STEP_NS && timing->count;
-    moment.stamp_ns = fit_to_steady_ns(timing, arrival.after_ns) + timing->wall_less_steady_ns;
+    moment.stamp_ns =
+        fit_to_steady_ns(timing, arrival.after_ns) - KINECT_TRANSFER_NS + timing->wall_less_steady_ns;
     timing->count++;
     return moment;
 }

@@ -6,6 +6,10 @@
 
 enum { KINECT_TICKS_PER_S = 60000000, KINECT_TICKS_PER_FRAME = 2002155, KINECT_FIT_FRAMES = 64 };
 
+/* The sensor's rows are sent as they are read out, in 242 packets of 125 us. The start of that transfer is
+ * taken as the exposure: the middle row is read 15 ms later, and has then been exposed for up to a period. */
+enum { KINECT_TRANSFER_NS = 242 * 125000 };
+
 /* The host's two clocks, with the wall clock read between two readings of the steady one. */
 struct host_time {
     int64_t before_ns, wall_ns, after_ns;
@@ -21,7 +25,7 @@ struct kinect_timing {
 };
 
 struct kinect_moment {
-    int64_t stamp_ns;
+    int64_t stamp_ns;  /* of the exposure */
     int periods;       /* since the frame before: 1 unless frames were lost */
     bool wall_stepped; /* so stamps before and after do not compare */
 };
@@ -34,6 +38,6 @@ static inline int64_t kinect_ticks_between(uint32_t earlier, uint32_t later)
     return (int32_t)(later - earlier);
 }
 
-/* Takes each frame, in order, as it arrives. */
+/* Takes each depth image, in order, with the time at which its last packet arrived. */
 struct kinect_moment kinect_timing_place(struct kinect_timing *timing, uint32_t ticks,
                                          struct host_time arrival);

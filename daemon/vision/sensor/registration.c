@@ -28,10 +28,15 @@ struct registration *registration_create(const struct registration_tables *table
         registration->readings[i] =
             (struct reading){clamp_int(tables->shift_of_mm[depth_mm], -WIDEST_SHIFT, WIDEST_SHIFT), depth_mm};
     }
+    /* libfreenect moves each pixel back by start_lines times the image's height. Where that is no whole
+     * number of rows it wraps the picture round, so this takes the nearest that is. */
+    int raised_rows = (tables->start_lines * KINECT_HEIGHT + KINECT_WIDTH / 2) / KINECT_WIDTH;
     for (int i = 0; i < KINECT_PIXELS; i++) {
         uint32_t column = tables->places[i][0], row = tables->places[i][1];
-        bool inside = column < KINECT_WIDTH << FRACTION_BITS && row < KINECT_HEIGHT;
-        registration->places[i] = inside ? row << (COLUMN_BITS + FRACTION_BITS) | column : NOWHERE;
+        bool inside =
+            column < KINECT_WIDTH << FRACTION_BITS && row < KINECT_HEIGHT && (int)row >= raised_rows;
+        registration->places[i] =
+            inside ? (row - raised_rows) << (COLUMN_BITS + FRACTION_BITS) | column : NOWHERE;
     }
     return registration;
 }

@@ -16,6 +16,7 @@ struct registration_tables {
     const uint16_t *mm_of_disparity; /* KINECT_DISPARITIES of them */
     const int32_t *shift_of_mm;      /* KINECT_FARTHEST_MM of them */
     const int32_t (*places)[2];      /* each pixel's column before the shift, and its whole row */
+    int start_lines;                 /* of the unit's padding block */
 };
 
 struct registration;

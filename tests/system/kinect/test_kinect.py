@@ -1,5 +1,6 @@
 """The real kinectd and the real libfreenect over emulated Kinects: capture, and recovery from each fault."""
 
+import re
 import signal
 import statistics
 import time
@@ -18,7 +19,7 @@ from kinect_rig import FRAME_PERIOD_S, Rig, Stopwatch, Table, resources, stamp_s
 MODELS = 1414, 1473, KINECT_FOR_WINDOWS
 SKEWS_MS = list(zip(MODELS, (-11, 15.5, 3)))  # of colour after depth; nearly half a period is hardest
 WALLS = (800, 40), (1200, 120), (1600, 200)
-EVERY_FRAME_BROKEN = {"lossy": DEPTH, "loss_every": 1, "loss_first": 100, "loss_length": 1}
+EVERY_FRAME_BROKEN = {"lossy": DEPTH, "loss_every": 1, "loss_first": 100, "loss_length": 10}
 
 
 @pytest.fixture
@@ -45,21 +46,21 @@ def assert_stops_in_time(daemon):
     assert daemon.process.returncode == 0, daemon.log
 
 
-def watch_walls(frames, count):
-    """The next frames' messages. Each must show one wall whole, in depth and in colour, and the one that its
-    number stands for."""
+def watch_walls(frames, count, lossy=False):
+    """The next frames' messages. Each must show one wall, the one that its number stands for, in depth and in
+    colour. With loss, depth may lack rows, and colour may be that of another wall, or absent."""
     messages, phases = [], set()
     for _ in range(count):
         _, message, pixels = frames.poll(DEADLINE_S)
         depth_mm = np.frombuffer(pixels, "<u2", WIDTH * HEIGHT)
         rgb = np.frombuffer(pixels, np.uint8, offset=depth_mm.nbytes)
-        assert np.ptp(rgb) == 0, "damaged colour"
-        wall = [grey for _, grey in WALLS].index(rgb[0])
         measured_mm = depth_mm[depth_mm > 0]
-        assert measured_mm.size > 0.8 * depth_mm.size and np.ptp(measured_mm) == 0, "damaged depth"
-        assert abs(int(measured_mm[0]) - WALLS[wall][0]) < 10, "depth and colour of different moments"
+        assert measured_mm.size > 0.75 * depth_mm.size and np.ptp(measured_mm) == 0, "damaged depth"
+        [wall] = [wall for wall, (mm, _) in enumerate(WALLS) if abs(int(measured_mm[0]) - mm) < 10]
+        assert rgb.size == 0 or np.ptp(rgb) == 0, "damaged colour"
+        assert lossy or rgb[0] == WALLS[wall][1], "depth and colour of different moments"
         phases.add((message["frame"] - wall) % len(WALLS))
-        messages.append(message)
+        messages.append({**message, "measured_px": measured_mm.size, "has_colour": rgb.size > 0})
     assert len(phases) == 1, "frames are misnumbered"
     return messages
 
@@ -123,7 +124,23 @@ def test_no_frame_is_lost_to_either_clock(rig, model, skew_ms):
         doctor = pool.submit(rig.doctor)
         wait_until(lambda: unit.ticks > 0, "the device clock to wrap")
         rig.board.wall_step_s = -3600
-        assert "60 frames whole, 0 lost" in doctor.result().stdout
+        assert "60 frames, 0 damaged, 0 lost" in doctor.result().stdout
+
+
+@pytest.mark.parametrize("switches, seconds", [
+    ({"colour_period_ticks": 1_940_000}, 2),  # the streams pass each other every second
+    pytest.param({"loss_ppm": 1000}, 60, marks=pytest.mark.long),  # every 14.6 s, as on a real unit
+])
+def test_stamps_lie_on_a_line_and_mark_the_exposure(rig, switches, seconds):
+    unit, daemon, frames = start_on_walls(rig, strict_bus=True, **switches)
+    messages = [frames.receive()]
+    while messages[-1]["frame"] - messages[0]["frame"] < 30 * seconds:
+        messages.append(frames.receive())
+    epoch_s = unit.epoch_ns / 1e9 + time.time() - time.monotonic()
+    errors_s = [(stamp_s(message) - epoch_s + FRAME_PERIOD_S / 2) % FRAME_PERIOD_S - FRAME_PERIOD_S / 2
+                for message in messages]
+    # Within 1 ms of a line, and that within 2 ms of when each image began to be sent.
+    assert np.ptp(errors_s) < 0.002 and abs(statistics.median(errors_s)) < 0.002
 
 
 @pytest.mark.parametrize("options, intrinsics", [
@@ -217,18 +234,45 @@ GAPS = [(DEPTH, 100, 1), (DEPTH, 0, 2), (DEPTH, 240, 4), (DEPTH, 241, 1), (DEPTH
         (COLOUR, 80, 3), (COLOUR, 160, 2), (COLOUR, 161, 5), (DEPTH | COLOUR, 7, 5)]
 
 
-def test_packet_loss_passes_on_no_damaged_frame(rig):
+def test_packet_loss_passes_on_no_damaged_pixel(rig):
     unit, daemon, frames = start_on_walls(rig, loss_every=4)
     for streams, first, length in GAPS:
-        lost = daemon.status()["capture"]["lost"]
+        count = "damaged" if length <= 5 else "lost"
+        before = daemon.status()["capture"][count]
         unit.set(lossy=streams, loss_first=first, loss_length=length)
-        watch_walls(frames, 8)
-        while daemon.status()["capture"]["lost"] == lost:
-            assert watch_walls(frames, 1)[0]["frame"] < 3000, "no loss was counted"
+        watch_walls(frames, 8, lossy=True)
+        while daemon.status()["capture"][count] == before:
+            assert watch_walls(frames, 1, lossy=True)[0]["frame"] < 3000, "no loss was counted"
+    unit.set(lossy=DEPTH, loss_first=50, loss_length=10)
     status = daemon.wait_status(lambda status: "packet loss" in status["reason"])
     assert status["state"] == "streaming" and unit.stream_starts == 1
     assert daemon.log.count("packet loss") == 1 and len(daemon.log.splitlines()) < 10
     assert_stops_in_time(daemon)
+
+
+def test_one_lost_packet_in_a_thousand_costs_rows_and_no_frames(rig):
+    _, daemon, frames = start_on_walls(rig, loss_ppm=1000)
+    with Sandbox() as sandbox, ThreadPoolExecutor() as pool:
+        # The doctor counts what the USB gave, which a busy machine does not change.
+        other = Rig(sandbox)
+        other.kinect(loss_ppm=1000)
+        doctor = pool.submit(other.doctor)
+        measured_px = [message["measured_px"] for message in watch_walls(frames, 60, lossy=True)]
+        damaged = re.search(r"60 frames, (\d+) damaged, 0 lost", doctor.result().stdout)
+    assert 10 < int(damaged[1]) < 35 and doctor.result().returncode == 0
+    assert 0.95 < min(measured_px) / max(measured_px) < 0.995
+    assert daemon.status()["reason"] == ""
+
+
+def test_depth_goes_on_without_colour_while_no_colour_image_is_whole(rig):
+    unit, daemon, frames = start_on_walls(rig, loss_every=1, loss_first=80, loss_length=1)
+    watch_walls(frames, 3)
+    unit.lossy = COLOUR
+    wait_until(lambda: not watch_walls(frames, 1, lossy=True)[0]["has_colour"])
+    assert daemon.wait_status(lambda status: "packet loss" in status["reason"])["state"] == "streaming"
+    unit.lossy = 0
+    wait_until(lambda: watch_walls(frames, 3, lossy=True)[0]["has_colour"])
+    assert unit.stream_starts == 1
 
 
 FAULTS = {

@@ -7,11 +7,12 @@ import sys
 
 import pytest
 
-from emulator import AUDIO, KINECT_FOR_WINDOWS, MOTOR
+from emulator import AUDIO, COLOUR, KINECT_FOR_WINDOWS, MOTOR, REPORTED_WAYS
 from harness import DEADLINE_S, wait_until
 from kinect_rig import Rig, wait_frames, wait_state
 
 UP = 0.1, -0.9, -0.424
+GREEN, RED = 3, 4  # on later models
 
 LIBFREENECT_UPLOAD = """
 import ctypes
@@ -37,7 +38,7 @@ def refusal(daemon, *arguments):
     return done.stderr
 
 
-@pytest.mark.parametrize("model, red", [(1414, 2), (1473, 4), (KINECT_FOR_WINDOWS, 4)])
+@pytest.mark.parametrize("model, red", [(1414, 2), (1473, RED), (KINECT_FOR_WINDOWS, RED)])
 def test_tilt_led_and_gravity(sandbox, model, red):
     unit, daemon, frames = start(sandbox, model, firmware=True)
     assert frames.receive()["up"] == pytest.approx(UP, abs=0.005)
@@ -66,16 +67,36 @@ def test_without_a_motor_frames_come_and_commands_say_why_not(sandbox, model, sw
     unit, daemon, frames = start(sandbox, model, **switches)
     assert "up" not in frames.receive()
     wait_until(lambda: words in daemon.request("tilt", degrees=5).get("reason", ""), "a refusal")
-    assert words in refusal(daemon, "led", "red")
+    if model == 1414:
+        assert words in refusal(daemon, "led", "red")
+    else:
+        daemon.ask("led", colour="red")
+        wait_until(lambda: unit.led == RED, "the LED, which needs no firmware")
     assert wait_frames(daemon, 5)["state"] == "streaming" and unit.tilt_commands == 0
 
 
-def test_the_motor_is_taken_up_when_the_audio_device_returns_from_its_reset(sandbox):
-    unit, daemon, frames = start(sandbox, 1473, firmware=True, reset_unplugs_audio=True)
-    assert unit.missing == AUDIO and "off the bus" in refusal(daemon, "tilt", 5)
-    unit.plug()
+@pytest.mark.parametrize("ways", [{"reset_ms": 5500, "reset_away_ms": 1000},
+                                  pytest.param(REPORTED_WAYS, marks=pytest.mark.long)])
+def test_a_slow_reset_of_the_audio_device_is_waited_out(sandbox, ways):
+    unit, daemon, frames = start(sandbox, KINECT_FOR_WINDOWS, firmware=True, **ways)
     frames.receive(where=lambda frame: "up" in frame)
-    assert unit.stream_starts == 1
+    assert (unit.resets, unit.stream_starts) == (1, 1) and "no tilt" not in daemon.log
+
+
+def test_a_kinect_keeps_its_serial_while_its_audio_device_is_away(sandbox):
+    rig = Rig(sandbox)
+    unit = rig.kinect(1473, firmware=True, reset_away_ms=600_000, silent=COLOUR)
+    daemon = rig.daemon("--source", f"kinect:{unit.serial.decode()}")
+    wait_until(lambda: unit.stream_starts == 2, "a reopening")
+    unit.silent = 0
+    assert wait_state(daemon, "streaming")["sensor"] == unit.serial.decode()
+    assert "off the bus" in refusal(daemon, "tilt", 5)
+
+
+def test_the_led_is_set_without_firmware_so_that_the_kinect_stays_on_the_bus(sandbox):
+    unit, daemon, _ = start(sandbox, 1473, reset_away_ms=500, keep_alive_ms=2000)
+    assert wait_frames(daemon, 75)["state"] == "streaming"
+    assert (unit.led, unit.plugging, unit.stream_starts) == (GREEN, 0, 1)
 
 
 def write_firmware(sandbox, kept_bytes=None):
@@ -101,6 +122,38 @@ def test_firmware_is_uploaded_as_libfreenect_does_it(sandbox, model):
     daemon = rig.daemon(env=env)
     sandbox.subscribe(daemon.frames, "frames.raw").receive(where=lambda frame: "up" in frame)
     assert unit.upload_hash == theirs
+
+
+def test_the_camera_is_opened_once_the_firmware_has_started(sandbox):
+    unit, _, frames = start(sandbox, 1473, env=write_firmware(sandbox), boot_away_ms=800)
+    assert "up" in frames.receive() and (unit.uploads, unit.opens_during_boot) == (1, 0)
+
+
+@pytest.mark.parametrize("switches", [{"missing": AUDIO}, {"forbidden": AUDIO}, {"busy": AUDIO}])
+def test_firmware_is_uploaded_when_the_audio_device_comes_late(sandbox, switches):
+    unit, daemon, frames = start(sandbox, 1473, env=write_firmware(sandbox), **switches)
+    assert "its audio device" in refusal(daemon, "tilt", 5)
+    unit.set(**dict.fromkeys(switches, 0))
+    frames.receive(where=lambda frame: "up" in frame)
+    assert (unit.uploads, unit.stream_starts) == (1, 1)
+
+
+def test_firmware_that_the_reset_wipes_is_uploaded_again(sandbox):
+    unit, _, frames = start(sandbox, 1473, env=write_firmware(sandbox), reset_away_ms=300,
+                            reset_loses_firmware=True)
+    frames.receive(where=lambda frame: "up" in frame)
+    assert (unit.uploads, unit.stream_starts) == (2, 1)
+
+
+def test_firmware_is_taken_up_when_the_file_appears(sandbox):
+    _, _, frames = start(sandbox, 1473, env={"LIBFREENECT_FIRMWARE_PATH": str(sandbox.folder)})
+    write_firmware(sandbox)
+    frames.receive(where=lambda frame: "up" in frame)
+
+
+def test_firmware_that_does_not_start_is_given_up_and_named(sandbox):
+    unit, daemon, _ = start(sandbox, 1473, env=write_firmware(sandbox), rejects_firmware=True)
+    assert "has not started the firmware" in refusal(daemon, "tilt", 5) and unit.uploads == 3
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 10, 20000])

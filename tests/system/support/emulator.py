@@ -27,7 +27,7 @@ from PIL import Image
 from harness import BUILD, Sandbox
 
 WIDTH, HEIGHT = 640, 480
-TICKS_PER_S, TICKS_PER_FRAME = 60_000_000, 2_002_155
+TICKS_PER_S, TICKS_PER_FRAME, COLOUR_PERIOD_TICKS = 60_000_000, 2_002_155, 1_997_580
 COUNTS_PER_G = 819
 LEVEL = 0, -1, 0
 NO_RAW_DEPTH, FARTHEST_RAW_DEPTH = 2047, 1050
@@ -43,9 +43,12 @@ KINECT_V2, KINECT_FOR_WINDOWS = 2, 1517
 # are in 1/256 pixel, and the slope in 1/32768.
 REGISTRATION_START, REGISTRATION_SLOPE = (7086, 5303), -2890
 
+# The worst that users report of later models. Tests shorten these times.
+REPORTED_WAYS = {"reset_ms": 5000, "reset_away_ms": 10000, "boot_away_ms": 3000}
 
-def _integers(*names):
-    return [(name, ctypes.c_int32) for name in names]
+
+def _integers(*names, kind=ctypes.c_int32):
+    return [(name, kind) for name in names]
 
 
 class Unit(ctypes.Structure):
@@ -53,12 +56,17 @@ class Unit(ctypes.Structure):
 
     _fields_ = [("serial", ctypes.c_char * 32), ("film_path", ctypes.c_char * 256),
                 *_integers("model", "plugging", "missing", "forbidden", "busy", "mute", "webcam_driver",
-                           "reset_unplugs_audio", "firmware", "calibration", "silent", "lossy", "loss_every",
-                           "loss_first", "loss_length", "first_ticks", "colour_skew_ticks"),
-                ("registration_start", ctypes.c_int32 * 2), *_integers("registration_slope"),
+                           "calibration"),
+                ("registration_start", ctypes.c_int32 * 2), *_integers("registration_slope", "start_lines"),
                 ("acceleration", ctypes.c_int32 * 3),
+                *_integers("firmware", "reset_ms", "reset_away_ms", "reset_loses_firmware",
+                           "rejects_firmware", "boot_away_ms", "keep_alive_ms"),
+                *_integers("silent", "lossy", "loss_every", "loss_first", "loss_length", "loss_ppm",
+                           "first_ticks", "colour_skew_ticks", "colour_period_ticks", "strict_bus"),
                 *_integers("stream_starts", "unanswered_polls", "ticks", "tilt_commands", "tilt_half_deg",
-                           "led", "upload_hash")]
+                           "led", "uploads", "upload_hash", "resets", "opens_during_boot", "audio_plugging"),
+                *_integers("audio_back_ns", "boot_end_ns", "led_deadline_ns", "epoch_ns",
+                           kind=ctypes.c_int64)]
 
     def set(self, **switches):
         for name, value in switches.items():
@@ -78,7 +86,7 @@ class Unit(ctypes.Structure):
 
 
 class Board(ctypes.Structure):
-    _fields_ = [*_integers("wall_step_s"), ("units", Unit * 2)]
+    _fields_ = [("wall_step_s", ctypes.c_int64), ("units", Unit * 2)]
 
 
 class Emulator:
@@ -99,7 +107,8 @@ class Emulator:
         unit = self.board.units[index]
         unit.set(serial=f"A0036690123{index}".encode(), film_path=os.fsencode(film), webcam_driver=True,
                  registration_start=REGISTRATION_START, registration_slope=REGISTRATION_SLOPE,
-                 colour_skew_ticks=-11 * TICKS_PER_S // 1000)
+                 colour_skew_ticks=-11 * TICKS_PER_S // 1000, colour_period_ticks=COLOUR_PERIOD_TICKS,
+                 boot_away_ms=300)
         unit.set(**switches)
         unit.point(up)
         unit.model = model
@@ -188,7 +197,7 @@ def main():
         film = film_of_scene(scene, sandbox.folder / "film", 30 * options.seconds)
         emulator = Emulator(sandbox.folder)
         for model in options.model or [1414]:
-            emulator.add(film, model, up_of_scene(scene))
+            emulator.add(film, model, up_of_scene(scene), **REPORTED_WAYS)
         process = subprocess.Popen(options.command, env={**os.environ, **emulator.env})
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the program gets it too, and decides
         return process.wait()

@@ -28,8 +28,9 @@ class Rig(Emulator):
         return self.sandbox.daemon("--detectors", detectors, *arguments, env={**self.env, **(env or {})},
                                    **options)
 
-    def doctor(self, env=None):
-        return self.sandbox.run("kinectlab", "doctor", env={**self.env, **(env or {})}, check=False)
+    def doctor(self, *arguments, env=None):
+        return self.sandbox.run("kinectlab", "doctor", *arguments, env={**self.env, **(env or {})},
+                                check=False)
 
 
 class Table:

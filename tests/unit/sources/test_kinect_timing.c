@@ -18,6 +18,7 @@ enum { FRAMES_AN_HOUR = 108000 };
 static struct kinect_moment place(struct kinect_timing *timing, int64_t frame, int64_t steady_ns,
                                   int64_t wall_step_ns)
 {
+    steady_ns += KINECT_TRANSFER_NS;
     struct host_time arrival = {steady_ns, steady_ns + WALL_LESS_STEADY_NS + wall_step_ns, steady_ns};
     return kinect_timing_place(timing, (uint32_t)(frame * KINECT_TICKS_PER_FRAME), arrival);
 }
@@ -67,7 +68,8 @@ static void a_pause_between_clock_readings_is_no_step(void **state)
     (void)state;
     struct kinect_timing timing = {0};
     place(&timing, 0, 0, 0);
-    struct host_time paused = {PERIOD_NS, PERIOD_NS + WALL_LESS_STEADY_NS, PERIOD_NS + NS_PER_S};
+    const int64_t arrival_ns = PERIOD_NS + KINECT_TRANSFER_NS;
+    struct host_time paused = {arrival_ns, arrival_ns + WALL_LESS_STEADY_NS, arrival_ns + NS_PER_S};
     struct kinect_moment moment = kinect_timing_place(&timing, KINECT_TICKS_PER_FRAME, paused);
     assert_false(moment.wall_stepped);
     assert_true(llabs(moment.stamp_ns - WALL_LESS_STEADY_NS - PERIOD_NS) < NS_PER_MS);
