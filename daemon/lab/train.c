@@ -46,6 +46,17 @@ static int read_shipped(const struct settings *settings, struct furniture_model 
     return status;
 }
 
+static enum starting_point starting_point(const struct catalogue *catalogue,
+                                          const struct furniture_model *model)
+{
+    if (model->class_count != catalogue->reported_count)
+        return model->class_count == 0 ? FROM_SCRATCH : FROM_OTHER_CLASSES;
+    for (int index = 0; index < model->class_count; index++)
+        if (strcmp(model->classes[index].label, catalogue->classes[index].label) != 0)
+            return FROM_OTHER_CLASSES;
+    return FROM_SAME_CLASSES;
+}
+
 static void name_classes(const struct catalogue *catalogue, struct furniture_model *model)
 {
     for (int index = 0; index < model->class_count; index++)
@@ -119,7 +130,7 @@ static int run_training(const struct request *request, const struct training_run
     int status = train_network(run, model->network, error);
     if (status < 0)
         return status;
-    if (!run->is_fine_tuning)
+    if (run->start == FROM_SCRATCH)
         train_basis(run, ALL_FEATURES, &model->basis);
     train_exemplars(run, model);
     struct class_metrics metrics[FURNITURE_MOST_CLASSES];
@@ -152,7 +163,7 @@ static int train(const struct request *request, const struct settings *settings,
                                    .background = background,
                                    .seed = request->seed,
                                    .views = request->views,
-                                   .is_fine_tuning = !request->from_scratch,
+                                   .start = starting_point(catalogue, model),
                                    .level = settings->kernels,
                                    .workers = workers_create(settings->threads),
                                    .checkpoint_path = checkpoint_path};

@@ -9,11 +9,17 @@
 
 enum random_use { USE_WEIGHTS, USE_SAMPLES, USE_CODEBOOKS, USE_EXEMPLARS, USE_CLUSTERS, USE_VALIDATION };
 
+enum starting_point {
+    FROM_SCRATCH,
+    FROM_OTHER_CLASSES, /* a trained network, which forgets its classes */
+    FROM_SAME_CLASSES,
+};
+
 struct training_run {
     const struct catalogue *catalogue;
     struct background *background; /* its rooms gain boxes as the network learns */
     int seed, views;
-    bool is_fine_tuning; /* the network starts out trained on other classes */
+    enum starting_point start;
     enum cpu_level level;
     struct workers *workers;
     const char *checkpoint_path;

@@ -24,6 +24,8 @@ enum {
 #define WALL_REACH_M 1.0F
 #define WALL_WEIGHT 0.7F
 #define SIDE_STIFFNESS 0.15F
+#define GROWTH_DENSITY 0.35F     /* of the mean within the box: what a side must gain to move outwards */
+#define SMALL_FOOTPRINT_M2 0.45F /* larger pieces grow more freely: their far parts are sparse */
 #define YAW_STIFFNESS 0.03F
 #define NORMALS_WEIGHT 0.1F
 
@@ -36,7 +38,8 @@ struct footprint {
     const struct cells *cells;
     const struct upright_box *voted;
     float margin_m, seen_top;
-    float axes[2]; /* the cosine and sine of four times the normals' angles, summed */
+    float growth_cost; /* of doubling a side */
+    float axes[2];     /* the cosine and sine of four times the normals' angles, summed */
     int count;
     struct weighted_point weighted_points[MOST_WEIGHTED_POINTS];
 };
@@ -89,6 +92,7 @@ static void add_cells(struct footprint *footprint, const struct vote *votes, int
 {
     const struct upright_box *box = footprint->voted;
     struct upright_bounds own = upright_bounds(box, 0), near = upright_bounds(box, footprint->margin_m);
+    float density = GROWTH_DENSITY * min_float(1, SMALL_FOOTPRINT_M2 / (box->depth_m * box->width_m));
     for (int cell = 0; cell < footprint->cells->count && footprint->count < MOST_CELL_WEIGHTED_POINTS;
          cell++) {
         const struct vote *vote = &votes[cell];
@@ -102,6 +106,7 @@ static void add_cells(struct footprint *footprint, const struct vote *votes, int
         struct vec3 local = pose_apply(&own.to_box, vote->point);
         footprint->weighted_points[footprint->count++] =
             (struct weighted_point){{local.x, local.y}, CELL_WEIGHT * share};
+        footprint->growth_cost += density * CELL_WEIGHT * share;
         footprint->axes[0] += CELL_WEIGHT * share * axes[0];
         footprint->axes[1] += CELL_WEIGHT * share * axes[1];
         if (share > LEAST_PROBABILITY)
@@ -117,7 +122,8 @@ static float voted_side_m(const struct footprint *footprint, int side)
 static float penalty(const struct footprint *footprint, int side, float side_m)
 {
     float voted_m = voted_side_m(footprint, side);
-    return SIDE_STIFFNESS * voted_side_m(footprint, side + 1) / voted_m * square(side_m - voted_m);
+    return SIDE_STIFFNESS * voted_side_m(footprint, side + 1) / voted_m * square(side_m - voted_m) +
+           footprint->growth_cost * max_float(0, side_m - voted_m) / (2 * voted_m);
 }
 
 /* Returns the weight within the outline. */

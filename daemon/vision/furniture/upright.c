@@ -10,7 +10,7 @@ struct room_frame room_frame_on(const struct ground *ground)
     struct vec3 up = ground->floor.normal;
     struct pose from_camera = {{{vec3_cross(ground->ahead, up), ground->ahead, up}},
                                vec3(0, 0, ground->floor.offset_m)};
-    return (struct room_frame){from_camera, pose_invert(from_camera), ground->has_floor};
+    return (struct room_frame){from_camera, pose_invert(from_camera), ground->has_level};
 }
 
 static struct pose stretching(float x, float y, float z)

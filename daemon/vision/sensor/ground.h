@@ -4,11 +4,12 @@
 #include "base/frame.h"
 
 struct ground {
-    bool has_up;    /* false when there is no telling, and then nothing else is set */
-    bool has_floor; /* the floor is in view; if not, its offset is a guess below all that is */
-    /* In the optical frame. The normal is up, and the offset is the camera's height. */
+    bool has_up;    /* if false, nothing else is set */
+    bool has_floor; /* the lowest level surface in view is the floor, and not a table or a bed */
+    /* In the optical frame. The normal is up, and the offset is the camera's height above that surface. */
     struct plane floor;
     struct vec3 ahead; /* level, along the room's walls, within 45 degrees of where the camera looks */
+    bool has_level;    /* there is such a surface; if not, the offset is a guess below all that is in view */
 };
 
 /* From measured depth, from the source's gravity, or from both. A function of this frame alone, so detectors
@@ -19,8 +20,9 @@ struct ground ground_find(const struct frame *frame);
  * frame. The source's gravity, if it has any, is used instead. The result always has an up. */
 struct ground ground_find_near(const struct frame *frame, struct vec3 expected_up, float within_rad);
 
-#define GROUND_MOUNT_ERROR_RAD (35 * RAD_PER_DEG) /* a mount's pitch is often a guess, and the motor tilts   \
-                                                   */
+#define GROUND_MOUNT_ERROR_RAD                                                                               \
+    (35 * RAD_PER_DEG) /* a mount's pitch is often a guess, and the motor tilts                              \
+                        */
 
 /* Smooths the estimate over a stream, for publishing. Start from zero. */
 struct ground_filter {

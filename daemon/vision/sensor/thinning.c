@@ -1,11 +1,14 @@
 #include "vision/sensor/thinning.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SAME_SURFACE_SHIFT = 5, /* within a 32nd of the depth */
     SAMPLES_ACROSS = 3,     /* of a block, at least; more would cost time and add little */
     NEIGHBOUR_SHIFT = 3,    /* a step of over an eighth of the depth is an edge */
+    KINECT_FINE_STEP = 3,
+    KINECT_COARSE_STEP = 8,
 };
 
 int thinning_step(const struct camera *camera, float focal_px, int most_pixels)
@@ -23,31 +26,78 @@ static struct camera thinning_camera(const struct camera *camera, int step)
                            camera->fy / size,    (camera->cx - middle) / size, (camera->cy - middle) / size};
 }
 
-static uint16_t block_mean_mm(const uint16_t *block, int stride, int step)
+/* The pixels of a block that count: every `skip`th from `first`, in both directions. */
+struct block_pattern {
+    int step, first, skip, stride;
+};
+
+/* The centre if it was measured, or else the first pixel that was. */
+static inline uint16_t surface_of(const uint16_t *block, const struct block_pattern *pattern)
 {
-    int skip = max_int(1, step / SAMPLES_ACROSS), first = (step - 1) % skip / 2;
-    int surface_mm = block[step / 2 * (stride + 1)], sum_mm = 0, count = 0;
-    for (int y = first; y < step; y += skip)
-        for (int x = first; x < step; x += skip) {
-            int depth_mm = block[y * stride + x];
-            if (surface_mm == NO_DEPTH)
-                surface_mm = depth_mm;
-            bool same =
-                depth_mm != NO_DEPTH && abs(depth_mm - surface_mm) <= surface_mm >> SAME_SURFACE_SHIFT;
-            sum_mm += same ? depth_mm : 0;
-            count += same;
+    uint16_t surface_mm = block[pattern->step / 2 * (pattern->stride + 1)];
+    for (int y = pattern->first; surface_mm == NO_DEPTH && y < pattern->step; y += pattern->skip)
+        for (int x = pattern->first; surface_mm == NO_DEPTH && x < pattern->step; x += pattern->skip)
+            surface_mm = block[y * pattern->stride + x];
+    return surface_mm;
+}
+
+/* Down each column of one row of blocks. A loop along the whole image, so that it is compiled to vectors. */
+static void add_row(const uint16_t *restrict depths_mm, const uint16_t *restrict surfaces_mm, int width,
+                    int16_t *restrict offsets_mm, int16_t *restrict counts)
+{
+    for (int x = 0; x < width; x++) {
+        uint16_t reach_mm = surfaces_mm[x] >> SAME_SURFACE_SHIFT, offset_mm = depths_mm[x] - surfaces_mm[x];
+        int16_t same = -(int16_t)(((uint16_t)(offset_mm + reach_mm) <= (uint16_t)(2 * reach_mm)) &
+                                  (depths_mm[x] != NO_DEPTH));
+        offsets_mm[x] = (int16_t)(offsets_mm[x] + (same & offset_mm));
+        counts[x] = (int16_t)(counts[x] - same);
+    }
+}
+
+static inline __attribute__((always_inline)) void thin_row(const uint16_t *blocks, int step, int stride,
+                                                           uint16_t *out)
+{
+    const int skip = max_int(1, step / SAMPLES_ACROSS), block_count = stride / step,
+              width = block_count * step;
+    const struct block_pattern pattern = {step, (step - 1) % skip / 2, skip, stride};
+    uint16_t surfaces_mm[CAMERA_MAX_SIDE_PX];
+    int16_t offsets_mm[CAMERA_MAX_SIDE_PX], counts[CAMERA_MAX_SIDE_PX];
+    memset(offsets_mm, 0, width * sizeof *offsets_mm);
+    memset(counts, 0, width * sizeof *counts);
+    for (int block = 0; block < block_count; block++) {
+        out[block] = surface_of(blocks + block * step, &pattern);
+        for (int x = 0; x < step; x++)
+            surfaces_mm[block * step + x] = out[block];
+    }
+    for (int y = pattern.first; y < step; y += skip)
+        add_row(blocks + y * stride, surfaces_mm, width, offsets_mm, counts);
+    for (int block = 0; block < block_count; block++) {
+        int offset_mm = 0, count = 0;
+        for (int x = pattern.first; x < step; x += skip) {
+            offset_mm += offsets_mm[block * step + x];
+            count += counts[block * step + x];
         }
-    return (uint16_t)(count > 0 ? (sum_mm + count / 2) / count : surface_mm);
+        /* Rounds the mean to the nearest. The sum is small enough to be exact as a float. */
+        int sum_mm = out[block] * count + offset_mm + count / 2;
+        out[block] = count > 0 ? (uint16_t)((float)sum_mm / (float)count) : out[block];
+    }
 }
 
 void thinning_apply(const struct frame *frame, int step, struct thin_depth *thin)
 {
     int stride = frame->camera.width;
     thin->camera = thinning_camera(&frame->camera, step);
-    uint16_t *out = thin->depth_mm;
-    for (int y = 0; y < thin->camera.height; y++)
-        for (int x = 0; x < thin->camera.width; x++)
-            *out++ = block_mean_mm(&frame->depth_mm[(y * stride + x) * step], stride, step);
+    for (int y = 0; y < thin->camera.height; y++) {
+        const uint16_t *blocks = &frame->depth_mm[y * stride * step];
+        uint16_t *out = &thin->depth_mm[y * thin->camera.width];
+        /* A Kinect's two steps are spelled out, so that their short loops are unrolled. */
+        if (step == KINECT_FINE_STEP)
+            thin_row(blocks, KINECT_FINE_STEP, stride, out);
+        else if (step == KINECT_COARSE_STEP)
+            thin_row(blocks, KINECT_COARSE_STEP, stride, out);
+        else
+            thin_row(blocks, step, stride, out);
+    }
 }
 
 /* The neighbour if it is on the pixel's surface, or else the pixel. */

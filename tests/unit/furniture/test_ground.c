@@ -17,12 +17,13 @@ static const struct camera CAMERA = {WIDTH, HEIGHT, 262, 262, 159.5F, 119.5F};
 static uint16_t depth_mm[WIDTH * HEIGHT];
 
 /* A room with a table top. The frame's `up` is the truth, but it is not marked as known. */
-static struct frame look(struct vec3 eye, struct vec3 target, float roll, uint64_t seed)
+static struct frame look(struct vec3 eye, struct vec3 target, float roll_rad, uint64_t seed)
 {
     struct mesh room = {0};
     shape_add_box(&room, pose_upright(vec3(0, 1.5F, 1.4F), 0), vec3(4, 5, 2.8F), 0);
     shape_add_box(&room, pose_upright(vec3(0.6F, 2.6F, 0.72F), 0), vec3(1.2F, 0.8F, 0.04F), 0);
-    struct placed_mesh placed = {&room, camera_looking_at(eye, target, vec3_unit(vec3(roll, 0, 1)))};
+    struct placed_mesh placed = {&room, camera_looking_at(eye, target, vec3(0, 0, 1))};
+    placed.pose = pose_compose((struct pose){.rotation = mat3_rotation(vec3(0, 0, roll_rad))}, placed.pose);
     struct renderer *renderer = renderer_create();
     sensor_measure_depth(render(renderer, &CAMERA, &placed, 1, NULL), seed, depth_mm);
     renderer_destroy(renderer);
@@ -48,6 +49,31 @@ static void finds_up_and_the_floor_from_any_height(void **state __attribute__((u
         assert_true(degrees_between(ground.floor.normal, frame.up) < 1);
         assert_float_equal(ground.floor.offset_m, height_m, 0.04F);
     }
+}
+
+static void any_roll_gives_the_true_up_or_none(void **state __attribute__((unused)))
+{
+    int found = 0;
+    for (int i = 0; i < ROOMS; i++) {
+        struct frame frame = look(vec3(0, 0, 1.4F), vec3(0.7F, 3, 0.4F), 2 * PI_F * i / ROOMS, i);
+        struct ground ground = ground_find(&frame);
+        found += ground.has_up;
+        assert_true(!ground.has_up || degrees_between(ground.floor.normal, frame.up) < 1);
+
+        struct vec3 mounted = vec3_unit(vec3_add(frame.up, vec3(0, 0, 20 * RAD_PER_DEG)));
+        ground = ground_find_near(&frame, mounted, GROUND_MOUNT_ERROR_RAD);
+        assert_true(ground.has_floor && degrees_between(ground.floor.normal, frame.up) < 1);
+        assert_true(ground.ahead.z > 0.6F);
+    }
+    assert_true(found > ROOMS * 3 / 4);
+}
+
+static void a_table_that_fills_the_view_is_no_floor(void **state __attribute__((unused)))
+{
+    struct frame frame = look(vec3(0.6F, 2.55F, 1.3F), vec3(0.6F, 2.6F, 0.72F), 0, 1);
+    frame.has_up = true;
+    struct ground ground = ground_find(&frame);
+    assert_true(ground.has_level && !ground.has_floor);
 }
 
 static void depth_corrects_an_accelerometer(void **state __attribute__((unused)))
@@ -78,7 +104,7 @@ static void a_stream_is_steady_but_follows_a_move_and_a_seek(void **state __attr
 {
     struct ground_filter filter = {0};
     struct frame frame = {0};
-    struct ground found = {true, true, {{0, -1, 0}, 1.2F}, {0, 0, 1}}, moved = found;
+    struct ground found = {true, true, {{0, -1, 0}, 1.2F}, {0, 0, 1}, true}, moved = found;
     moved.floor.offset_m = 0.5F;
     ground_steady(&filter, &frame, found);
     for (int i = 0; i < 10; i++) {
@@ -100,6 +126,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_up_and_the_floor_from_any_height),
+        cmocka_unit_test(any_roll_gives_the_true_up_or_none),
+        cmocka_unit_test(a_table_that_fills_the_view_is_no_floor),
         cmocka_unit_test(depth_corrects_an_accelerometer),
         cmocka_unit_test(a_bare_wall_and_noise_tell_nothing),
         cmocka_unit_test(a_stream_is_steady_but_follows_a_move_and_a_seek),

@@ -41,7 +41,7 @@ void degrade_rendering(struct rendering *rendering, struct random *random)
     draw_ripples(&ripples, &rendering->camera, random);
     float noise = NOISE_AT_1_M * random_between(random, 0.2F, 1.4F),
           ripple_m = RIPPLE_M * square(random_between(random, 0, 1));
-    float smeared_share = max_float(0, random_between(random, -0.15F, 0.35F));
+    float smeared_share = max_float(0, random_between(random, -0.25F, 0.7F));
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
             float *depth_m = &rendering->depth_m[y * width + x];

@@ -14,6 +14,8 @@ enum { MOST_PIECES = 120, ATTEMPTS = 30, MOST_SLIDES = 40, MOST_INSTANCES_ON_TOP
 #define SLIDE_M 0.06F
 #define SQUEEZE_M 0.06F /* footprints may touch by this much */
 #define NEAREST_M 0.7F
+#define CLOSE_UP_SHARE 0.2F /* of the synthetic rooms: the camera stands at the first piece */
+#define CLOSE_UP_GAP_M 0.25F
 #define ALOOF_M 1.9F
 #define FARTHEST_M 5.5F
 #define LOWEST_DINING_M 0.6F
@@ -26,6 +28,7 @@ struct furnisher {
 
     struct random *random;
     struct room *room;
+    bool is_close_up; /* until a piece is placed */
     bool blocked[CELLS_ACROSS][CELLS_ACROSS];
     int count;
     struct mesh meshes[MOST_PIECES];
@@ -140,11 +143,15 @@ static bool find_place(struct furnisher *furnisher, float against_wall, float al
     /* Near places are the likeliest to be free, so they are tried last. */
     float nearest_m = NEAREST_M + max_float(box->depth_m, box->width_m) / 2,
           aloof_m = random_between(random, 0, ALOOF_M);
-    bool wants_wall = random_chance(random, against_wall), is_aligned = random_chance(random, along_walls);
+    bool wants_wall = random_chance(random, against_wall) && !furnisher->is_close_up,
+         is_aligned = random_chance(random, along_walls);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         float bearing_rad = room_random_bearing_rad(room, random);
         float range_m =
             random_between(random, nearest_m + aloof_m * (ATTEMPTS - attempt) / ATTEMPTS, FARTHEST_M);
+        if (furnisher->is_close_up)
+            range_m =
+                min_float(box->depth_m, box->width_m) / 2 + random_between(random, CLOSE_UP_GAP_M, 1.2F);
         box->x = range_m * cosf(bearing_rad);
         box->y = range_m * sinf(bearing_rad);
         box->yaw_rad = is_aligned ? random_below(random, 4) * PI_F / 2 : random_within(random, PI_F);
@@ -206,27 +213,55 @@ static void put_instances_on(struct furnisher *furnisher, const struct mesh *mes
     }
 }
 
+/* Unless the place is taken. */
+static void add_copy(struct furnisher *furnisher, const struct mesh *mesh, const struct upright_box *box,
+                     int class_id)
+{
+    if (sweep(furnisher, box, false))
+        return;
+    struct mesh copy = {0};
+    mesh_append(&copy, mesh, POSE_IDENTITY);
+    sweep(furnisher, box, true);
+    add_piece(furnisher, copy, box, class_id);
+}
+
+static void add_row(struct furnisher *furnisher, const struct mesh *mesh, const struct upright_box *first,
+                    int class_id)
+{
+    const float askew_rad = 0.15F, stray_m = 0.06F;
+    struct random *random = furnisher->random;
+    float spacing_m = first->width_m + random_between(random, 0.02F, 0.3F);
+    int count = 1 + (int)random_below(random, 4);
+    for (int i = 0; i < count; i++) {
+        struct upright_box box = *first;
+        int place = (i / 2 + 1) * (i % 2 ? -1 : 1);
+        float forward_m = stray_m * random_normal(random);
+        put_beside(&box, first, forward_m, place * spacing_m, askew_rad * random_normal(random));
+        add_copy(furnisher, mesh, &box, class_id);
+    }
+}
+
 /* Matching chairs, pushed in or pulled out. */
 static void seat_round(struct furnisher *furnisher, const struct upright_box *table)
 {
     const float widest_m = 0.7F, taken_share = 0.7F, askew_rad = 0.2F;
     struct random *random = furnisher->random;
     struct mesh chair = variant_of(&furnisher->catalogue->classes[furnisher->seat_class_id - 1], random);
+    for (int tries = 0; tries < 3 && box_around(&chair).width_m >= widest_m; tries++) {
+        mesh_clear(&chair);
+        chair = variant_of(&furnisher->catalogue->classes[furnisher->seat_class_id - 1], random);
+    }
     struct upright_box box = box_around(&chair), side = *table;
     for (int turn = 0; turn < 4 && box.width_m < widest_m; turn++, side.yaw_rad += PI_F / 2) {
         float edge_m = (turn % 2 ? table->width_m : table->depth_m) / 2;
         float length_m = turn % 2 ? table->depth_m : table->width_m;
         int seats = max_int(1, (int)(length_m / SEAT_SPACING_M));
         for (int seat = 0; seat < seats; seat++) {
-            float out_m = edge_m + box.depth_m * random_between(random, -0.25F, 0.5F);
+            float out_m = edge_m + box.depth_m * random_between(random, -0.4F, 0.45F);
             put_beside(&box, &side, out_m, length_m * ((seat + 0.5F) / seats - 0.5F),
                        PI_F + askew_rad * random_normal(random));
-            if (!random_chance(random, taken_share) || sweep(furnisher, &box, false))
-                continue;
-            struct mesh copy = {0};
-            mesh_append(&copy, &chair, POSE_IDENTITY);
-            sweep(furnisher, &box, true);
-            add_piece(furnisher, copy, &box, furnisher->seat_class_id);
+            if (random_chance(random, taken_share))
+                add_copy(furnisher, &chair, &box, furnisher->seat_class_id);
         }
     }
     mesh_clear(&chair);
@@ -272,6 +307,9 @@ static void add_furniture(struct furnisher *furnisher)
         mesh_clear(&mesh);
         return;
     }
+    furnisher->is_close_up = false;
+    if (random_chance(random, class_prior->in_rows))
+        add_row(furnisher, &mesh, &box, class_id);
     if (furnisher->seat_class_id != NO_CLASS && box.top > LOWEST_DINING_M &&
         random_chance(random, class_prior->seated))
         seat_round(furnisher, &box);
@@ -329,12 +367,13 @@ static void fill(struct furnisher *furnisher, int furniture_count, int clutter_c
 }
 
 /* Most cameras are held or mounted at chest height. The rest are anywhere from a small robot to a ceiling. */
-static void aim_camera(struct random *random, struct room *room)
+static void aim_camera(struct random *random, bool is_close_up, struct room *room)
 {
     const float usual_share = 0.7F, roll_rad = 0.03F, view_over_focal = 1.15F;
     float height_m = random_chance(random, usual_share) ? random_between(random, 1, 1.65F)
                                                         : random_between(random, 0.25F, 2.5F);
-    float bearing_rad = random_within(random, PI_F / 4), range_m = random_between(random, 1.3F, 4.5F);
+    float bearing_rad = random_within(random, PI_F / 4),
+          range_m = is_close_up ? random_between(random, 0.9F, 2) : random_between(random, 1.3F, 4.5F);
     struct vec3 target =
         vec3(range_m * sinf(bearing_rad), range_m * cosf(bearing_rad), random_between(random, 0.2F, 1));
     struct pose to_camera = camera_looking_at(vec3(0, 0, height_m), target,
@@ -350,7 +389,8 @@ void furnish_new_room(struct furnisher *furnisher, struct random *random, struct
     const float ceiling_m = 2.7F;
     furnisher->random = random;
     furnisher->room = room;
-    aim_camera(random, room);
+    furnisher->is_close_up = random_chance(random, CLOSE_UP_SHARE);
+    aim_camera(random, furnisher->is_close_up, room);
     room->instances.count = 0;
     memset(room->depth_mm, UINT8_MAX, sizeof room->depth_mm);
     memset(room->class_ids, NO_CLASS, sizeof room->class_ids);
@@ -369,5 +409,6 @@ void furnish_room(struct furnisher *furnisher, struct random *random, struct roo
 {
     furnisher->random = random;
     furnisher->room = room;
+    furnisher->is_close_up = false;
     fill(furnisher, 1 + (int)random_below(random, 3), 0);
 }

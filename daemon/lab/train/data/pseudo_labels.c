@@ -1,100 +1,152 @@
-/* Boxes for real rooms, whose pixels have classes but whose furniture has no boxes. The network, which
- * learned boxes from rendered meshes, votes with the cells that truly are of each class; each box is then
- * fitted to those cells and to the space that is seen to be empty. */
+/* Pseudo-labels: boxes for real rooms, whose pixels have classes but whose furniture has no boxes. The
+ * network, which learned boxes from rendered meshes, votes with the cells that truly are of each class. The
+ * votes are clustered, and each box is fitted to its cells and to free space.
+ *
+ * Smeared depth edges make such boxes too large, and a network that learns from them makes the next ones
+ * larger still. So where a class's median box is larger than its median mesh, its votes are scaled down by
+ * that ratio and the boxes are made again. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "lab/train/run.h"
 #include "vision/furniture/box_refinement.h"
 
-enum { LEAST_CELLS = 5 };
+enum { LEAST_CELLS = 3 };
 
 #define LEAST_NEW_SHARE 0.45F /* of a box's cells, that no better box holds */
-#define LEAST_AREA 0.2F       /* of a cell's face */
+#define LEAST_AREA 0.2F       /* of a cell's face; the trails that smeared edges leave have less */
 #define CLAIMED_MARGIN_M 0.1F
+#define TRAIL_WEIGHT 0.1F
 
-struct fitting {
-    const struct sample *sample;
-    int class_id;
-    bool claimed[CELLS_MOST];
+struct labelling {
+    const struct training_run *run;
+    const float *weights;
+    float scales[OUTPUT_CLASSES]; /* of each class's votes */
 };
 
-/* Leaves out the thin trails of points that smeared edges make. */
-static bool is_of_class(const struct fitting *fitting, int cell)
+static bool is_solid(const struct sample *sample, int cell)
 {
-    float area = square(fitting->sample->cells->descriptors[cell][DESCRIPTOR_TOTAL_AREA]);
-    return area * fitting->sample->truths[cell].shares[fitting->class_id] > LEAST_AREA &&
-           fitting->sample->truths[cell].class_id == fitting->class_id;
+    const struct cell_truth *truth = &sample->truths[cell];
+    float area = square(sample->cells->descriptors[cell][DESCRIPTOR_TOTAL_AREA]);
+    return area * truth->shares[truth->class_id] > LEAST_AREA;
 }
 
-static bool explains_new_cells(const struct fitting *fitting, const struct upright_box *box)
+/* Marks the cells of the box as claimed, if enough of them were not. */
+static bool claim(const struct sample *sample, int class_id, const struct upright_box *box, bool *claimed)
 {
     struct upright_bounds bounds = upright_bounds(box, CLAIMED_MARGIN_M);
-    int inside = 0, unclaimed = 0;
-    for (int cell = 0; cell < fitting->sample->cells->count; cell++)
-        if (is_of_class(fitting, cell) && upright_holds(&bounds, fitting->sample->cells->means[cell])) {
-            inside++;
-            unclaimed += !fitting->claimed[cell];
-        }
-    return unclaimed >= LEAST_CELLS && unclaimed >= LEAST_NEW_SHARE * inside;
-}
-
-static void claim(struct fitting *fitting, const struct upright_box *box)
-{
-    struct upright_bounds bounds = upright_bounds(box, CLAIMED_MARGIN_M);
-    for (int cell = 0; cell < fitting->sample->cells->count; cell++)
-        fitting->claimed[cell] |= upright_holds(&bounds, fitting->sample->cells->means[cell]);
-}
-
-static void fit_instances(const struct sample *sample, struct vote *votes, int class_count,
-                          struct mean_shift *mean_shift, struct instances *instances)
-{
+    int inside[CELLS_MOST], count = 0, unclaimed = 0;
     for (int cell = 0; cell < sample->cells->count; cell++)
-        memcpy(votes[cell].probabilities, sample->truths[cell].shares, sizeof votes[cell].probabilities);
-    instances->count = 0;
-    for (int class_id = 1; class_id <= class_count; class_id++) {
-        struct fitting fitting = {.sample = sample, .class_id = class_id};
-        struct proposal proposals[MOST_PROPOSALS];
-        int count = mean_shift_cluster(mean_shift, votes, sample->cells->count, class_id, NULL, 0, proposals);
-        for (int i = 0; i < count && instances->count < ROOM_MOST_INSTANCES; i++) {
-            if (!explains_new_cells(&fitting, &proposals[i].box))
-                continue;
-            struct upright_box box = refine_box(sample->cells, votes, class_id, &proposals[i].box);
-            if (sample->room.frame.has_floor &&
-                box.bottom > -2 * CELL_M) /* else a bed or a table was taken for the floor */
-                box.bottom = min_float(0, box.top - CELL_M);
-            claim(&fitting, &box);
-            instances->items[instances->count++] = (struct instance){box, class_id, true};
+        if (sample->truths[cell].class_id == class_id && is_solid(sample, cell) &&
+            upright_holds(&bounds, sample->cells->means[cell])) {
+            inside[count++] = cell;
+            unclaimed += !claimed[cell];
         }
+    if (unclaimed < LEAST_CELLS || unclaimed < LEAST_NEW_SHARE * count)
+        return false;
+    for (int i = 0; i < count; i++)
+        claimed[inside[i]] = true;
+    return true;
+}
+
+static void correct_votes(const struct sample *sample, const float *scales, struct vote *votes)
+{
+    for (int cell = 0; cell < sample->cells->count; cell++) {
+        struct vote *vote = &votes[cell];
+        float scale = scales[sample->truths[cell].class_id],
+              weight = is_solid(sample, cell) ? 1 : TRAIL_WEIGHT;
+        for (int id = 0; id < OUTPUT_CLASSES; id++)
+            vote->probabilities[id] = weight * sample->truths[cell].shares[id];
+        vote->terms[TERM_X] = vote->point.x + scale * (vote->terms[TERM_X] - vote->point.x);
+        vote->terms[TERM_Y] = vote->point.y + scale * (vote->terms[TERM_Y] - vote->point.y);
+        vote->terms[TERM_SIZE] += logf(scale);
     }
 }
 
-struct job {
-    const struct training_run *run;
-    const float *weights;
-};
+static void label_class(const struct sample *sample, const struct vote *votes, int class_id,
+                        struct mean_shift *mean_shift, struct instances *instances)
+{
+    bool claimed[CELLS_MOST] = {0};
+    struct proposal proposals[MOST_PROPOSALS];
+    int count = mean_shift_cluster(mean_shift, votes, sample->cells->count, class_id, NULL, 0, proposals);
+    for (int i = 0; i < count && instances->count < ROOM_MOST_INSTANCES; i++) {
+        struct upright_box box = refine_box(sample->cells, votes, class_id, &proposals[i].box);
+        /* A box that reaches well below the floor shows that a bed or a table was taken for it. */
+        if (sample->room.frame.has_floor && box.bottom > -2 * CELL_M)
+            box.bottom = min_float(0, box.top - CELL_M);
+        if (claim(sample, class_id, &box, claimed))
+            instances->items[instances->count++] = (struct instance){box, class_id, true};
+    }
+}
 
-static void fit_share(void *context, int task, int worker)
+static void label_rooms(void *context, int task, int worker)
 {
     (void)worker;
-    const struct job *job = context;
-    const struct training_run *run = job->run;
+    const struct labelling *labelling = context;
+    const struct training_run *run = labelling->run;
     struct sample *sample = sample_create(run->catalogue);
-    struct vote_network *vote_network = vote_network_create(run->level);
+    struct vote_network *network = vote_network_create(run->level);
     struct mean_shift *mean_shift = mean_shift_create();
     for (int i = task; i < run->background->count; i += workers_count(run->workers)) {
         struct room *room = run->background->rooms[i];
         if (!room_shows_a_class(room))
             continue;
         sample_from_room(sample, room);
-        vote_network_run(vote_network, job->weights, sample->cells);
-        fit_instances(sample, vote_network->votes, run->catalogue->class_count, mean_shift, &room->instances);
+        vote_network_run(network, labelling->weights, sample->cells);
+        correct_votes(sample, labelling->scales, network->votes);
+        room->instances.count = 0;
+        for (int class_id = 1; class_id <= run->catalogue->class_count; class_id++)
+            label_class(sample, network->votes, class_id, mean_shift, &room->instances);
     }
     mean_shift_destroy(mean_shift);
-    vote_network_destroy(vote_network);
+    vote_network_destroy(network);
     sample_destroy(sample);
+}
+
+static int smaller_first(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* Empties the buffer. 0 if it held no number. */
+static float take_median(struct byte_buffer *buffer)
+{
+    size_t count = BUFFER_COUNT(buffer, float);
+    if (count == 0)
+        return 0;
+    float *numbers = BUFFER_ITEMS(buffer, float);
+    qsort(numbers, count, sizeof *numbers, smaller_first);
+    buffer->size = 0;
+    return numbers[count / 2];
+}
+
+static float shrinkage(const struct training_run *run, int class_id)
+{
+    const struct catalogue_class *class = &run->catalogue->classes[class_id - 1];
+    struct byte_buffer areas = {0};
+    for (int i = 0; i < class->mesh_count; i++) {
+        struct vec3 size_m = bounds_size(mesh_bounds(&class->meshes[i]));
+        *BUFFER_APPEND(&areas, float) = size_m.x * size_m.y;
+    }
+    float mesh_m2 = take_median(&areas);
+    for (int room = 0; room < run->background->count; room++) {
+        const struct instances *instances = &run->background->rooms[room]->instances;
+        for (const struct instance *one = instances->items; one < instances->items + instances->count; one++)
+            if (one->class_id == class_id)
+                *BUFFER_APPEND(&areas, float) = one->box.depth_m * one->box.width_m;
+    }
+    float box_m2 = take_median(&areas);
+    free(areas.bytes);
+    return box_m2 > mesh_m2 ? sqrtf(mesh_m2 / box_m2) : 1;
 }
 
 void make_pseudo_labels(const struct training_run *run, const float *weights)
 {
-    workers_run(run->workers, workers_count(run->workers), fit_share, &(struct job){run, weights});
+    struct labelling labelling = {.run = run, .weights = weights};
+    for (int id = 0; id < OUTPUT_CLASSES; id++)
+        labelling.scales[id] = 1;
+    workers_run(run->workers, workers_count(run->workers), label_rooms, &labelling);
+    for (int id = 1; id <= run->catalogue->class_count; id++)
+        labelling.scales[id] = shrinkage(run, id);
+    workers_run(run->workers, workers_count(run->workers), label_rooms, &labelling);
 }

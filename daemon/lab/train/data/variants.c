@@ -13,14 +13,15 @@ enum { ROUND_SIDES = 10 };
 
 /* The last serves all other labels. */
 static const struct class_prior PRIORS[] = {
-    /* label, scale, proportions, height, against and along walls, seated, cluttered, soft, frequency */
-    {"chair", 0.88F, 1.15F, 0.1F, 0.88F, 1.18F, 0.25F, 0.4F, 0, 0.2F, true, 1},
-    {"table", 0.5F, 1.2F, 0.25F, 0.85F, 1.1F, 0.25F, 0.75F, 0.6F, 0.7F, false, 1.7F},
-    {"desk", 0.85F, 1.2F, 0.15F, 0.92F, 1.08F, 0.9F, 0.95F, 0.6F, 0.95F, false, 0.3F},
-    {"sofa", 0.9F, 1.1F, 0.12F, 0.92F, 1.18F, 0.7F, 0.9F, 0, 0.7F, true, 1},
-    {"bed", 0.95F, 1.1F, 0.1F, 0.9F, 1.4F, 0.95F, 0.95F, 0, 0.9F, true, 1.2F},
-    {"toilet", 0.9F, 1.12F, 0.1F, 0.92F, 1.15F, 0.95F, 0.95F, 0, 0.1F, false, 0.5F},
-    {"", 0.85F, 1.15F, 0.12F, 0.85F, 1.15F, 0.5F, 0.6F, 0, 0.25F, false, 1},
+    /* label, scale, proportions, height, against and along walls, seated, cluttered, soft, frequency,
+     * in rows, child-sized */
+    {"chair", 0.82F, 1.1F, 0.1F, 0.88F, 1.18F, 0.25F, 0.4F, 0, 0.2F, true, 1.3F, 0.4F, 0.15F},
+    {"table", 0.5F, 1.3F, 0.35F, 0.85F, 1.1F, 0.25F, 0.75F, 0.6F, 0.7F, false, 1.7F, 0, 0},
+    {"desk", 0.85F, 1.2F, 0.15F, 0.92F, 1.08F, 0.9F, 0.95F, 0.6F, 0.95F, false, 0.3F, 0, 0},
+    {"sofa", 0.9F, 1.1F, 0.12F, 0.92F, 1.18F, 0.7F, 0.9F, 0, 0.7F, true, 1, 0, 0},
+    {"bed", 0.95F, 1.1F, 0.1F, 0.9F, 1.4F, 0.95F, 0.95F, 0, 0.9F, true, 1.2F, 0, 0},
+    {"toilet", 0.9F, 1.12F, 0.1F, 0.92F, 1.15F, 0.95F, 0.95F, 0, 0.1F, false, 0.5F, 0, 0},
+    {"", 0.85F, 1.15F, 0.12F, 0.85F, 1.15F, 0.5F, 0.6F, 0, 0.25F, false, 1, 0, 0},
 };
 
 const struct class_prior *class_prior_of(const char *label)
@@ -83,6 +84,10 @@ struct mesh variant_of(const struct catalogue_class *class, struct random *rando
     float mirror = random_chance(random, 0.5F) ? -1 : 1;
     mesh_scale(&mesh, vec3(depth, mirror * width,
                            random_between(random, class_prior->least_height, class_prior->most_height)));
+    if (random_chance(random, class_prior->child_sized)) {
+        float share = random_between(random, 0.65F, 0.85F);
+        mesh_scale(&mesh, vec3(share, share, share));
+    }
     return mesh;
 }
 

@@ -15,6 +15,8 @@ struct class_prior {
     float cluttered; /* has things on it */
     bool is_soft;    /* and those things are cushions */
     float frequency; /* against the other classes */
+    float in_rows;   /* stands side by side with its like */
+    float child_sized;
 };
 
 /* Any label has some. */

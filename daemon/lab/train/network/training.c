@@ -17,11 +17,11 @@ enum {
     STEP_VIEWS = SHARDS * VIEWS_PER_SHARD,
     WARMUP_STEPS = 10,
     CHECKPOINT_STEPS = 150,
-    FITTINGS = 5, /* at equal intervals, the last at the end */
+    FITTINGS = 3, /* at equal intervals, the last at the end */
 };
 
-#define FRESH_RATE 0.016F
-#define FINE_TUNING_RATE 0.012F
+static const float LEARNING_RATES[] = {
+    [FROM_SCRATCH] = 0.016F, [FROM_OTHER_CLASSES] = 0.012F, [FROM_SAME_CLASSES] = 0.004F};
 
 struct shard {
     struct sample *sample;
@@ -74,7 +74,7 @@ static void update_layer(void *context, int task, int worker)
             more[i] = 0;
         }
     }
-    float rate = training->run->is_fine_tuning ? FINE_TUNING_RATE : FRESH_RATE;
+    float rate = LEARNING_RATES[training->run->start];
     rate *= min_float(1, (training->step + 1.0F) / WARMUP_STEPS) *
             (1 - (float)training->step / training->step_count);
     muon_step(training->shards[0].vote_network->kernels, &training->muon, layer, training->shards[0].sums,
@@ -101,6 +101,8 @@ static int take_steps(struct training *training, struct error *error)
     if (training->step > 0)
         log_line(LOG_INFO, "resuming after %d of %d views", min_int(training->step * STEP_VIEWS, run->views),
                  run->views);
+    else if (run->start == FROM_SAME_CLASSES && run->background->is_labelled)
+        make_pseudo_labels(run, training->muon.weights);
     int first = training->step, status = 0;
     struct progress progress =
         progress_start("Training the network", (training->step_count - first) * STEP_VIEWS);
@@ -124,9 +126,9 @@ int train_network(const struct training_run *run, float *weights, struct error *
                                 .transposed = new_weights(),
                                 .step_count = round_up(run->views, STEP_VIEWS) / STEP_VIEWS};
     struct random random = random_for(run->seed, USE_WEIGHTS, 0);
-    if (run->is_fine_tuning)
+    if (run->start == FROM_OTHER_CLASSES)
         network_forget_classes(weights);
-    else
+    else if (run->start == FROM_SCRATCH)
         network_randomise(weights, &random);
     for (struct shard *shard = training.shards; shard < training.shards + SHARDS; shard++)
         *shard = (struct shard){.sample = sample_create(run->catalogue),
