@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/label.h"
 #include "protocol/message_codec.h"
 
 /* A new subscriber is sent the last status, which may be from before a lesson. The next one settles it. */
@@ -15,8 +16,11 @@ char **labels_copy(const char *const *labels)
     while (labels[count])
         count++;
     char **copies = calloc(count + 1, sizeof *copies);
-    for (size_t i = 0; copies && i < count; i++)
-        copies[i] = strdup(labels[i]);
+    for (size_t i = 0; copies && i < count; i++) {
+        /* Text that can be no label stays as it is, to be reported like any other that nothing looks for. */
+        char spelt[KINECTD_LABEL_BYTES];
+        copies[i] = strdup(label_from_text(labels[i], spelt, &(struct error){0}) == 0 ? spelt : labels[i]);
+    }
     return copies;
 }
 

@@ -16,7 +16,7 @@ struct label_search {
     bool reported;
 };
 
-/* Of a list that ends with NULL. NULL if memory ran out. */
+/* Of a list that ends with NULL, spelt as the daemon spells labels. NULL if memory ran out. */
 char **labels_copy(const char *const *labels);
 
 /* Accepts NULL. */

@@ -130,7 +130,7 @@ static void publish_status(int uptime_s)
     int length =
         snprintf(text, sizeof text,
                  "status {\"uptime_s\": %d, \"detectors\": {\"objects\": {\"messages\": 1}}, \"models\": ["
-                 "{\"label\": \"can\", \"kind\": \"object\", \"active\": true},"
+                 "{\"label\": \"caf\u00e9\", \"kind\": \"object\", \"active\": true},"
                  "{\"label\": \"sofa\", \"kind\": \"furniture\", \"active\": false}]}",
                  uptime_s);
     zmq_send(rig.sockets[0], text, (size_t)length, 0);
@@ -139,7 +139,7 @@ static void publish_status(int uptime_s)
 static void a_label_is_heard_of_only_from_the_detector_that_looks_for_it(void **state)
 {
     (void)state;
-    subscribe((struct kinectd_filter){.labels = (const char *[]){"can", "sofa", NULL}}, 2);
+    subscribe((struct kinectd_filter){.labels = (const char *[]){"cafe\u0301", "sofa", NULL}}, 2);
     for (int uptime_s = 1; uptime_s <= 3; uptime_s++) {
         publish_status(uptime_s);
         const struct kinectd_update *update;

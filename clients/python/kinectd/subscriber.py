@@ -3,6 +3,7 @@
 import dataclasses
 import select
 import time
+import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator
 from socket import socketpair
@@ -24,7 +25,8 @@ DEFAULT_PUBLISH = "tcp://127.0.0.1:5570"
 
 
 def _names(given: str | Iterable[str]) -> set[str]:
-    return {given} if isinstance(given, str) else set(given)
+    """With accents spelt as the daemon spells them."""
+    return {unicodedata.normalize("NFC", name) for name in ([given] if isinstance(given, str) else given)}
 
 
 def _publisher_of(address: Address) -> tuple[str, Address]:

@@ -75,6 +75,13 @@ def test_a_mistyped_label_is_named_and_never_passes_for_an_empty_room(sandbox):
     assert 'looks for "Mug"' in daemon.ctl("watch", "--labels", "Mug", "--timeout", 60, check=False).stderr
 
 
+def test_an_accent_matches_however_it_was_typed(publisher):
+    with kinectd.Subscriber(publisher.endpoint, detectors="objects", labels="cafe\u0301") as subscriber:
+        publisher.await_subscriptions(2)
+        publisher.send(labels=["caf\u00e9"])
+        assert subscriber.receive(DEADLINE_S).detections
+
+
 def test_the_world_comes_only_to_those_who_ask(publisher):
     [found] = detections_message()["detections"]
     found |= {
