@@ -13,7 +13,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw depth is sent as 
 
 enum { DEPTH, FILLED, COLOUR, IMAGE_COUNT };
 enum { JPEG_QUALITY = 92, MAX_HEADER_BYTES = 64 << 10 };
-enum { POSE_DECIMALS = 12 }; /* another daemon must see the pose that this one did */
 
 const char *const frame_topics[] = {"frames.raw", "frames.filled", "frames.compact"};
 
@@ -43,9 +42,7 @@ static char *encode_header(const struct kinectd_frame *frame, enum frame_form fo
     json_add_integer(root, "seq", (int64_t)frame->seq);
     message_add_capture(root, &frame->capture);
     if (frame->has_pose) {
-        cJSON *pose = cJSON_AddObjectToObject(root, "camera_to_world");
-        json_add_numbers(pose, "position", frame->camera_to_world.position, 3, POSE_DECIMALS);
-        json_add_numbers(pose, "orientation", frame->camera_to_world.orientation, 4, POSE_DECIMALS);
+        cJSON *pose = message_add_exact_pose(root, "camera_to_world", &frame->camera_to_world);
         json_add_text(pose, "frame_id", frame->world_frame_id);
     }
     if (frame->is_grey)

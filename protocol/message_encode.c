@@ -82,6 +82,14 @@ void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose 
     json_add_numbers(object, "orientation", pose->orientation, 4, UNIT_DECIMALS);
 }
 
+cJSON *message_add_exact_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose)
+{
+    cJSON *object = cJSON_AddObjectToObject(parent, key);
+    json_add_numbers(object, "position", pose->position, 3, INTRINSIC_DECIMALS);
+    json_add_numbers(object, "orientation", pose->orientation, 4, UP_DECIMALS);
+    return object;
+}
+
 void message_add_box2d(cJSON *object, const struct kinectd_box2d *box)
 {
     cJSON *box2d = cJSON_AddObjectToObject(object, "box2d");

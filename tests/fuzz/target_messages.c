@@ -156,8 +156,8 @@ static bool run_message(struct span input)
     cJSON *passed_on;
     REQUIRE(json_parse(json, strlen(json), &passed_on, &fuzz_error) == 0);
     struct byte_buffer ros = {0};
-    ros_put_detections(&ros, &message);
-    ros_put_markers(&ros, &message);
+    ros_put_detections(&ros, &message, message.capture.frame_id);
+    ros_put_markers(&ros, &message, message.capture.frame_id);
     free(ros.bytes);
     cJSON_Delete(passed_on);
     free(json);

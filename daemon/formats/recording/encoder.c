@@ -6,16 +6,15 @@
 #include "formats/timeline.h"
 #include "protocol/message_codec.h"
 
-#define BODY_FRAME_ID "kinect_link"
 #define OPTICAL_FRAME_ID "kinect_rgb_optical_frame"
-
-/* ROS's usual pair of frames: x forward and z up on the body, z forward and y down in the image. */
-static const struct kinectd_pose OPTICAL_IN_BODY = {.orientation = {-0.5, 0.5, -0.5, 0.5}};
+#define WORLD_FRAME_ID "kinectd_world"
+#define SOURCE_WORLD_FRAME_ID "odom" /* where the source has no name for its own */
 
 struct recording_encoder {
     struct mcap_packer *packer;
     struct timeline timeline;
     int jpeg_quality;
+    struct recording_mount mount;
     struct kinectd_message decoded;
 };
 
@@ -32,6 +31,11 @@ void recording_encoder_destroy(struct recording_encoder *encoder)
     if (encoder)
         mcap_packer_destroy(encoder->packer);
     free(encoder);
+}
+
+void recording_encoder_set_mount(struct recording_encoder *encoder, const struct recording_mount *mount)
+{
+    encoder->mount = *mount;
 }
 
 static struct byte_buffer *begin_message(struct recording_encoder *encoder, int channel, int64_t frame_number)
@@ -52,9 +56,33 @@ void recording_encode_json(struct recording_encoder *encoder, const char *json)
     int detector = decoded->detector;
     /* Whatever name was published, viewers need the one that the images and /tf have. */
     memcpy(decoded->capture.frame_id, OPTICAL_FRAME_ID, sizeof OPTICAL_FRAME_ID);
-    ros_put_string(begin_message(encoder, RECORDED_JSON + detector, decoded->capture.frame), json);
-    ros_put_detections(begin_message(encoder, RECORDED_BOXES + detector, decoded->capture.frame), decoded);
-    ros_put_markers(begin_message(encoder, RECORDED_MARKERS + detector, decoded->capture.frame), decoded);
+    int64_t number = decoded->capture.frame;
+    const char *frame_id = detector == KINECTD_WORLD ? WORLD_FRAME_ID : OPTICAL_FRAME_ID;
+    ros_put_string(begin_message(encoder, RECORDED_JSON + detector, number), json);
+    ros_put_detections(begin_message(encoder, RECORDED_BOXES + detector, number), decoded, frame_id);
+    ros_put_markers(begin_message(encoder, RECORDED_MARKERS + detector, number), decoded, frame_id);
+    struct ros_link world;
+    if (detector == KINECTD_WORLD && ros_world_link(decoded, WORLD_FRAME_ID, &world))
+        ros_put_transforms(begin_message(encoder, RECORDED_TRANSFORM, number), decoded->capture.stamp_ns,
+                           &world, 1);
+}
+
+/* From the optical frame up: the camera's body, the robot's base and the source's world. */
+static void encode_transforms(struct recording_encoder *encoder, const struct frame *frame)
+{
+    const struct recording_mount *mount = &encoder->mount;
+    struct ros_link links[ROS_CAMERA_LINKS + 1];
+    int count = ros_camera_links(mount->base_frame[0] ? mount->base_frame : NULL, ROS_BODY_FRAME,
+                                 OPTICAL_FRAME_ID, &mount->camera_to_base, links);
+    const char *world = frame->world_frame_id[0] ? frame->world_frame_id : SOURCE_WORLD_FRAME_ID;
+    if (frame->has_pose && strcmp(world, links[0].parent) != 0) {
+        struct pose top_to_world = frame->camera_to_world;
+        for (int i = count - 1; i >= 0; i--)
+            top_to_world = pose_compose(top_to_world, pose_invert(pose_from_message(&links[i].pose)));
+        links[count++] = (struct ros_link){world, links[0].parent, pose_to_message(top_to_world)};
+    }
+    ros_put_transforms(begin_message(encoder, RECORDED_TRANSFORM, frame->number), frame->stamp_ns, links,
+                       count);
 }
 
 static void encode_facts(struct recording_encoder *encoder, const struct frame *frame, uint64_t dropped)
@@ -63,6 +91,13 @@ static void encode_facts(struct recording_encoder *encoder, const struct frame *
     json_add_integer(facts, "frame", frame->number);
     json_add_integer(facts, "stretch", encoder->timeline.breaks);
     json_add_integer(facts, "dropped", (int64_t)dropped);
+    if (frame->frame_id[0])
+        json_add_text(facts, "frame_id", frame->frame_id);
+    if (frame->has_pose) {
+        struct kinectd_pose pose = pose_to_message(frame->camera_to_world);
+        message_add_exact_pose(facts, "pose", &pose);
+        json_add_text(facts, "world_frame_id", frame->world_frame_id);
+    }
     char *json = json_finish(facts);
     ros_put_string(begin_message(encoder, RECORDED_FACTS, frame->number), json);
     free(json);
@@ -91,9 +126,7 @@ struct recording_chunk recording_encode_frame(struct recording_encoder *encoder,
     timeline_advance(&encoder->timeline, frame->stamp_ns, frame->stretch);
     struct ros_header header = {frame->stamp_ns, OPTICAL_FRAME_ID};
     encode_facts(encoder, frame, dropped);
-    ros_put_transform(begin_message(encoder, RECORDED_TRANSFORM, frame->number),
-                      (struct ros_header){frame->stamp_ns, BODY_FRAME_ID}, OPTICAL_FRAME_ID,
-                      &OPTICAL_IN_BODY);
+    encode_transforms(encoder, frame);
     if (frame->has_up)
         ros_put_imu(begin_message(encoder, RECORDED_IMU, frame->number), header, frame->up);
     if (frame->has_colour)

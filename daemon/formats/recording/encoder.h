@@ -3,6 +3,7 @@
 
 #include "base/frame.h"
 #include "formats/bytes.h"
+#include "protocol/message.h"
 
 struct recording_chunk {
     struct span bytes;
@@ -26,3 +27,11 @@ struct recording_chunk recording_encode_frame(struct recording_encoder *encoder,
 
 /* The waiting messages alone. The chunk is empty if there are none. */
 struct recording_chunk recording_encode_waiting(struct recording_encoder *encoder);
+
+struct recording_mount {
+    char base_frame[KINECTD_NAME_BYTES]; /* empty if there is no mount */
+    struct kinectd_pose camera_to_base;  /* from the optical frame */
+};
+
+/* For the TF of the frames that follow. */
+void recording_encoder_set_mount(struct recording_encoder *encoder, const struct recording_mount *mount);
