@@ -13,8 +13,10 @@
  *   direction and level weights are left out. So is its gradient term, which on quantised depth adds more
  *   error than it removes.
  * - Only neighbours on one surface count. A mean across an edge would be a ramp that is not in the room.
- * - A projector's shadow lies wholly on the far surface, but two fronts would meet in its middle and fatten
- *   the near object. Shadows are known by their width, and take the far depth before the march. */
+ * - Before the march, two kinds of gap in a row are filled from their ends. A short one within a surface is
+ *   interpolated: level edges run along rows, and fronts from above and below would dent them. One that fits
+ * a projector's shadow takes the far depth: two fronts would meet in its middle and fatten the near object.
+ */
 #include "vision/sensor/inpaint.h"
 
 #include <limits.h>
@@ -25,14 +27,16 @@
 #include "base/numbers.h"
 #include "vision/sensor/inpaint_kernels.h"
 
-/* The Kinect's focal length, in image widths, times the 75 mm from its camera to its projector. */
-#define PARALLAX_WIDTHS_MM 61.5F
+/* The widest shadow, as a share of the parallax between its two surfaces: a Kinect's depth camera has a focal
+ * length a tenth longer than the usual intrinsics. On an object's other side, moving depth to the colour
+ * camera, a third of the baseline away, opens a narrower gap. */
+#define SHADOW_SHARE 1.1F
+#define REGISTRATION_GAP_SHARE 0.33F
+enum { RAGGED_EDGE_PX = 2 };
 
-/* The widest shadow, as a share of the parallax between its two surfaces. The projector's falls to the left
- * of an object; moving depth to the colour camera's viewpoint opens a narrower gap to the right. */
-#define LEFT_SHADOW_SHARE 1.25F
-#define RIGHT_SHADOW_SHARE 0.33F
-enum { RAGGED_EDGE_PX = 4 };
+/* On holes cut into kitchen video, interpolating longer gaps did more harm in some frames than good in
+ * others. */
+enum { LONGEST_INTERPOLATED_PX = 32 };
 
 /* Both images have a border of one pixel that is a hole and is never waiting. */
 struct inpainter {
@@ -107,29 +111,61 @@ static int start_front(struct inpainter *inpainter, const uint16_t *depth_mm)
     return count;
 }
 
-static bool is_shadow(int left_mm, int right_mm, int length_px, int image_width)
+static bool is_shadow(const struct camera *camera, const struct sensor *sensor, int left_mm, int right_mm,
+                      int length_px)
 {
-    if (abs(left_mm - right_mm) * INPAINT_SURFACE_DIVISOR <= max_int(left_mm, right_mm))
-        return false;
+    enum shadow_side side = left_mm > right_mm ? SHADOW_LEFT : SHADOW_RIGHT;
     float parallax_px =
-        PARALLAX_WIDTHS_MM * image_width * abs(left_mm - right_mm) / ((float)left_mm * right_mm);
-    return length_px <=
-           (left_mm > right_mm ? LEFT_SHADOW_SHARE : RIGHT_SHADOW_SHARE) * parallax_px + RAGGED_EDGE_PX;
+        camera->fx * sensor->baseline_m * MM_PER_M * abs(left_mm - right_mm) / ((float)left_mm * right_mm);
+    return length_px <= (side == sensor->shadow_side ? SHADOW_SHARE : REGISTRATION_GAP_SHARE) * parallax_px +
+                            RAGGED_EDGE_PX;
 }
 
-/* Both ends of every run of holes in a row are on the first front. */
-static void fill_shadows(struct inpainter *inpainter, int count, int reach_px)
+/* Draws a line across a gap, as far as the reach from either end. */
+static void interpolate(uint16_t *gap_mm, int length_px, int left_mm, int right_mm, int reach_px)
 {
-    uint16_t *depth_mm = inpainter->depth_mm;
+    const int fraction_bits = 15; /* the largest depth then just fits */
+    int slope = (right_mm - left_mm) * (1 << fraction_bits) / (length_px + 1),
+        half = 1 << (fraction_bits - 1);
+    int from_left = (left_mm << fraction_bits) + half, from_right = (right_mm << fraction_bits) + half;
+    for (int i = 0; i < min_int(reach_px, (length_px + 1) / 2); i++) {
+        gap_mm[i] = (uint16_t)((from_left += slope) >> fraction_bits);
+        gap_mm[length_px - 1 - i] = (uint16_t)((from_right -= slope) >> fraction_bits);
+    }
+}
+
+/* A gap is a run of holes in a row, with depth at both ends. Those ends are on the first front. Lists the first and
+ * last pixel of each, without branches, and with some whose ends are in different rows. Returns the list's length. */
+static int list_gaps(const struct inpainter *inpainter, int count, int32_t *ends)
+{
+    const uint16_t *depth_mm = inpainter->depth_mm;
+    int length = 0;
     for (int i = 0, first = 0; i < count; i++) {
         int last = inpainter->front[i];
         first = depth_mm[last - 1] ? last : first;
-        if (!depth_mm[last + 1] || first / inpainter->stride != last / inpainter->stride)
+        ends[length] = first;
+        ends[length + 1] = last;
+        length += 2 * (depth_mm[last + 1] != 0);
+    }
+    return length;
+}
+
+static void fill_gaps(struct inpainter *inpainter, const struct camera *camera, const struct sensor *sensor, int count, int reach_px)
+{
+    uint16_t *depth_mm = inpainter->depth_mm;
+    int32_t *ends = inpainter->next_front; /* at most every other pixel ends a gap */
+    for (int i = 0, length = list_gaps(inpainter, count, ends); i < length; i += 2) {
+        int first = ends[i], last = ends[i + 1];
+        if (first < last - last % inpainter->stride)
             continue;
-        int left_mm = depth_mm[first - 1], right_mm = depth_mm[last + 1];
-        if (is_shadow(left_mm, right_mm, last - first + 1, inpainter->width))
-            for (int at = first; at <= last; at++)
-                depth_mm[at] = min_int(at - first, last - at) < reach_px ? max_int(left_mm, right_mm) : 0;
+        int left_mm = depth_mm[first - 1], right_mm = depth_mm[last + 1], length_px = last - first + 1;
+        int far_mm = max_int(left_mm, right_mm);
+        if (abs(left_mm - right_mm) * INPAINT_SURFACE_DIVISOR > far_mm) {
+            if (is_shadow(camera, sensor, left_mm, right_mm, length_px))
+                interpolate(depth_mm + first, length_px, far_mm, far_mm, reach_px);
+        } else if (length_px <= LONGEST_INTERPOLATED_PX) {
+            interpolate(depth_mm + first, length_px, left_mm, right_mm, reach_px);
+        }
     }
 }
 
@@ -137,8 +173,8 @@ static void fill_shadows(struct inpainter *inpainter, int count, int reach_px)
  * only if it was waiting: a branch here could not be predicted. */
 static inline int advance(const struct inpainter *inpainter, int count, int neighbours)
 {
-    const int stride = inpainter->stride;
-    const int offsets[] = {-1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1};
+    const ptrdiff_t stride = inpainter->stride;
+    const ptrdiff_t offsets[] = {-1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1};
     const int32_t *restrict front = inpainter->front;
     const uint16_t *restrict estimates_mm = inpainter->estimates_mm;
     int32_t *restrict next = inpainter->next_front;
@@ -146,10 +182,10 @@ static inline int advance(const struct inpainter *inpainter, int count, int neig
     uint8_t *restrict waiting = inpainter->waiting;
     size_t next_count = 0;
     for (int i = 0; i < count; i++) {
-        int pixel = front[i];
+        ptrdiff_t pixel = front[i];
         depth_mm[pixel] = estimates_mm[i];
         for (int k = 0; k < neighbours; k++) {
-            next[next_count] = pixel + offsets[k];
+            next[next_count] = (int32_t)(pixel + offsets[k]);
             next_count += waiting[pixel + offsets[k]];
             waiting[pixel + offsets[k]] = 0;
         }
@@ -157,24 +193,34 @@ static inline int advance(const struct inpainter *inpainter, int count, int neig
     return (int)next_count;
 }
 
-void inpaint(struct inpainter *inpainter, const uint16_t *depth_mm, int width, int height, int reach_px,
-             uint16_t *filled_mm)
+void inpainter_fill(struct inpainter *inpainter, const struct camera *camera, const struct sensor *sensor,
+                    const uint16_t *depth_mm, int reach_px, uint16_t *filled_mm)
 {
     if (reach_px == INPAINT_NO_LIMIT)
         reach_px = INT_MAX;
-    fit_size(inpainter, width, height);
+    fit_size(inpainter, camera->width, camera->height);
     int count = start_front(inpainter, depth_mm);
-    fill_shadows(inpainter, count, reach_px);
+    fill_gaps(inpainter, camera, sensor, count, reach_px);
 
-    for (int distance = 1; count > 0 && distance <= reach_px; distance++) {
+    for (int distance = 1; count > 0; distance++) {
         int32_t *front = inpainter->front;
         inpainter->kernels->estimate(inpainter->depth_mm, inpainter->stride, front, count,
                                      inpainter->estimates_mm);
-        count = distance % 2 ? advance(inpainter, count, 8) : advance(inpainter, count, 4);
+        count = distance == reach_px ? advance(inpainter, count, 0)
+                : distance % 2       ? advance(inpainter, count, 8)
+                                     : advance(inpainter, count, 4);
         inpainter->front = inpainter->next_front;
         inpainter->next_front = front;
     }
-    for (int y = 0; y < height; y++)
-        memcpy(filled_mm + y * width, inpainter->depth_mm + row_start(inpainter, y),
-               width * sizeof *filled_mm);
+    for (int y = 0; y < camera->height; y++)
+        memcpy(filled_mm + y * camera->width, inpainter->depth_mm + row_start(inpainter, y),
+               camera->width * sizeof *filled_mm);
+}
+
+void inpaint(struct inpainter *inpainter, const uint16_t *depth_mm, int width, int height, int reach_px,
+             uint16_t *filled_mm)
+{
+    struct camera camera = {
+        .width = width, .height = height, .fx = CAMERA_KINECT.fx * width / CAMERA_KINECT.width};
+    inpainter_fill(inpainter, &camera, &SENSOR_KINECT, depth_mm, reach_px, filled_mm);
 }

@@ -3,7 +3,9 @@
 
 #include <stdint.h>
 
+#include "base/camera.h"
 #include "base/cpu.h"
+#include "base/sensor.h"
 
 enum { INPAINT_NO_LIMIT = 0 };
 
@@ -13,6 +15,10 @@ struct inpainter *inpainter_create(enum cpu_level level);
 void inpainter_destroy(struct inpainter *inpainter);
 
 /* Copies depth_mm to filled_mm, which must not overlap it, and fills each hole pixel that is within reach_px
- * of measured depth. An image with no depth at all stays empty. The size may change from call to call. */
+ * of measured depth. An image with no depth at all stays empty. The camera may change from call to call. */
+void inpainter_fill(struct inpainter *inpainter, const struct camera *camera, const struct sensor *sensor,
+                    const uint16_t *depth_mm, int reach_px, uint16_t *filled_mm);
+
+/* The same for a Kinect's whole image. To go, once its callers give their sensor. */
 void inpaint(struct inpainter *inpainter, const uint16_t *depth_mm, int width, int height, int reach_px,
              uint16_t *filled_mm);

@@ -27,19 +27,15 @@ static int find_front(const uint16_t *depth, int stride, int first, int width, u
  * and the copies have left the store buffer by the time that vectors load them. */
 enum { BATCH = 128, SIDES = 4, NEIGHBOURS = 8, CENTRE = NEIGHBOURS };
 
-static inline f32v farthest_of_four(const f32v *depths)
-{
-    return max_f32(max_f32(depths[0], depths[1]), max_f32(depths[2], depths[3]));
-}
-
 /* Sums stay below 2^24, so floats hold them exactly. */
 static inline i32v estimate_lanes(uint16_t batch[][BATCH], int first)
 {
     f32v around[NEIGHBOURS], sum = {0}, total_weight = {0};
     for (int i = 0; i < NEIGHBOURS; i++)
         around[i] = to_f32(load_u16_as_i32(batch[i] + first));
-    f32v beside = farthest_of_four(around);
-    f32v surface = select_f32(beside > 0, beside, farthest_of_four(around + SIDES));
+    f32v in_row = max_f32(around[0], around[1]), in_column = max_f32(around[2], around[3]);
+    f32v at_corners = max_f32(max_f32(around[4], around[5]), max_f32(around[6], around[7]));
+    f32v surface = select_f32(in_row > 0, in_row, select_f32(in_column > 0, in_column, at_corners));
     f32v tolerance = surface / INPAINT_SURFACE_DIVISOR;
     for (int i = 0; i < NEIGHBOURS; i++) {
         f32v full_weight = splat_f32(i < SIDES ? INPAINT_SIDE_WEIGHT : INPAINT_CORNER_WEIGHT);

@@ -23,7 +23,7 @@ struct inpaint_kernels {
                       int32_t *front);
 
     /* For each listed pixel, its own depth if it has one, else the weighted mean of its neighbours on one
-     * surface: that of the farthest beside it or, with none beside it, of the farthest at a corner. */
+     * surface: that of the farthest in its row or, failing that, in its column, or else at a corner. */
     void (*estimate)(const uint16_t *depth, int stride, const int32_t *front, int count, uint16_t *estimates);
 };
 

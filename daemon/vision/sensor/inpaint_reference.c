@@ -22,7 +22,7 @@ static int estimate_pixel(const uint16_t *at, int stride)
     const int around[8] = {at[-1],          at[1],           at[-stride],    at[stride],
                            at[-stride - 1], at[-stride + 1], at[stride - 1], at[stride + 1]};
     int surface = 0, sum = 0, total_weight = 0;
-    for (int i = 0; i < 8 && !(i == 4 && surface); i++)
+    for (int i = 0; i < 8 && !((i == 2 || i == 4) && surface); i++)
         surface = max_int(surface, around[i]);
     for (int i = 0; i < 8; i++)
         if (abs(around[i] - surface) * INPAINT_SURFACE_DIVISOR <= surface) {

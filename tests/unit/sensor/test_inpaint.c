@@ -5,6 +5,7 @@
 
 #include <cmocka.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -20,6 +21,7 @@ struct image {
 
 static struct inpainter *inpainters[CPU_LEVEL_COUNT];
 static struct image given, filled, other;
+static struct sensor sensor;
 
 static int start(void **state __attribute__((unused)))
 {
@@ -44,6 +46,7 @@ static void paint(int left, int top, int width, int height, int depth_mm)
 
 static void begin(int width, int height, int depth_mm)
 {
+    sensor = SENSOR_KINECT;
     given.width = width;
     given.height = height;
     paint(0, 0, width, height, depth_mm);
@@ -52,9 +55,10 @@ static void begin(int width, int height, int depth_mm)
 /* Fills at every level, and holds them to one result. */
 static void fill(int reach_px)
 {
-    inpaint(inpainters[CPU_REFERENCE], given.depth_mm, given.width, given.height, reach_px, filled.depth_mm);
+    struct camera camera = {.width = given.width, .height = given.height, .fx = CAMERA_KINECT.fx};
+    inpainter_fill(inpainters[CPU_REFERENCE], &camera, &sensor, given.depth_mm, reach_px, filled.depth_mm);
     for (enum cpu_level level = CPU_BASELINE; level <= cpu_best_level(); level++) {
-        inpaint(inpainters[level], given.depth_mm, given.width, given.height, reach_px, other.depth_mm);
+        inpainter_fill(inpainters[level], &camera, &sensor, given.depth_mm, reach_px, other.depth_mm);
         assert_memory_equal(filled.depth_mm, other.depth_mm, sizeof(uint16_t) * given.width * given.height);
     }
 }
@@ -116,16 +120,44 @@ static void test_holes_are_filled_to_the_reach_and_no_further(void **state __att
     }
 }
 
+/* Cuts a hole, and tells whether filling it restores the image. */
+static bool restores(int left, int top, int width, int height)
+{
+    struct image *whole = memory_copy(&given, 1, sizeof given);
+    paint(left, top, width, height, 0);
+    fill(16);
+    bool same = memcmp(filled.depth_mm, whole->depth_mm, sizeof whole->depth_mm) == 0;
+    given = *whole;
+    free(whole);
+    return same;
+}
+
 static void test_a_shadow_takes_the_depth_of_the_wall(void **state __attribute__((unused)))
 {
-    const int edge_px = 300, shadow_px = 23;
+    const int left_px = 300, right_px = 400, shadow_px = 23;
     begin(WIDTH, HEIGHT, FAR_MM);
-    paint(edge_px, 0, 100, HEIGHT, NEAR_MM);
-    struct image *whole = memory_copy(&given, 1, sizeof given);
-    paint(edge_px - shadow_px, 0, shadow_px, HEIGHT, 0);
-    fill(16);
-    assert_memory_equal(filled.depth_mm, whole->depth_mm, sizeof whole->depth_mm);
-    free(whole);
+    paint(left_px, 0, right_px - left_px, HEIGHT, NEAR_MM);
+    for (enum shadow_side side = SHADOW_NONE; side <= SHADOW_RIGHT; side++) {
+        sensor.shadow_side = side;
+        assert_int_equal(restores(left_px - shadow_px, 0, shadow_px, HEIGHT), side == SHADOW_LEFT);
+        assert_int_equal(restores(right_px, 0, shadow_px, HEIGHT), side == SHADOW_RIGHT);
+    }
+    sensor.baseline_m /= 2;
+    assert_false(restores(right_px, 0, shadow_px, HEIGHT));
+}
+
+static void test_a_level_edge_goes_on_through_a_hole(void **state __attribute__((unused)))
+{
+    begin(WIDTH, HEIGHT, FAR_MM);
+    paint(0, 10, WIDTH, HEIGHT, NEAR_MM);
+    assert_true(restores(300, 8, 30, 20));
+}
+
+static void test_a_long_gap_does_not_cut_what_crosses_it(void **state __attribute__((unused)))
+{
+    begin(WIDTH, HEIGHT, FAR_MM);
+    paint(300, 0, 50, HEIGHT, NEAR_MM);
+    assert_true(restores(295, 20, 60, 2));
 }
 
 static void test_a_hole_in_a_slope_follows_the_slope(void **state __attribute__((unused)))
@@ -137,7 +169,7 @@ static void test_a_hole_in_a_slope_follows_the_slope(void **state __attribute__(
     paint(16, 16, side_px, side_px, 0);
     fill(INPAINT_NO_LIMIT);
     for (int i = 0; i < HEIGHT * HEIGHT; i++)
-        assert_true(abs(filled.depth_mm[i] - NEAR_MM - mm_per_px * (i % HEIGHT)) <= mm_per_px * side_px / 2);
+        assert_true(abs(filled.depth_mm[i] - NEAR_MM - mm_per_px * (i % HEIGHT)) <= 1);
 }
 
 int main(void)
@@ -146,6 +178,8 @@ int main(void)
         cmocka_unit_test(test_no_ramp_is_made_between_two_surfaces),
         cmocka_unit_test(test_holes_are_filled_to_the_reach_and_no_further),
         cmocka_unit_test(test_a_shadow_takes_the_depth_of_the_wall),
+        cmocka_unit_test(test_a_level_edge_goes_on_through_a_hole),
+        cmocka_unit_test(test_a_long_gap_does_not_cut_what_crosses_it),
         cmocka_unit_test(test_a_hole_in_a_slope_follows_the_slope),
     };
     return cmocka_run_group_tests(tests, start, finish);
