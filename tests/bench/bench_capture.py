@@ -1,11 +1,12 @@
 #!/usr/bin/python3
-"""Capture over the emulator: frame rate and CPU on each model, times to recover, and the cost of waiting."""
+"""Capture over the emulator: frame rate and CPU under packet loss, times to recover, and the cost of waiting."""
 import time
 
 from common import median, print_table
 from emulator import CAMERA, COLOUR, DEPTH, KINECT_FOR_WINDOWS
 from harness import Sandbox, wait_until
-from kinect_rig import Rig, Table, stamp_s, thread_times_s, wait_state
+from kinect_rig import Rig, Table, stamp_s, wait_state
+from usage import cpu_s
 
 MEASURED_FRAMES = 120
 IDLE_S = 5
@@ -14,32 +15,28 @@ IDLE_S = 5
 ABSENCES_S = 0.05, 0.05, 0.2, 0.4, 0.8, 1.6, 2.1
 
 
-def cpu_s(daemon, thread=None):
-    return sum(ran_s for name, ran_s, _ in thread_times_s(daemon.pid).values() if thread in (None, name))
-
-
 def duration_s(action):
     start = time.monotonic()
     action()
     return time.monotonic() - start
 
 
-def start(sandbox, table, model=1414):
+def start(sandbox, table, model=1414, **switches):
     rig = Rig(sandbox)
-    unit = rig.kinect(model, table, firmware=True)
+    unit = rig.kinect(model, table, firmware=True, **switches)
     daemon = rig.daemon(*table.options, detectors="objects")
     subscriber = daemon.subscribe("detections.objects")
     subscriber.receive()
     return unit, daemon, subscriber
 
 
-def measure_model(table, model):
+def measure_model(table, model, loss_ppm=0):
     with Sandbox() as sandbox:
-        _, daemon, subscriber = start(sandbox, table, model)
-        first, before_s = subscriber.receive(), cpu_s(daemon, "kinect")
+        _, daemon, subscriber = start(sandbox, table, model, loss_ppm=loss_ppm, strict_bus=True)
+        first, before_s = subscriber.receive(), cpu_s(daemon.pid, "kinect")
         messages = [subscriber.receive() for _ in range(MEASURED_FRAMES)]
-        spent_s, last = cpu_s(daemon, "kinect") - before_s, messages[-1]
-        return [model, f"{len(messages) / (stamp_s(last) - stamp_s(first)):.2f}",
+        spent_s, last = cpu_s(daemon.pid, "kinect") - before_s, messages[-1]
+        return [model, f"{loss_ppm / 10000:g}", f"{len(messages) / (stamp_s(last) - stamp_s(first)):.2f}",
                 1000 * spent_s / (last["frame"] - first["frame"]), table.worst_error_m(messages) * 1000]
 
 
@@ -66,17 +63,18 @@ def measure_recovery(sandbox, table):
 def measure_idling(sandbox):
     daemon = Rig(sandbox).daemon(detectors="objects,furniture")
     time.sleep(2)
-    before_s = cpu_s(daemon)
+    before_s = cpu_s(daemon.pid)
     time.sleep(IDLE_S)
-    return 100 * (cpu_s(daemon) - before_s) / IDLE_S
+    return 100 * (cpu_s(daemon.pid) - before_s) / IDLE_S
 
 
 def main():
     with Sandbox() as sandbox:
         table = Table(sandbox)
-        print_table(["Model", "Detections, Hz", "Capture thread with the emulator, ms of CPU a frame",
-                     "Worst position error, mm"],
-                    [measure_model(table, model) for model in (1414, 1473, KINECT_FOR_WINDOWS)])
+        print_table(["Model", "Packets lost, %", "Detections, Hz",
+                     "Capture thread with the emulator, ms of CPU a frame", "Worst position error, mm"],
+                    [measure_model(table, model, loss_ppm)
+                     for model, loss_ppm in ((1414, 0), (1473, 1000), (KINECT_FOR_WINDOWS, 10000))])
         print_table(["Recovery", "s"], measure_recovery(sandbox, table))
         print_table(["With no Kinect", "% of a core"], [["kinectd", measure_idling(sandbox)]])
 

@@ -6,9 +6,11 @@ import time
 
 import numpy as np
 
+import opencv_peer as peer
 from common import BUILD, dataset, median, print_table
 
 DEFAULT_REACH = 16
+SAME_RADIUS, USUAL_RADIUS = 1, 3  # OpenCV's: the first gives the window of 3 by 3 that kinectd has
 
 
 def inpaint(frames, reach):
@@ -23,43 +25,52 @@ def inpaint(frames, reach):
         return np.fromfile(filled, np.uint16).reshape(frames.shape), median(map(float, times.split()))
 
 
-def duration_ms(function, argument):
+def duration_ms(function, *arguments):
     start = time.perf_counter()
-    function(argument)
+    function(*arguments)
     return 1000 * (time.perf_counter() - start)
 
 
-def main():
-    kitchen_folder = dataset("kitchen")
-    import opencv_peer as peer
-    peer.cv2.setNumThreads(1)
+def depths(scene):
+    return [depth for _, _, depth, _ in peer.frames(dataset(scene))]
 
-    kitchen = [depth for _, _, depth, _ in peer.frames(kitchen_folder)][::5]
+
+def print_times():
+    kitchen = depths("kitchen")[::5]
     random = np.random.default_rng(0)
-    noise = random.integers(500, 4000, (5, 480, 640), np.uint16) * (random.random((5, 480, 640)) < 0.5)
+    noise = random.integers(500, 4000, (3, 240, 320), np.uint16) * (random.random((3, 240, 320)) < 0.5)
     empty, one_pixel = np.zeros((2, 5, 480, 640), np.uint16)
     one_pixel[:, 0, 0] = 1000
     cases = {
         "kitchen": kitchen,
-        "tabletop/test": [depth for _, _, depth, _ in peer.frames(dataset("tabletop/test"))][::3],
+        "tabletop/test": depths("tabletop/test")[::3],
         "kitchen at 320x240": [depth[::2, ::2] for depth in kitchen],
         "kitchen at 1280x960": [depth.repeat(2, 0).repeat(2, 1) for depth in kitchen[::4]],
-        "noise, half of it holes": noise,
+        "noise at 320x240, half of it holes": noise,
         "one measured pixel": one_pixel,
         "all holes": empty,
     }
     rows = []
     for name, frames in cases.items():
-        theirs, ours = median(duration_ms(peer.telea, frame) for frame in frames), inpaint(frames, 0)[1]
+        theirs = median(duration_ms(peer.telea, frame, SAME_RADIUS) for frame in frames)
+        ours = inpaint(frames, 0)[1]
         rows.append([name, theirs, ours, theirs / ours, inpaint(frames, DEFAULT_REACH)[1]])
-    print_table(["Inpainting", "OpenCV, ms", "No limit, ms", "Times faster", f"Reach {DEFAULT_REACH}, ms"],
-                rows)
+    print_table(["Inpainting", f"OpenCV {peer.cv2.__version__}, radius {SAME_RADIUS}, ms", "No limit, ms",
+                 "Times faster", f"Reach {DEFAULT_REACH}, ms"], rows)
 
-    cuts = peer.cut_frames(kitchen_folder)
-    print_table(["Mean error on holes cut into kitchen", "mm"],
-                [["OpenCV", peer.fill_error_mm(cuts, lambda _, cut: peer.telea(cut))],
-                 ["kinectd", peer.fill_error_mm(cuts, lambda _, cut: inpaint([cut], 0)[0][0])]])
+
+def print_errors():
+    rows = []
+    for scene in "kitchen", "walk":
+        cuts = peer.cut_frames(dataset(scene))
+        rows.append([scene, peer.fill_error_mm(cuts, lambda _, cut: inpaint([cut], 0)[0][0]),
+                     *(peer.fill_error_mm(cuts, lambda _, cut: peer.telea(cut, radius))
+                       for radius in (SAME_RADIUS, USUAL_RADIUS))])
+    print_table(["Mean error on cut holes, mm", "kinectd", f"OpenCV, radius {SAME_RADIUS}",
+                 f"OpenCV, radius {USUAL_RADIUS}"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    peer.cv2.setNumThreads(1)
+    print_times()
+    print_errors()

@@ -134,8 +134,9 @@ static void interpolate(uint16_t *gap_mm, int length_px, int left_mm, int right_
     }
 }
 
-/* A gap is a run of holes in a row, with depth at both ends. Those ends are on the first front. Lists the first and
- * last pixel of each, without branches, and with some whose ends are in different rows. Returns the list's length. */
+/* A gap is a run of holes in a row, with depth at both ends. Those ends are on the first front. Lists the
+ * first and last pixel of each, without branches, and with some whose ends are in different rows. Returns the
+ * list's length. */
 static int list_gaps(const struct inpainter *inpainter, int count, int32_t *ends)
 {
     const uint16_t *depth_mm = inpainter->depth_mm;
@@ -150,7 +151,8 @@ static int list_gaps(const struct inpainter *inpainter, int count, int32_t *ends
     return length;
 }
 
-static void fill_gaps(struct inpainter *inpainter, const struct camera *camera, const struct sensor *sensor, int count, int reach_px)
+static void fill_gaps(struct inpainter *inpainter, const struct camera *camera, const struct sensor *sensor,
+                      int count, int reach_px)
 {
     uint16_t *depth_mm = inpainter->depth_mm;
     int32_t *ends = inpainter->next_front; /* at most every other pixel ends a gap */

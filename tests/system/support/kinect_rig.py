@@ -7,6 +7,7 @@ from pathlib import Path
 
 from emulator import Emulator, film_of_scene, film_of_wall, up_of_scene
 from harness import json_lines
+from usage import thread_times_s
 
 FRAME_PERIOD_S = 0.03336925
 
@@ -69,18 +70,6 @@ def wait_frames(daemon, count):
 
 def stamp_s(message):
     return message["stamp"]["sec"] + message["stamp"]["nanosec"] / 1e9
-
-
-def thread_times_s(pid):
-    """For each thread's id: its name, its CPU time, and the time for which it has waited for a CPU."""
-    times = {}
-    for task in Path(f"/proc/{pid}/task").glob("*"):
-        try:
-            ran_ns, waited_ns, _ = map(int, (task / "schedstat").read_text().split())
-            times[task.name] = (task / "comm").read_text().strip(), ran_ns / 1e9, waited_ns / 1e9
-        except (FileNotFoundError, ProcessLookupError):
-            continue  # it has just ended
-    return times
 
 
 def resources(pid):
