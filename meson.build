@@ -18,6 +18,13 @@ subdir('daemon')
 kinectd = executable('kinectd', 'daemon/main.c', dependencies: core, install: true)
 kinectlab = executable('kinectlab', 'daemon/lab/main.c', dependencies: lab, install: true)
 
+# It is built here, so that it finds the shipped models beside it as the programs do.
+vision_library = shared_library('kinectd-vision', vision_api_sources, c_args: vision_api_flags,
+                                link_with: vision_core, include_directories: includes, dependencies: vision_deps,
+                                gnu_symbol_visibility: 'hidden', version: '1.0.0', install: true)
+executable('example_detect', vision_example, link_with: vision_library,
+           include_directories: include_directories('.', 'daemon/library'))
+
 foreach folder : ['clients', 'config', 'models', 'systemd', 'packaging', 'tests']
   subdir(folder)
 endforeach

@@ -4,10 +4,11 @@ kernel_sources = []
 model_file_sources = []
 core_sources = []
 lab_sources = []
-core_deps = [protocol, freenect, libusb, dependency('libzstd'), dependency('liblz4'), dependency('zlib'),
-             dependency('libdeflate'), dependency('libzip'), dependency('inih'), dependency('libsystemd')]
+vision_deps = [protocol, dependency('libdeflate'), dependency('libzip')]
+core_deps = vision_deps + [freenect, libusb, dependency('libzstd'), dependency('liblz4'), dependency('zlib'),
+                           dependency('inih'), dependency('libsystemd')]
 lab_deps = [dependency('assimp')]
-foreach folder : ['base', 'vision', 'formats', 'sources', 'pipeline', 'service', 'lab']
+foreach folder : ['base', 'vision', 'formats', 'sources', 'pipeline', 'service', 'lab', 'library']
   subdir(folder)
 endforeach
 
@@ -20,11 +21,16 @@ kernel_flags = cc.get_supported_arguments('-fno-tree-pre')
 kernels = []
 foreach level, flags : levels
   kernels += static_library('kernels_' + level, kernel_sources, c_args: flags + kernel_flags,
-                            include_directories: includes)
+                            include_directories: includes, gnu_symbol_visibility: 'hidden')
 endforeach
 
+# What the programs and the installed library share.
+vision_core = static_library('vision', vision_sources, model_file_sources, link_with: kernels,
+                             include_directories: includes, dependencies: vision_deps,
+                             gnu_symbol_visibility: 'hidden')
+
 core_library = static_library(
-  'core', vision_sources, model_file_sources, core_sources, link_with: kernels,
+  'core', core_sources, link_with: vision_core,
   include_directories: includes, dependencies: core_deps,
   c_args: ['-DDATA_FROM_BIN="../@0@/kinectd"'.format(get_option('datadir')),
            '-DSYSCONF_DIR="@0@"'.format(get_option('prefix') / get_option('sysconfdir'))])

@@ -11,6 +11,7 @@ SEES = {layer: STACK[:place + 1] for place, layer in enumerate(STACK)} | {
     "service": STACK + ["service"],
     "main.c": STACK + ["service"],
     "lab": STACK + ["lab"],
+    "library": STACK[:STACK.index("sources")] + ["library"],
     "clients": ["protocol", "clients"],
 }
 # Vision takes arrays and gives detections: it knows no sockets, JSON or files.

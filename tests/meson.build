@@ -6,6 +6,9 @@ foreach name : ['ablate_furniture', 'time_inpaint', 'time_replay']
   executable(name, 'bench' / name + '.c', dependencies: lab)
 endforeach
 
+test('vision_library', executable('test_vision_library', 'library/test_vision_library.c', link_with: vision_library,
+                                  dependencies: [core, cmocka]), timeout: 300)
+
 foreach folder : ['arm', 'disk', 'emulator', 'fuzz', 'unit']
   subdir(folder)
 endforeach
