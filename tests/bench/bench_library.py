@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""What the library and Python add to a frame's own time, for each form that the arrays may have."""
+"""What the library and Python add to a frame's own time, for arrays of each form and size."""
 import os
 import sys
 import time
@@ -50,6 +50,11 @@ def rows(models, cache, depth, rgb):
     yield row("a reversed view of BGR", usual, depth, rgb[..., ::-1].copy()[..., ::-1])
     yield row("flipped views", usual, *(image[:, ::-1].copy()[:, ::-1] for image in (depth, rgb)))
     yield row("channels first, transposed", usual, depth, rgb.transpose(2, 0, 1).copy().transpose(1, 2, 0))
+    random = np.random.default_rng(0)
+    yield row("random colour", usual, depth, random.integers(0, 256, rgb.shape, np.uint8))
+    yield row("random depth", usual, random.integers(500, 2500, depth.shape, np.uint16), rgb)
+    yield row("half the pixels holes", usual, depth * (random.random(depth.shape) < 0.5), rgb)
+    yield row("all holes", usual, 0 * depth, rgb)
     for factor in 2, 3:
         large = (image.repeat(factor, 0).repeat(factor, 1) for image in (depth, rgb))
         yield row(f"{640 * factor}x{480 * factor}", usual, *large, factor * INTRINSICS)

@@ -13,7 +13,7 @@ from PIL import Image
 from harness import DATA
 
 CAD_TINT = 120, 150, 200
-LIGHTS = {"dim": (0.6, 0.6, 0.6), "warm": (1.15, 1, 0.7)}  # gains on the stored red, green and blue
+LIGHTS = {"dim": (0.6, 0.6, 0.6), "warm": (1, 0.9, 0.75)}  # gains on the stored red, green and blue
 STRETCHES, LEAST_SIZE_M = (0.7, 1.4), 0.04
 MESHES = {"textured": "poses/clips/textured/*.glb", "bare": "poses/clips/meshes/*.ply",
           "driller": "poses/driller/meshes/*.ply", "distractors": "meshes/*.glb"}
