@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "protocol/json.h"
-#include "protocol/text.h"
+#include "protocol/label.h"
 
 #define LARGEST_COORDINATE 1e9
 
@@ -61,7 +61,8 @@ static bool get_place(const cJSON *item, struct sighting *sighting, struct error
 
 static bool get_name(const cJSON *item, const char *key, char name[KINECTD_LABEL_BYTES], struct error *error)
 {
-    return !json_get_text(item, key, name, KINECTD_LABEL_BYTES, error) && !text_check_name(key, name, error);
+    const char *text;
+    return !json_get_string(item, key, &text, error) && !label_from_text(text, name, error);
 }
 
 static bool get_optional_id(const cJSON *item, const char *key, int64_t *id, struct error *error)

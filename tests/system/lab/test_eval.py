@@ -148,6 +148,11 @@ def test_labels_read_the_same_however_they_were_saved(sandbox, save):
     assert evaluate(sandbox, scene, {0: [flat(0, score=1)], 1: []})["mean_ap"] == 0.5
 
 
+def test_an_accent_may_be_one_character_or_two(sandbox):
+    scene = labelled(sandbox, as_lines({0: [flat(0, "the\u0301")]}))
+    assert evaluate(sandbox, scene, {0: [flat(0, "th\u00e9", score=1)]})["mean_ap"] == 1
+
+
 @pytest.mark.parametrize("text, cause", [
     ("", "no labels"), (as_lines({0: []}) + "{", "line 2"), (as_lines({0: [{"label": "mug"}]}), "no box2d"),
     (as_lines({0: [flat(0)]}) * 2, "twice"), (as_lines({7: [flat(0)]}), "frame 7"),

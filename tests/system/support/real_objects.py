@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -49,12 +50,15 @@ TRIALS = {
 }
 
 
-def teach(sandbox, lessons, models=None):
+def teach(sandbox, lessons, models=None, may_refuse=False):
     """Runs `kinectlab learn` on each (label, options...), on every core. Returns the folder of models."""
     models = models or sandbox.new_path("models")
 
     def learn(lesson):
-        sandbox.run("kinectlab", "learn", *lesson, "--models", models, "--threads", 1)
+        done = sandbox.run("kinectlab", "learn", *lesson, "--models", models, "--threads", 1, check=False)
+        assert done.returncode == 0 or (may_refuse and done.returncode == 1), done.stderr
+        if done.returncode:
+            print(f"{lesson[0]} is not taught: {done.stderr.splitlines()[-1]}", file=sys.stderr)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(learn, lessons))
@@ -144,12 +148,12 @@ class Trials:
                             None if colours is None else gain * colours[:, order])
 
     def catalogue(self, name):
-        """The folder of its models."""
+        """The folder of its models. An object whose lesson is refused counts as missed."""
         models = self.sandbox.state_dir / "catalogues" / name
         if not models.exists():
             draft = models.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
-            teach(self.sandbox, self.lessons(name), draft).rename(models)
+            teach(self.sandbox, self.lessons(name), draft, may_refuse=True).rename(models)
         return models
 
     def options(self, catalogues):
