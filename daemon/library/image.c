@@ -25,11 +25,9 @@ struct role {
     enum kinectd_format first, last;
 };
 
-static const struct role DEPTH = {"depth_mm", "KINECTD_UINT16 or KINECTD_FLOAT32", KINECTD_UINT16,
-                                  KINECTD_FLOAT32},
-                         COLOUR = {"rgb", "KINECTD_RGB, KINECTD_BGR or KINECTD_GREY", KINECTD_RGB,
-                                   KINECTD_GREY},
-                         MASK = {"mask", "KINECTD_GREY", KINECTD_GREY, KINECTD_GREY};
+static const struct role DEPTH = {"depth_mm", "UINT16 or FLOAT32", KINECTD_UINT16, KINECTD_FLOAT32};
+static const struct role COLOUR = {"rgb", "RGB, BGR or GREY", KINECTD_RGB, KINECTD_GREY};
+static const struct role MASK = {"mask", "GREY", KINECTD_GREY, KINECTD_GREY};
 
 /* Fills in the defaults. Pixels may not overlap, which is what a stride in pixels rather than bytes gives. */
 static int complete_array(const struct role *role, const struct camera *camera, struct kinectd_array *array,
@@ -89,6 +87,17 @@ static int check_unit(const struct kinectd_array *depth, const struct camera *ca
         return FAIL(error, EINVAL,
                     "depth_mm: most values are under %d; if they are metres, set depth_scale to 1000",
                     NEAREST_MM);
+    return 0;
+}
+
+/* Other libraries' depth_scale is metres a step, or steps a metre. Either would leave no depth in range. */
+static int check_scale(double scale, enum kinectd_format format, struct error *error)
+{
+    const double least = 0.01, most = format == KINECTD_UINT16 ? 10 : 1e5;
+    if (!(scale >= least && scale <= most))
+        return FAIL(error, EINVAL,
+                    "depth_scale is millimetres a step, and %g is outside %g to %g for this depth", scale,
+                    least, most);
     return 0;
 }
 
@@ -198,13 +207,10 @@ static int take_pose(const double matrix[][MATRIX_SIDE], struct frame *frame, st
 
 static int fill_frame(const struct kinectd_image *image, struct frame *frame, struct error *error)
 {
-    const double least_scale = 1e-4, most_scale = 1e5;
     struct kinectd_array depth = image->depth_mm, colour = image->rgb;
     double scale = image->depth_scale == 0 ? 1 : image->depth_scale;
-    if (!(scale >= least_scale && scale <= most_scale))
-        return FAIL(error, EINVAL, "depth_scale: %g millimetres a step is outside %g to %g", scale,
-                    least_scale, most_scale);
     if (complete_array(&DEPTH, &frame->camera, &depth, error) < 0 ||
+        check_scale(scale, depth.format, error) < 0 ||
         (image->depth_scale == 0 && check_unit(&depth, &frame->camera, error) < 0) ||
         (colour.data && complete_array(&COLOUR, &frame->camera, &colour, error) < 0) ||
         (image->sensor && take_sensor(image->sensor, &frame->sensor, error) < 0) ||

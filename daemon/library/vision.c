@@ -72,7 +72,7 @@ static int take_options(const struct kinectd_vision_options *given, struct detec
     const unsigned known = DETECTORS_OF_OBJECTS | DETECTORS_OF_FURNITURE | DETECTORS_OF_WORLD;
     if (!(given->detectors & ~DETECTORS_OF_WORLD) || given->detectors & ~known)
         return FAIL(&failure, EINVAL,
-                    "detectors: choose among objects, furniture and unknown, with world if wished");
+                    "detectors: it needs one of objects, furniture and unknown, and may add world");
     if (given->stills && given->detectors & DETECTORS_OF_WORLD)
         return FAIL(&failure, EINVAL, "detectors: with stills, there is no world");
     if (!(given->min_score >= 0 && given->min_score <= 1))

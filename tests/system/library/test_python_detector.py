@@ -150,6 +150,7 @@ def test_it_learns_by_mask_or_box_and_the_lab_reads_the_model(sandbox, taught_ro
     detector.learn("carton", *first, K, folder=folder, box=box)
     with pytest.raises(FileExistsError, match="carton.kdm"):
         detector.learn("carton", *first, K, folder=folder, box=box)
+    detector.add(folder)
     size = (folder / "carton.kdm").stat().st_size
     detector.learn("carton", *first, K, folder=folder, box=box, add=True)
     assert (folder / "carton.kdm").stat().st_size > 1.5 * size
@@ -182,6 +183,7 @@ DEPTH, RGB = np.full((480, 640), 900, "u2"), np.zeros((480, 640, 3), "u1")
     ("intrinsics", kinectd.Camera(320, 240, *K), "320x240"),
     ("intrinsics", [[525, 0, 0], [0, 525, 0], [320, 240, 1]], "last row"),
     ("depth_scale", 0, "above 0"), ("depth_scale", np.nan, "outside"), ("depth_scale", "mm", "number"),
+    ("depth_scale", 0.001, "millimetres a step"), ("depth_scale", 1000, "millimetres a step"),
     ("up", (0, 0, 0), "direction"), ("up", (0, 1), "shape"), ("stamp_ns", 1.5, "integer"),
     ("stamp_ns", 2 ** 64, "range"), ("camera_to_world", np.diag([1, 1, -1, 1]), "rotation"),
     ("camera_to_world", np.full((4, 4), np.nan), "rotation"), ("camera_to_world", np.eye(3), "shape")],
