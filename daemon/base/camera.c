@@ -6,6 +6,7 @@
 static const float LEAST_FOCAL_LENGTH = 0.09F, MOST_FOCAL_LENGTH = 30;
 static const float MOST_PIXEL_ASPECT = 2.5F;
 static const float MOST_CENTRE_OFFSET = 4; /* a crop can leave the centre outside the image */
+static const float SAME_GRID_PX = 0.01F;
 
 int camera_check(const struct camera *camera, struct error *error)
 {
@@ -22,4 +23,11 @@ int camera_check(const struct camera *camera, struct error *error)
         return FAIL(error, EINVAL, "intrinsics: the centre (%g, %g) is absurd for %dx%d", camera->cx,
                     camera->cy, camera->width, camera->height);
     return 0;
+}
+
+bool cameras_share_grid(const struct camera *a, const struct camera *b)
+{
+    return a->width == b->width && a->height == b->height &&
+           fabsf(a->fx - b->fx) + fabsf(a->fy - b->fy) + fabsf(a->cx - b->cx) + fabsf(a->cy - b->cy) <
+               SAME_GRID_PX;
 }

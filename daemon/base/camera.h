@@ -19,6 +19,9 @@ struct camera {
 /* Refuses sizes past the limit, and intrinsics that no real camera of this size has. */
 int camera_check(const struct camera *camera, struct error *error);
 
+/* Whether each pixel of one looks where the other's does. */
+bool cameras_share_grid(const struct camera *a, const struct camera *b);
+
 static inline size_t camera_pixels(const struct camera *camera)
 {
     return (size_t)camera->width * (size_t)camera->height;

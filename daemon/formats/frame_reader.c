@@ -11,39 +11,49 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "formats/bags/bag.h"
+#include "formats/frame_checks.h"
 #include "formats/images/frame_parts.h"
 
 enum { MAX_LOGGED_SKIPS = 10 };
 
+static bool is_tum_list(const char *name)
+{
+    return strcasecmp(name, "depth.txt") == 0;
+}
+
+static bool is_fakenect_index(const char *name)
+{
+    return strcasecmp(name, "INDEX.txt") == 0;
+}
+
 static const struct {
-    const char *telltale;
+    bool (*is_telltale)(const char *name);
     frame_reader_opener *open;
-    const char *refusal;
 } FOLDER_KINDS[] = {
-    {"scene_camera.json", .open = scene_reader_open},
-    {"depth.txt", .open = tum_reader_open},
-    {"INDEX.txt", .open = fakenect_reader_open},
-    {".mcap", .open = mcap_reader_open},
-    {".db3", .refusal = "is a ROS 2 bag in SQLite; 'ros2 bag convert' can turn it into MCAP"},
-    {".mcap.zstd", .refusal = "is a bag whose files are compressed whole; unpack them with 'zstd -d'"},
+    {scene_reader_takes_name, scene_reader_open},
+    {is_tum_list, tum_reader_open},
+    {is_fakenect_index, fakenect_reader_open},
+    {bag_takes_name, bag_reader_open},
 };
 
 static int open_folder(const char *path, const struct reader_options *options, struct frame_reader **reader,
                        struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(FOLDER_KINDS); i++) {
-        char *found = folder_find(path, FOLDER_KINDS[i].telltale);
-        bool is_kind = found != NULL;
-        free(found);
-        if (is_kind)
-            return FOLDER_KINDS[i].open ? FOLDER_KINDS[i].open(path, options, reader, error)
-                                        : FAIL(error, ENOTSUP, "%s %s", path, FOLDER_KINDS[i].refusal);
-    }
+    struct folder_listing listing = {0};
+    folder_list(path, "", &listing, &(struct error){""});
+    frame_reader_opener *open = NULL;
+    for (size_t kind = 0; kind < COUNT_OF(FOLDER_KINDS); kind++)
+        for (int i = 0; i < listing.count && !open; i++)
+            open = FOLDER_KINDS[kind].is_telltale(listing.names[i]) ? FOLDER_KINDS[kind].open : NULL;
+    folder_listing_clear(&listing);
+    if (open)
+        return open(path, options, reader, error);
     if (access(path, R_OK | X_OK) < 0)
         return FAIL(error, EACCES, "cannot open %s: %s", path, strerror(errno));
     return FAIL(error, EINVAL,
                 "%s holds no frames: it has no scene_camera.json (a scene folder), depth.txt (TUM RGB-D), "
-                "INDEX.txt (fakenect) or .mcap file",
+                "INDEX.txt (fakenect), or .mcap, .db3 or .bag file",
                 path);
 }
 
@@ -58,9 +68,15 @@ static void name_sensor(struct frame_reader *reader, const char *path)
 int frame_reader_open(const char *path, const struct reader_options *options, struct frame_reader **reader,
                       struct error *error)
 {
-    int status = (folder_exists(path) ? open_folder : mcap_reader_open)(path, options, reader, error);
-    if (status == 0 && !(*reader)->sensor[0])
+    int status = (folder_exists(path) ? open_folder : bag_reader_open)(path, options, reader, error);
+    if (status < 0)
+        return status;
+    if (!(*reader)->sensor[0])
         name_sensor(*reader, path);
+    if ((*reader)->needs_checks && (status = frame_checks_run(*reader, path, options, error)) < 0) {
+        frame_reader_close(*reader);
+        *reader = NULL;
+    }
     return status;
 }
 
@@ -74,6 +90,8 @@ int frame_reader_next(struct frame_reader *reader, struct frame_pool *pool, int6
         if (skipped++ == 0)
             fault = *error;
     reader->given_frames += status == 0;
+    if (status == 0 && reader->world_z_is_up && (*frame)->has_pose && !(*frame)->has_up)
+        frame_set_up(*frame, (*frame)->camera_to_world.rotation.row[2]);
     if (skipped == 0)
         return status;
     if (status == -ENODATA && reader->given_frames == 0)

@@ -6,12 +6,14 @@
 #include "base/frame.h"
 
 #define NO_COLOUR_TOPIC "none"
+#define DEPTH_ALONE_HINT "--colour-topic " NO_COLOUR_TOPIC " plays depth alone"
 
 enum { READER_SENSOR_BYTES = 64 };
 
 struct reader_options {
     struct camera intrinsics;               /* overrides the stored ones where fx is not 0 */
     const char *depth_topic, *colour_topic; /* NULL to find them; NO_COLOUR_TOPIC for depth alone */
+    double depth_scale_mm;                  /* of one step of depth; 0 for the source's own */
 };
 
 struct frame_reader {
@@ -19,6 +21,10 @@ struct frame_reader {
     const char *kind; /* static, for people */
     char sensor[READER_SENSOR_BYTES];
     int64_t frame_count, duration_ns; /* from the first frame to the last */
+
+    bool needs_checks;  /* its units and intrinsics are other people's word; see frame_checks.h */
+    bool is_cropped;    /* it says so, and its centre may then lie anywhere */
+    bool world_z_is_up; /* so that a frame with a pose and no gravity takes up from the pose */
 
     bool is_quiet; /* set by a user who reports damage itself */
     int64_t given_frames, skipped_frames;
@@ -57,6 +63,9 @@ void frame_reader_close(struct frame_reader *reader);
 typedef int frame_reader_opener(const char *path, const struct reader_options *options,
                                 struct frame_reader **reader, struct error *error);
 
-frame_reader_opener fakenect_reader_open, mcap_reader_open, scene_reader_open, tum_reader_open;
+frame_reader_opener bag_reader_open, fakenect_reader_open, scene_reader_open, tum_reader_open;
+
+/* Whether a folder's file of this name makes it a folder of that kind. */
+bool scene_reader_takes_name(const char *name);
 
 bool reader_wants_colour(const struct reader_options *options);

@@ -74,8 +74,8 @@ static int write_frame(struct conversion *job, struct frame *frame, struct error
     if (status < 0)
         return status;
     if (job->inpainter) {
-        inpaint(job->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height, INPAINT_NO_LIMIT,
-                frame->filled_mm);
+        inpainter_fill(job->inpainter, &frame->camera, &frame->sensor, frame->depth_mm, INPAINT_NO_LIMIT,
+                       frame->filled_mm);
         memcpy(frame->depth_mm, frame->filled_mm, camera_pixels(&frame->camera) * sizeof *frame->depth_mm);
     }
     if (job->encoder)

@@ -19,7 +19,7 @@ static const double GAP_PERIODS = 1.75; /* under two, for jitter, and well over 
 
 struct tally {
     struct byte_buffer positions;
-    int64_t with_colour, with_up;
+    int64_t with_colour, with_up, with_pose;
     struct frame first; /* its facts alone */
 };
 
@@ -37,6 +37,7 @@ static int read_frames(struct frame_reader *reader, int64_t most, struct tally *
         *BUFFER_APPEND(&tally->positions, int64_t) = position_ns;
         tally->with_colour += frame->has_colour;
         tally->with_up += frame->has_up;
+        tally->with_pose += frame->has_pose;
         frame_release(&frame);
         progress_update(&progress, reader->given_frames);
     }
@@ -87,6 +88,7 @@ static void add_findings(cJSON *facts, const struct frame_reader *reader, const 
 {
     json_add_integer(facts, "with_colour", tally->with_colour);
     json_add_integer(facts, "with_up", tally->with_up);
+    json_add_integer(facts, "with_pose", tally->with_pose);
     add_gaps(facts, BUFFER_ITEMS(&tally->positions, int64_t), BUFFER_COUNT(&tally->positions, int64_t));
     if (!json_member(facts, "dropped") && reader->dropped_frames > 0)
         json_add_integer(facts, "dropped", reader->dropped_frames);
@@ -156,8 +158,8 @@ static void print_outline(const cJSON *facts)
     printf("Duration  %.3f s\n", number_of(facts, "duration_s"));
     printf("Frames    %.0f at %.2f Hz", frames, number_of(facts, "rate_hz"));
     if (json_member(facts, "with_colour"))
-        printf(", %.0f with colour, %.0f with gravity", number_of(facts, "with_colour"),
-               number_of(facts, "with_up"));
+        printf(", %.0f with colour, %.0f with gravity, %.0f with a camera pose",
+               number_of(facts, "with_colour"), number_of(facts, "with_up"), number_of(facts, "with_pose"));
     printf("\nCamera    %.0fx%.0f, fx %g, fy %g, cx %g, cy %g\n", number_of(facts, "width"),
            number_of(facts, "height"), k[0], k[1], k[2], k[3]);
     printf("Size      %.1f MB, %.0f bytes a frame", bytes / BYTES_PER_MB, bytes / frames);
@@ -235,9 +237,10 @@ int lab_info(int argc, char **argv, struct error *error)
         status = FAIL(error, EINVAL,
                       "info describes the whole of a recording, so it takes neither --start nor --end");
     else
-        status = frame_reader_open(
-            path, &(struct reader_options){given.intrinsics, given.depth_topic, given.colour_topic}, &reader,
-            error);
+        status = frame_reader_open(path,
+                                   &(struct reader_options){given.intrinsics, given.depth_topic,
+                                                            given.colour_topic, given.depth_scale_mm},
+                                   &reader, error);
     if (status == 0) {
         reader->is_quiet = true;
         status = read_frames(reader, quick ? 1 : INT64_MAX, &tally, error);

@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #include "base/options.h"
-#include "formats/mcap/file.h"
+#include "formats/bags/file.h"
 #include "formats/mcap/packer.h"
+#include "formats/mcap/walk.h"
 #include "formats/mcap/writer.h"
 #include "lab/commands.h"
 #include "lab/interrupt.h"
@@ -14,8 +15,8 @@
 enum { LONE_MESSAGES_CHUNK_BYTES = 1 << 20 };
 
 struct repair {
-    struct mcap_unpacker *unpacker;
-    struct mcap_file *file;
+    struct unpacker *unpacker;
+    struct bag_file *file;
     struct mcap_packer *packer;
     struct mcap_writer *writer;
     struct byte_buffer records;
@@ -24,14 +25,13 @@ struct repair {
 
 static void pack_messages(struct repair *repair)
 {
-    const struct mcap_file_channel *channels =
-        BUFFER_ITEMS(&repair->file->channels, struct mcap_file_channel);
+    const struct bag_file_channel *channels = BUFFER_ITEMS(&repair->file->channels, struct bag_file_channel);
     for (struct byte_cursor records = {.left = buffer_span(&repair->records)}; records.left.size > 0;) {
         struct mcap_record record = mcap_take_record(&records);
         if (record.opcode != MCAP_MESSAGE)
             continue;
         struct mcap_message message = mcap_take_message(&record.content);
-        const struct mcap_file_channel *channel = mcap_file_channel(repair->file, message.channel + 1);
+        const struct bag_file_channel *channel = bag_file_channel(repair->file, message.channel + 1);
         if (!channel || record.content.overrun) {
             repair->orphans++;
             continue;
@@ -50,22 +50,22 @@ static int write_packed(struct repair *repair, size_t least_bytes, struct error 
 }
 
 /* Other readers stop at a record whose fields do not fit it, or an attachment whose checksum fails. */
-static int copy_record(struct repair *repair, const struct mcap_place *place, struct error *error)
+static int copy_record(struct repair *repair, const struct bag_place *place, struct error *error)
 {
     if (mcap_record_is_sound(buffer_span(&repair->records)))
         return mcap_writer_add_record(repair->writer, buffer_span(&repair->records), error);
-    mcap_input_note(&repair->file->input, (struct mcap_damage){place->offset, place->end - place->offset,
-                                                               "metadata or an attachment is damaged"});
+    bag_input_note(&repair->file->input, (struct bag_damage){place->offset, place->end - place->offset,
+                                                             "metadata or an attachment is damaged"});
     return 0;
 }
 
 static int copy_records(struct repair *repair, struct error *error)
 {
-    struct mcap_input *input = &repair->file->input;
+    struct bag_input *input = &repair->file->input;
     struct progress progress = progress_start("repairing", (int64_t)input->size);
     uint64_t offset = MCAP_MAGIC_BYTES;
     int status = 0;
-    for (struct mcap_place place; status == 0 && mcap_walk(input, &offset, UINT64_MAX, &place);) {
+    for (struct bag_place place; status == 0 && mcap_walk(input, &offset, UINT64_MAX, &place);) {
         offset = mcap_unpack(repair->unpacker, input, &place, &repair->records);
         pack_messages(repair);
         if (place.opcode == MCAP_METADATA || place.opcode == MCAP_ATTACHMENT)
@@ -77,17 +77,19 @@ static int copy_records(struct repair *repair, struct error *error)
         progress_update(&progress, (int64_t)offset);
     }
     progress_clear(&progress);
-    return status < 0 ? status : write_packed(repair, 1, error);
+    if (status == 0)
+        status = write_packed(repair, 1, error);
+    return status < 0 ? status : bag_input_check(input, error);
 }
 
 /* The profile promises how messages are encoded, so that is what decides it. */
 static int write_copy(struct repair *repair, const char *out, struct error *error)
 {
-    int count = (int)BUFFER_COUNT(&repair->file->channels, struct mcap_file_channel);
+    int count = (int)BUFFER_COUNT(&repair->file->channels, struct bag_file_channel);
     struct mcap_channel *channels = NEW(struct mcap_channel, count);
     struct mcap_layout layout = {"ros2", channels, count};
     for (int i = 0; i < count; i++) {
-        channels[i] = BUFFER_ITEMS(&repair->file->channels, struct mcap_file_channel)[i].about;
+        channels[i] = BUFFER_ITEMS(&repair->file->channels, struct bag_file_channel)[i].about;
         if (strcmp(channels[i].encoding, "cdr") != 0)
             layout.profile = "";
     }
@@ -104,11 +106,25 @@ static int write_copy(struct repair *repair, const char *out, struct error *erro
     return status;
 }
 
+static int check_input(const struct bag_file *file, struct error *error)
+{
+    if (file->container != &MCAP_CONTAINER)
+        return FAIL(error, EINVAL,
+                    "%s is no MCAP file; it plays as it is, and 'kinectlab convert' makes a recording of its "
+                    "intact frames",
+                    file->input.path);
+    if (file->sections.size > 0)
+        return 0;
+    return bag_input_check(&file->input, error) < 0
+               ? -EIO
+               : FAIL(error, ENODATA, "%s holds no intact message", file->input.path);
+}
+
 static void report(const struct repair *repair, const char *out)
 {
     const struct byte_buffer *damage = &repair->file->input.damage;
-    for (size_t i = 0; i < BUFFER_COUNT(damage, struct mcap_damage); i++) {
-        char *text = mcap_damage_text(BUFFER_ITEMS(damage, struct mcap_damage) + i);
+    for (size_t i = 0; i < BUFFER_COUNT(damage, struct bag_damage); i++) {
+        char *text = bag_damage_text(BUFFER_ITEMS(damage, struct bag_damage) + i);
         printf("Damage: %s\n", text);
         free(text);
     }
@@ -129,18 +145,19 @@ int lab_repair(int argc, char **argv, struct error *error)
     int status = options_parse(&line, argc, argv, error);
     if (status < 0)
         return status;
-    struct repair repair = {.unpacker = mcap_unpacker_create(), .packer = mcap_packer_create()};
-    status = mcap_file_open(path, repair.unpacker, &repair.file, error);
+    struct repair repair = {.unpacker = unpacker_create(), .packer = mcap_packer_create()};
+    status = bag_file_open(path, repair.unpacker, &repair.file, error);
     if (status == 0) {
         interrupt_catch();
-        status = repair.file->sections.size > 0 ? write_copy(&repair, out, error)
-                                                : FAIL(error, ENODATA, "%s holds no intact message", path);
+        status = check_input(repair.file, error);
+        if (status == 0)
+            status = write_copy(&repair, out, error);
         if (status == 0)
             report(&repair, out);
-        mcap_file_close(repair.file);
+        bag_file_close(repair.file);
     }
     mcap_packer_destroy(repair.packer);
-    mcap_unpacker_destroy(repair.unpacker);
+    unpacker_destroy(repair.unpacker);
     free(repair.records.bytes);
     return status;
 }

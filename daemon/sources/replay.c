@@ -118,7 +118,8 @@ int replay_open(const char *path, const struct source_options *options, struct s
     struct replay *replay = NEW(struct replay, 1);
     replay->base.functions = &REPLAY_FUNCTIONS;
     replay->pool = frame_pool_create();
-    struct reader_options choices = {options->intrinsics, options->depth_topic, options->colour_topic};
+    struct reader_options choices = {options->intrinsics, options->depth_topic, options->colour_topic,
+                                     options->depth_scale_mm};
     int status = frame_reader_open(path, &choices, &replay->reader, error);
     if (status == 0)
         status = choose_part(replay, options, error);

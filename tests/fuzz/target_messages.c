@@ -1,6 +1,6 @@
 /* What arrives in one piece: ROS messages, and another daemon's frames, detections and replies. */
-#include "formats/ros/cdr.h"
-#include "formats/ros/decode.h"
+#include "formats/ros/frame_builder.h"
+#include "formats/ros/transform_buffer.h"
 #include "fuzz.h"
 #include "protocol/control.h"
 #include "protocol/frame_codec.h"
@@ -70,26 +70,57 @@ static bool run_image(struct span input, enum ros_type type)
     bool is_depth = image.content == ROS_DEPTH;
     void *pixels = malloc(
         image_bytes((struct image_shape){image.width, image.height, is_depth ? IMAGE_GREY16 : IMAGE_RGB8}));
-    int status =
-        is_depth ? ros_image_depth(&image, pixels, &fuzz_error) : ros_image_rgb(&image, pixels, &fuzz_error);
+    int status = is_depth ? ros_image_depth(&image, 0, pixels, &fuzz_error)
+                          : ros_image_rgb(&image, pixels, &fuzz_error);
     free(pixels);
     return fuzz_accepts(status);
 }
 
-static void note_transform(void *accepted, struct span parent __attribute__((unused)),
-                           struct span child __attribute__((unused)),
-                           struct pose pose __attribute__((unused)))
+static bool run_transforms(struct span input)
 {
-    *(bool *)accepted = true;
+    struct transform_buffer *buffer = transform_buffer_create();
+    transform_buffer_add(buffer, input, false, 0);
+    const char *root = transform_buffer_root(buffer, "child");
+    bool accepted = strcmp(root, "child") != 0;
+    transform_buffer_find(buffer, "child", root, 1, 1, &(struct pose){0});
+    transform_buffer_destroy(buffer);
+    return accepted;
+}
+
+/* A small image through the calibration's lens. */
+static bool run_calibration(struct span input)
+{
+    enum { WIDTH = 8, HEIGHT = 6 };
+    struct ros_frame_builder builder = {.depth.topic = "depth",
+                                        .colour = {.topic = "colour", .width = WIDTH, .height = HEIGHT}};
+    ros_camera_calibrate(&builder.depth, input);
+    bool accepted = builder.depth.calibrated.fx != 0;
+    static const uint8_t pixels[WIDTH * HEIGHT * IMAGE_RGB8] = {1, 2, 3};
+    struct byte_buffer messages[2] = {0};
+    struct ros_image images[2];
+    for (int i = 0; i < 2; i++) {
+        ros_put_image(&messages[i], (struct ros_header){1, ""},
+                      (struct image_shape){WIDTH, HEIGHT, i ? IMAGE_RGB8 : IMAGE_GREY16}, pixels);
+        REQUIRE(ros_take_image(buffer_span(&messages[i]), ROS_IMAGE, &images[i], &fuzz_error) == 0);
+    }
+    struct frame_pool *pool = frame_pool_create();
+    struct frame *frame = NULL;
+    fuzz_accepts(ros_build_frame(&builder, &images[0], &images[1], pool, &frame, &fuzz_error));
+    frame_release(&frame);
+    frame_pool_destroy(pool);
+    ros_frame_builder_clear(&builder);
+    free(messages[0].bytes);
+    free(messages[1].bytes);
+    return accepted;
 }
 
 static bool run_ros_message(struct span input)
 {
     bool accepted = run_image(input, ROS_IMAGE);
     accepted |= run_image(input, ROS_COMPRESSED_IMAGE);
-    accepted |= ros_take_camera_info(input, &(struct ros_calibration){0});
+    accepted |= run_calibration(input);
     accepted |= ros_take_acceleration(input, &(struct vec3){0});
-    ros_take_transforms(input, note_transform, &accepted);
+    accepted |= run_transforms(input);
     ros_take_origin(input);
     free(ros_take_string(input));
     return accepted;

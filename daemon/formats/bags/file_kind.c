@@ -6,15 +6,13 @@ static const struct {
     size_t offset;
     const char *signature, *kind;
 } KINDS[] = {
-    {0, "#ROSBAG", "a ROS 1 bag; rosbags-convert can turn it into MCAP"},
-    {0, "SQLite format 3",
-     "an SQLite database; if it is a ROS 2 bag, 'ros2 bag convert' can turn it into MCAP"},
+    {0, "#ROSBAG", "a ROS 1 bag that is cut short, or older than format 2.0"},
+    {0, "#ROSRECORD", "a ROS 1 bag older than format 2.0; 'rosbag fix' can convert it"},
     {0, "rosbag2_bagfile_information", "the description of a ROS 2 bag; name its folder"},
     {0, "\x89PNG", "a PNG image"},
     {0, "\xff\xd8\xff", "a JPEG image"},
     {0, "PK\3\4", "a zip archive, such as a model"},
     {0, "\x1f\x8b", "a gzip archive; unpack it first"},
-    {0, "\x28\xb5\x2f\xfd", "a zstd archive; unpack it first"},
     {257, "ustar", "a tar archive; unpack it first"},
     {0, "NI10", "an OpenNI recording"},
     {0, "\x1a\x45\xdf\xa3", "a Matroska video"},

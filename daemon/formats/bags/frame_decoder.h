@@ -1,8 +1,8 @@
-/* Builds a frame around each depth message of an MCAP file, from the messages that belong with it. */
+/* Builds a frame around each depth message of a bag, from the messages that belong with it. */
 #pragma once
 
+#include "formats/bags/bag.h"
 #include "formats/frame_reader.h"
-#include "formats/mcap/bag.h"
 
 struct frame_decoder {
     const char *depth_topic;
@@ -14,14 +14,14 @@ struct frame_decoder {
 };
 
 /* Fills in what the reader says of itself. Both the bag and the reader must outlive the decoder. */
-typedef int frame_decoder_opener(struct mcap_bag *bag, const struct reader_options *options,
+typedef int frame_decoder_opener(struct bag *bag, const struct reader_options *options,
                                  struct frame_reader *reader, struct frame_decoder **decoder,
                                  struct error *error);
 
 frame_decoder_opener recording_decoder_open, ros_decoder_open;
 
 /* Whether its messages are still laid out as kinectd wrote them. */
-bool recording_is_ours(struct mcap_bag *bag);
+bool recording_is_ours(struct bag *bag);
 
 /* Refuses a recording of a later version than this program's. */
-int recording_check_version(struct mcap_bag *bag, struct error *error);
+int recording_check_version(struct bag *bag, struct error *error);

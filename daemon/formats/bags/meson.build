@@ -1,1 +1,4 @@
-core_sources += files('bag_reader.c', 'file_kind.c')
+core_sources += files(
+  'bag.c', 'bag_reader.c', 'file.c', 'file_kind.c', 'input.c', 'ros1_container.c', 'sqlite_container.c',
+  'unpacker.c',
+)

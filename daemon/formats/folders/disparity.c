@@ -104,7 +104,8 @@ static void tabulate_places(int32_t (*place)[2], struct field across, struct fie
     }
 }
 
-static void prepare_registration(struct disparity_model *model, struct field across, struct field down)
+static void prepare_registration(struct disparity_model *model, struct field across, struct field down,
+                                 int start_lines)
 {
     const struct optics *optics = &model->optics;
     double baseline_px = optics->colour_cm / ((double)optics->pixel_cm * SENSOR_PIXELS_PER_PIXEL);
@@ -116,7 +117,7 @@ static void prepare_registration(struct disparity_model *model, struct field acr
     }
     tabulate_places(places, across, down);
     model->registration =
-        registration_create(&(struct registration_tables){model->depth_mm, shifts, places, 0});
+        registration_create(&(struct registration_tables){model->depth_mm, shifts, places, start_lines});
     free(places);
     free(shifts);
 }
@@ -156,8 +157,13 @@ static int parse_device(const cJSON *root, struct disparity_model *model, struct
         read_length(plane, "reference_pixel_size", &optics->pixel_cm, error) < 0 ||
         read_field(registers, 'x', &across, error) < 0 || read_field(registers, 'y', &down, error) < 0)
         return -EINVAL;
+    const cJSON *padding = json_member(registers, "pad_info");
+    int start_lines = 0;
+    if (json_member(padding, "start_lines") &&
+        json_get_int(padding, "start_lines", 0, UINT16_MAX, &start_lines, error) < 0)
+        return -EINVAL;
     tabulate_depths(model);
-    prepare_registration(model, across, down);
+    prepare_registration(model, across, down, start_lines);
     return 0;
 }
 

@@ -155,6 +155,8 @@ static int calibrate(struct fakenect_dump *dump, const struct reader_options *op
 int fakenect_reader_open(const char *path, const struct reader_options *options, struct frame_reader **reader,
                          struct error *error)
 {
+    if (options->depth_scale_mm != 0)
+        return FAIL(error, EINVAL, "%s holds raw disparities, to which --depth-scale cannot apply", path);
     struct fakenect_dump *dump = NEW(struct fakenect_dump, 1);
     dump->folder = path;
     char *index = folder_find(path, "INDEX.txt");

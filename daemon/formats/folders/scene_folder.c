@@ -4,27 +4,28 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/files.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "formats/folders/listed_reader.h"
+#include "formats/folders/scene_camera.h"
 #include "formats/images/frame_parts.h"
+#include "formats/images/tiff.h"
+#include "formats/images/world_up.h"
 #include "formats/timeline.h"
 #include "protocol/json.h"
 
 enum { MAX_JSON_BYTES = 256 << 20, MAX_NUMBER_DIGITS = 15, MAX_LISTED_IDS = 40 };
 
-static const double LEAST_DEPTH_SCALE = 1e-3, MOST_DEPTH_SCALE = 1e3;
-static const float ROTATION_TOLERANCE = 0.05F;
+#define CAMERAS_STEM "scene_camera"
+#define JSON_SUFFIX ".json"
 
 struct scene_entry {
-    int64_t number, stamp_ns;
-    struct camera intrinsics;
+    int64_t number;
+    struct scene_camera camera;
     double mm_per_unit;
-    bool has_stamp, has_up, has_pose, lacks_colour;
-    struct vec3 up;
-    struct pose camera_to_world;
     char *depth_path, *colour_path;
     int *object_ids; /* in the order of scene_gt.json, which numbers the masks */
     int object_count;
@@ -32,6 +33,7 @@ struct scene_entry {
 
 struct scene_folder {
     char *path;
+    char *sensor; /* "_NAME" where the names of files and folders end so, or empty */
     struct scene_entry *entries;
     int count;
     bool has_objects;
@@ -56,55 +58,11 @@ static struct scene_entry *find_entry(const struct scene_folder *scene, int64_t 
     return bsearch(&key, scene->entries, scene->count, sizeof key, compare_entries);
 }
 
-/* A rotation alone gives up, and with a translation it gives the camera's pose. */
-static int parse_world(const cJSON *json, struct scene_entry *entry, struct error *error)
-{
-    double r[9], t_mm[3];
-    if (json_get_numbers(json, "cam_R_w2c", r, COUNT_OF(r), error) < 0)
-        return -EINVAL;
-    entry->up = vec3_from_array((double[]){r[2], r[5], r[8]});
-    entry->has_up = fabsf(vec3_length(entry->up) - 1) < ROTATION_TOLERANCE;
-    if (!entry->has_up)
-        return FAIL(error, EINVAL, "\"cam_R_w2c\" is not a rotation");
-    if (!json_member(json, "cam_t_w2c"))
-        return 0;
-    if (json_get_numbers(json, "cam_t_w2c", t_mm, COUNT_OF(t_mm), error) < 0)
-        return -EINVAL;
-    struct mat3 rotation = {{vec3_from_array(r), vec3_from_array(r + 3), vec3_from_array(r + 6)}};
-    entry->camera_to_world = pose_invert((struct pose){rotation, vec3_scale(vec3_from_array(t_mm), 1e-3F)});
-    entry->has_pose = true;
-    return 0;
-}
-
-static int parse_stamp(const cJSON *stamp, struct scene_entry *entry, struct error *error)
-{
-    int64_t seconds, nanoseconds;
-    if (json_get_int64(stamp, "sec", 0, LATEST_STAMP_S, &seconds, error) < 0 ||
-        json_get_int64(stamp, "nanosec", 0, NS_PER_S - 1, &nanoseconds, error) < 0)
-        return -EINVAL;
-    entry->stamp_ns = seconds * NS_PER_S + nanoseconds;
-    entry->has_stamp = true;
-    return 0;
-}
-
 static int parse_entry(const cJSON *json, struct scene_entry *entry, struct error *error)
 {
     entry->number = parse_frame_number(json->string, '\0');
-    if (entry->number < 0)
-        return FAIL(error, EINVAL, "the key is not a frame number");
-    double k[9];
-    if (json_get_numbers(json, "cam_K", k, COUNT_OF(k), error) < 0 ||
-        json_get_number(json, "depth_scale", LEAST_DEPTH_SCALE, MOST_DEPTH_SCALE, &entry->mm_per_unit,
-                        error) < 0)
-        return -EINVAL;
-    if (k[6] != 0 || k[7] != 0 || k[8] != 1)
-        return FAIL(error, EINVAL, "the intrinsics in \"cam_K\" must be fx, 0, cx, 0, fy, cy, 0, 0, 1");
-    entry->intrinsics = (struct camera){.fx = k[0], .fy = k[4], .cx = k[2], .cy = k[5]};
-    entry->lacks_colour = cJSON_IsFalse(json_member(json, "has_colour"));
-    if (json_member(json, "cam_R_w2c") && parse_world(json, entry, error) < 0)
-        return -EINVAL;
-    const cJSON *stamp = json_member(json, "stamp");
-    return stamp ? parse_stamp(stamp, entry, error) : 0;
+    return entry->number < 0 ? FAIL(error, EINVAL, "the key is not a frame number")
+                             : scene_camera_parse(json, &entry->camera, error);
 }
 
 static int parse_cameras(struct scene_folder *scene, const cJSON *root, struct error *error)
@@ -120,8 +78,8 @@ static int parse_cameras(struct scene_folder *scene, const cJSON *root, struct e
         struct scene_entry *entry = &scene->entries[i];
         if (i > 0 && entry->number == entry[-1].number)
             return FAIL(error, EINVAL, "frame %" PRId64 " appears twice", entry->number);
-        if (!entry->has_stamp)
-            entry->stamp_ns = i * NS_PER_S / SCENE_FOLDER_HZ;
+        if (!entry->camera.has_stamp)
+            entry->camera.stamp_ns = i * NS_PER_S / SCENE_FOLDER_HZ;
     }
     return scene->count > 0 ? 0 : FAIL(error, EINVAL, "it lists no frames");
 }
@@ -147,13 +105,21 @@ static int parse_objects(struct scene_folder *scene, const cJSON *root, struct e
     return 0;
 }
 
+/* The path of the sensor's file or folder, or NULL. Release with free(). */
+static char *find_part(const struct scene_folder *scene, const char *stem, const char *suffix)
+{
+    char *name = memory_format("%s%s%s", stem, scene->sensor, suffix), *path = folder_find(scene->path, name);
+    free(name);
+    return path;
+}
+
 /* Both index files are an object with a member for each frame. */
-static int read_index(struct scene_folder *scene, const char *name,
+static int read_index(struct scene_folder *scene, const char *stem,
                       int (*parse)(struct scene_folder *, const cJSON *, struct error *), struct error *error)
 {
-    char *path = folder_find(scene->path, name), *text = NULL;
+    char *path = find_part(scene, stem, JSON_SUFFIX), *text = NULL;
     if (!path)
-        return FAIL(error, ENOENT, "%s has no %s", scene->path, name);
+        return FAIL(error, ENOENT, "%s has no %s%s" JSON_SUFFIX, scene->path, stem, scene->sensor);
     size_t size;
     int status = file_read(path, MAX_JSON_BYTES, &text, &size, error);
     if (status == 0) {
@@ -174,13 +140,14 @@ static int read_index(struct scene_folder *scene, const char *name,
 
 static bool is_image_name(const char *name)
 {
-    return path_has_suffix(name, ".png") || path_has_suffix(name, ".jpg") || path_has_suffix(name, ".jpeg");
+    return path_has_suffix(name, ".png") || path_has_suffix(name, ".jpg") || path_has_suffix(name, ".jpeg") ||
+           is_tiff_name(name);
 }
 
-/* Returns how many images the subfolder holds. Of two for one frame, PNG sorts last and wins. */
-static int find_images(struct scene_folder *scene, bool colour, struct error *error)
+/* Returns how many images the subfolder holds. Of two for one frame, JPEG sorts first and loses. */
+static int find_images(struct scene_folder *scene, const char *stem, bool colour, struct error *error)
 {
-    char *folder = folder_find(scene->path, colour ? "rgb" : "depth");
+    char *folder = find_part(scene, stem, "");
     struct folder_listing listing = {0};
     int status = folder ? folder_list(folder, "", &listing, error) : 0, found = 0;
     for (int i = 0; i < listing.count; i++) {
@@ -198,44 +165,162 @@ static int find_images(struct scene_folder *scene, bool colour, struct error *er
     return status < 0 ? status : found;
 }
 
-static int match_images(struct scene_folder *scene, struct error *error)
+static int match_images(struct scene_folder *scene, bool wants_colour, struct error *error)
 {
-    int depth_count = find_images(scene, false, error);
-    int colour_count = depth_count < 0 ? depth_count : find_images(scene, true, error);
+    static const char *const picture_stems[] = {"rgb", "color", "colour", "gray", "grey"};
+    int depth_count = find_images(scene, "depth", false, error), colour_count = min_int(depth_count, 0);
+    const char *stem = NULL;
+    for (size_t i = 0; wants_colour && colour_count == 0 && i < COUNT_OF(picture_stems); i++)
+        colour_count = find_images(scene, stem = picture_stems[i], true, error);
     if (colour_count < 0)
         return colour_count;
     for (const struct scene_entry *entry = scene->entries; entry < scene->entries + scene->count; entry++) {
         if (!entry->depth_path)
             return FAIL(error, ENOENT,
-                        "%s/depth/%06" PRId64 ".png is missing, though scene_camera.json lists it",
-                        scene->path, entry->number);
-        if (!entry->colour_path && colour_count > 0 && !entry->lacks_colour)
+                        "%s/depth%s/%06" PRId64 ".png is missing, though scene_camera%s.json lists it",
+                        scene->path, scene->sensor, entry->number, scene->sensor);
+        if (!entry->colour_path && colour_count > 0 && !entry->camera.lacks_colour)
             return FAIL(error, ENOENT,
-                        "%s/rgb/%06" PRId64 ".png or .jpg is missing, though other frames have colour",
-                        scene->path, entry->number);
+                        "%s/%s%s/%06" PRId64 ".png or .jpg is missing, though other frames have colour",
+                        scene->path, stem, scene->sensor, entry->number);
     }
     if (depth_count > scene->count)
-        log_line(LOG_WARNING, "%s: skipping %d depth images that scene_camera.json does not list",
-                 scene->path, depth_count - scene->count);
+        log_line(LOG_WARNING, "%s: skipping %d depth images that scene_camera%s.json does not list",
+                 scene->path, depth_count - scene->count, scene->sensor);
+    return 0;
+}
+
+bool scene_reader_takes_name(const char *name)
+{
+    size_t length = strlen(CAMERAS_STEM);
+    return strncasecmp(name, CAMERAS_STEM, length) == 0 && path_has_suffix(name, JSON_SUFFIX) &&
+           (name[length] == '_' || strlen(name) == length + strlen(JSON_SUFFIX));
+}
+
+static bool has_part(const struct scene_folder *scene, const char *stem, const char *suffix)
+{
+    char *path = find_part(scene, stem, suffix);
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
+/* Sets the sensor of which this is the scene_camera file. False if it has no depth. */
+static bool try_sensor(struct scene_folder *scene, const char *name)
+{
+    if (!scene_reader_takes_name(name))
+        return false;
+    free(scene->sensor);
+    scene->sensor = memory_format("%.*s", (int)(strlen(name) - strlen(CAMERAS_STEM JSON_SUFFIX)),
+                                  name + strlen(CAMERAS_STEM));
+    return has_part(scene, "depth", "");
+}
+
+/* A scene of several sensors has scene_camera_NAME.json, depth_NAME and so on. `wanted` is NAME, depth_NAME
+ * or NULL. */
+static int choose_sensor(struct scene_folder *scene, const char *wanted, struct error *error)
+{
+    if (!wanted && has_part(scene, CAMERAS_STEM, JSON_SUFFIX))
+        return 0;
+    struct folder_listing listing = {0};
+    int status = folder_list(scene->path, JSON_SUFFIX, &listing, error), chosen = -1, count = 0;
+    struct error names = {""};
+    for (int i = 0; i < listing.count; i++) {
+        if (!try_sensor(scene, listing.names[i]))
+            continue;
+        char *folder = memory_format("depth%s", scene->sensor);
+        error_write(&names, "%s %s", names.text, folder);
+        if (!wanted || !scene->sensor[0] || strcmp(wanted, folder) == 0 ||
+            strcmp(wanted, scene->sensor + 1) == 0)
+            chosen = i;
+        count++;
+        free(folder);
+    }
+    if (count > 0 && (chosen < 0 || (!wanted && count > 1)))
+        status = FAIL(error, EINVAL, "%s has the depth of %d sensors; choose one with --depth-topic:%s",
+                      scene->path, count, names.text);
+    else if (chosen >= 0)
+        try_sensor(scene, listing.names[chosen]);
+    folder_listing_clear(&listing);
+    return status;
+}
+
+static int settle_cameras(struct scene_folder *scene, const struct reader_options *options,
+                          struct error *error)
+{
+    for (struct scene_entry *entry = scene->entries; entry < scene->entries + scene->count; entry++) {
+        entry->camera.intrinsics = camera_overridden(entry->camera.intrinsics, &options->intrinsics);
+        entry->mm_per_unit =
+            options->depth_scale_mm != 0 ? options->depth_scale_mm : scene_camera_mm_per_unit(&entry->camera);
+        if (entry->mm_per_unit == 0)
+            return FAIL(error, EINVAL,
+                        "%s/scene_camera%s.json: frame \"%" PRId64
+                        "\": \"depth_scale\" is missing; add it, or give --depth-scale MM",
+                        scene->path, scene->sensor, entry->number);
+    }
+    const struct scene_entry *first = scene->entries;
+    if (options->depth_scale_mm == 0 && first->mm_per_unit != first->camera.depth_scale)
+        log_line(LOG_WARNING,
+                 "%s: a depth_scale of %g cannot be the millimetres of one step, so it is read as %g; "
+                 "--depth-scale MM gives another",
+                 scene->path, first->camera.depth_scale, first->mm_per_unit);
+    return 0;
+}
+
+/* Where the depth shows nothing flat, a rotation that comes with no position can only have been meant as
+ * gravity. A frame that cannot be read is left for the replay to report. */
+static void test_world_up(struct scene_folder *scene)
+{
+    struct up_evidence evidence = {0};
+    struct frame_pool *pool = frame_pool_create();
+    for (int i = 0, count = min_int(scene->count, WORLD_UP_SAMPLES);
+         i < count && up_evidence_finding(&evidence) != UP_PLAIN; i++) {
+        int index = (int)((int64_t)scene->count * i / count);
+        const struct scene_camera *camera = &scene->entries[index].camera;
+        struct frame *frame = NULL;
+        if (camera->up_kind == SCENE_UP_CLAIMED &&
+            scene_folder_read_depth(scene, index, pool, &frame, &(struct error){""}) == 0)
+            up_evidence_add(&evidence, frame, &camera->world_to_camera.rotation);
+        frame_release(&frame);
+    }
+    frame_pool_destroy(pool);
+    enum up_finding finding = up_evidence_finding(&evidence);
+    if (finding == UP_CONTRADICTED)
+        log_line(LOG_WARNING, "%s: " WORLD_IS_NOT_UPRIGHT, scene->path);
+    for (struct scene_entry *entry = scene->entries; entry < scene->entries + scene->count; entry++)
+        if (entry->camera.up_kind == SCENE_UP_CLAIMED &&
+            (finding == UP_CONTRADICTED || (finding == UP_UNTESTED && entry->camera.has_pose)))
+            entry->camera.up_kind = SCENE_UP_NONE;
+}
+
+static int open_scene(const char *path, const struct reader_options *options, struct scene_folder **scene,
+                      struct error *error)
+{
+    struct scene_folder *opened = NEW(struct scene_folder, 1);
+    opened->path = memory_format("%s", path);
+    opened->sensor = NEW(char, 1);
+    int status = choose_sensor(opened, options->depth_topic, error);
+    if (status == 0)
+        status = read_index(opened, CAMERAS_STEM, parse_cameras, error);
+    if (status == 0)
+        status = settle_cameras(opened, options, error);
+    if (status == 0)
+        status = match_images(opened, reader_wants_colour(options), error);
+    if (status < 0) {
+        scene_folder_close(opened);
+        return status;
+    }
+    test_world_up(opened);
+    *scene = opened;
     return 0;
 }
 
 int scene_folder_open(const char *path, const struct camera *intrinsics, struct scene_folder **scene,
                       struct error *error)
 {
-    struct scene_folder *opened = NEW(struct scene_folder, 1);
-    opened->path = memory_format("%s", path);
-    int status = read_index(opened, "scene_camera.json", parse_cameras, error);
-    if (status == 0)
-        status = match_images(opened, error);
-    if (status < 0) {
-        scene_folder_close(opened);
-        return status;
-    }
-    for (int i = 0; i < opened->count; i++)
-        opened->entries[i].intrinsics = camera_overridden(opened->entries[i].intrinsics, intrinsics);
-    *scene = opened;
-    return 0;
+    return open_scene(
+        path, &(struct reader_options){.intrinsics = camera_overridden((struct camera){0}, intrinsics)},
+        scene, error);
 }
 
 void scene_folder_close(struct scene_folder *scene)
@@ -243,11 +328,13 @@ void scene_folder_close(struct scene_folder *scene)
     if (!scene)
         return;
     for (int i = 0; i < scene->count; i++) {
+        scene_camera_clear(&scene->entries[i].camera);
         free(scene->entries[i].depth_path);
         free(scene->entries[i].colour_path);
         free(scene->entries[i].object_ids);
     }
     free(scene->entries);
+    free(scene->sensor);
     free(scene->path);
     free(scene);
 }
@@ -261,16 +348,12 @@ int scene_folder_read_depth(const struct scene_folder *scene, int index, struct 
                             struct frame **frame, struct error *error)
 {
     const struct scene_entry *entry = &scene->entries[index];
-    int status =
-        frame_from_depth_file(entry->depth_path, entry->intrinsics, entry->mm_per_unit, pool, frame, error);
+    int status = frame_from_depth_file(entry->depth_path, entry->camera.intrinsics, entry->mm_per_unit, pool,
+                                       frame, error);
     if (status < 0)
         return status;
     (*frame)->number = entry->number;
-    (*frame)->stamp_ns = entry->stamp_ns;
-    (*frame)->has_pose = entry->has_pose;
-    (*frame)->camera_to_world = entry->camera_to_world;
-    if (entry->has_up)
-        frame_set_up(*frame, entry->up);
+    scene_camera_apply(&entry->camera, *frame);
     return 0;
 }
 
@@ -299,7 +382,7 @@ static int next_object_id(const struct scene_folder *scene, int after)
 
 int scene_folder_find_object(struct scene_folder *scene, int object_id, struct error *error)
 {
-    int status = scene->has_objects ? 0 : read_index(scene, "scene_gt.json", parse_objects, error);
+    int status = scene->has_objects ? 0 : read_index(scene, "scene_gt", parse_objects, error);
     if (status < 0 || (object_id >= 0 && next_object_id(scene, object_id - 1) == object_id))
         return status;
     char ids[MAX_LISTED_IDS * sizeof ", 2147483647"] = "none";
@@ -325,7 +408,8 @@ int scene_folder_read_mask(const struct scene_folder *scene, int index, int obje
     int place = 0;
     while (place < entry->object_count && (entry->object_ids[place] != object_id || copy-- > 0))
         place++;
-    char *path = memory_format("%s/mask_visib/%06" PRId64 "_%06d.png", scene->path, entry->number, place);
+    char *path = memory_format("%s/mask_visib%s/%06" PRId64 "_%06d.png", scene->path, scene->sensor,
+                               entry->number, place);
     int status =
         image_read_file(path, (struct image_shape){camera->width, camera->height, IMAGE_GREY8}, mask, error);
     free(path);
@@ -336,7 +420,7 @@ int scene_folder_read_mask(const struct scene_folder *scene, int index, int obje
 
 static int64_t listed_stamp_ns(const void *scene, int index)
 {
-    return ((const struct scene_folder *)scene)->entries[index].stamp_ns;
+    return ((const struct scene_folder *)scene)->entries[index].camera.stamp_ns;
 }
 
 static int read_listed(void *scene, int index, struct frame_pool *pool, struct frame **frame,
@@ -354,14 +438,11 @@ int scene_reader_open(const char *path, const struct reader_options *options, st
                       struct error *error)
 {
     struct scene_folder *scene;
-    int status = scene_folder_open(path, &options->intrinsics, &scene, error);
+    int status = open_scene(path, options, &scene, error);
     if (status < 0)
         return status;
-    for (int i = 0; i < scene->count && !reader_wants_colour(options); i++) {
-        free(scene->entries[i].colour_path);
-        scene->entries[i].colour_path = NULL;
-    }
     *reader = listed_reader_create(&(struct frame_list){"scene folder", scene, scene->count, listed_stamp_ns,
                                                         read_listed, close_listed});
+    (*reader)->needs_checks = true;
     return 0;
 }

@@ -1,6 +1,6 @@
-/* BOP scene folders: depth/NNNNNN.png, rgb/NNNNNN.png or .jpg, scene_camera.json, and for labelled scenes
- * scene_gt.json with mask_visib/. Frames are indexed from 0 in the order of their numbers. Once the folder is
- * open, any number of threads may read from it. */
+/* BOP scene folders: depth/NNNNNN.png or .tif, rgb/, color/ or gray/ with the same numbers,
+ * scene_camera.json, and for labelled scenes scene_gt.json with mask_visib/. Frames are indexed from 0 in the
+ * order of their numbers. Once the folder is open, any number of threads may read from it. */
 #pragma once
 
 #include "base/frame.h"

@@ -1,19 +1,21 @@
 #include "formats/folders/scene_writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/workers.h"
-#include "formats/bytes.h"
+#include "formats/folders/scene_camera.h"
 #include "protocol/image_codec.h"
 #include "protocol/json.h"
+
+#define INDEX_ENDING "\n}\n"
 
 /* Compressing PNG is the slow part, so frames gather until every thread has one. */
 struct scene_writer {
@@ -27,7 +29,7 @@ struct scene_writer {
     } * pending;
     int pending_count;
     int64_t free_number;
-    struct byte_buffer index;
+    off_t index_bytes; /* before its ending */
 };
 
 int scene_writer_create(const char *path, int threads, struct scene_writer **writer, struct error *error)
@@ -90,34 +92,38 @@ static void write_images(void *context, int task, int worker __attribute__((unus
         pending->status = write_image(writer, pending, IMAGE_RGB8);
 }
 
-/* Only up is known, so the world's heading is the one that needs the shortest turn. */
-static cJSON *describe_up(struct vec3 up)
+/* The entry takes the place of the index's ending in one write, so the folder can be read whenever the
+ * program is killed. */
+static int extend_index(struct scene_writer *writer, const char *path, const char *line, struct error *error)
 {
-    struct mat3 turn = mat3_rotation_between(vec3(0, 0, 1), up);
-    double rotation[9] = {turn.row[0].x, turn.row[0].y, up.x,          turn.row[1].x, turn.row[1].y,
-                          up.y,          turn.row[2].x, turn.row[2].y, up.z};
-    return cJSON_CreateDoubleArray(rotation, COUNT_OF(rotation));
+    size_t length = strlen(line);
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    errno = descriptor < 0 ? errno : ENOSPC; /* which is why a write falls short */
+    int status = pwrite(descriptor, line, length, writer->index_bytes) == (ssize_t)length
+                     ? 0
+                     : FAIL(error, EIO, "cannot write %s: %s", path, strerror(errno));
+    if (status < 0 && (pwrite(descriptor, INDEX_ENDING, strlen(INDEX_ENDING), writer->index_bytes) < 0 ||
+                       ftruncate(descriptor, writer->index_bytes + (off_t)strlen(INDEX_ENDING)) < 0))
+        error_write(error, "%s; it may be damaged", error->text);
+    if (descriptor >= 0)
+        close(descriptor);
+    return status;
 }
 
-static void add_to_index(struct byte_buffer *index, const struct frame *frame, int64_t number)
+static int add_to_index(struct scene_writer *writer, const struct pending_frame *pending, struct error *error)
 {
-    const struct camera *camera = &frame->camera;
-    double k[9] = {camera->fx, 0, camera->cx, 0, camera->fy, camera->cy, 0, 0, 1};
-    cJSON *entry = cJSON_CreateObject();
-    cJSON_AddItemToObject(entry, "cam_K", cJSON_CreateDoubleArray(k, COUNT_OF(k)));
-    json_add_integer(entry, "depth_scale", 1);
-    if (frame->has_up)
-        cJSON_AddItemToObject(entry, "cam_R_w2c", describe_up(frame->up));
-    cJSON *stamp = cJSON_AddObjectToObject(entry, "stamp");
-    json_add_integer(stamp, "sec", frame->stamp_ns / NS_PER_S);
-    json_add_integer(stamp, "nanosec", frame->stamp_ns % NS_PER_S);
-    if (!frame->has_colour)
-        cJSON_AddFalseToObject(entry, "has_colour");
-    char *json = json_finish(entry);
-    char *line = memory_format("%s\n \"%" PRId64 "\": %s", index->size ? "," : "{", number, json);
-    buffer_put(index, line, strlen(line));
+    char *json = json_finish(scene_camera_describe(pending->frame));
+    char *line = memory_format("%s\n \"%" PRId64 "\": %s" INDEX_ENDING, writer->index_bytes ? "," : "{",
+                               pending->number, json);
+    char *path = memory_format("%s/scene_camera.json", writer->path);
+    int status = writer->index_bytes ? extend_index(writer, path, line, error)
+                                     : file_write_atomic(path, line, strlen(line), FILE_KEEP_EXISTING, error);
+    if (status == 0)
+        writer->index_bytes += (off_t)(strlen(line) - strlen(INDEX_ENDING));
+    free(path);
     free(line);
     free(json);
+    return status;
 }
 
 static int write_pending(struct scene_writer *writer, struct error *error)
@@ -127,8 +133,8 @@ static int write_pending(struct scene_writer *writer, struct error *error)
     for (int i = 0; i < writer->pending_count; i++) {
         struct pending_frame *pending = &writer->pending[i];
         if (pending->status == 0)
-            add_to_index(&writer->index, pending->frame, pending->number);
-        else if (status == 0)
+            pending->status = add_to_index(writer, pending, &pending->error);
+        if (pending->status < 0 && status == 0)
             status = FAIL(error, -pending->status, "%s", pending->error.text);
         frame_release(&pending->frame);
     }
@@ -143,22 +149,15 @@ int scene_writer_add(struct scene_writer *writer, struct frame *frame, int64_t *
     writer->free_number = *file_number + 1;
     writer->pending[writer->pending_count++] =
         (struct pending_frame){.frame = frame_hold(frame), .number = *file_number};
-    return writer->pending_count == workers_count(writer->workers) ? write_pending(writer, error) : 0;
+    bool is_first = writer->index_bytes == 0; /* the folder cannot be read before it has a frame */
+    return is_first || writer->pending_count == workers_count(writer->workers) ? write_pending(writer, error)
+                                                                               : 0;
 }
 
 int scene_writer_finish(struct scene_writer *writer, struct error *error)
 {
     int status = write_pending(writer, error);
-    if (writer->index.size > 0) {
-        buffer_put(&writer->index, "\n}\n", strlen("\n}\n"));
-        char *path = memory_format("%s/scene_camera.json", writer->path);
-        int indexed =
-            file_write_atomic(path, writer->index.bytes, writer->index.size, FILE_KEEP_EXISTING, error);
-        status = indexed < 0 ? indexed : status;
-        free(path);
-    }
     workers_destroy(writer->workers);
-    free(writer->index.bytes);
     free(writer->pending);
     free(writer->path);
     free(writer);

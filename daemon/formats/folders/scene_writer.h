@@ -1,4 +1,5 @@
-/* Writes frames as a BOP scene folder, without loss. */
+/* Writes frames as a BOP scene folder, without loss. From its first frame on, the folder can be read
+ * whenever writing stops. */
 #pragma once
 
 #include "base/frame.h"
@@ -13,5 +14,5 @@ int scene_writer_create(const char *path, int threads, struct scene_writer **wri
 int scene_writer_add(struct scene_writer *writer, struct frame *frame, int64_t *file_number,
                      struct error *error);
 
-/* Writes the index of the frames that were stored, even after a failure, and frees the writer. */
+/* Writes the frames that are still waiting, even after a failure, and frees the writer. */
 int scene_writer_finish(struct scene_writer *writer, struct error *error);

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "base/memory.h"
+#include "formats/images/tiff.h"
+#include "protocol/text.h"
 
 static const float UNIT_TOLERANCE = 1e-6F;
 
@@ -28,26 +29,50 @@ struct camera camera_overridden(struct camera stored, const struct camera *overr
                            override->fy, override->cx,  override->cy};
 }
 
-static int decode_depth(const char *bytes, size_t size, struct camera camera, struct frame_pool *pool,
-                        struct frame **frame, struct error *error)
+void depth_rescale(uint16_t *depth, size_t count, double mm_per_unit)
 {
-    struct image_shape shape;
-    int status = image_measure(bytes, size, &shape, error);
-    if (status < 0)
-        return status;
+    for (size_t i = 0; mm_per_unit != 1 && i < count; i++)
+        depth[i] = depth[i] == UINT16_MAX ? NO_DEPTH : depth_from_mm((float)(depth[i] * mm_per_unit));
+}
+
+int depth_quantile(const uint16_t *depth, size_t count, float share)
+{
+    uint32_t *histogram = NEW(uint32_t, UINT16_MAX + 1);
+    for (size_t i = 0; i < count; i++)
+        histogram[depth[i]]++;
+    size_t measured = count - histogram[NO_DEPTH] - histogram[UINT16_MAX];
+    int value = NO_DEPTH;
+    for (size_t below = 0; below < measured && (float)below <= share * (float)measured;)
+        below += histogram[++value];
+    free(histogram);
+    return value;
+}
+
+static int take_frame(struct image_shape shape, struct camera camera, struct frame_pool *pool,
+                      struct frame **frame, struct error *error)
+{
     camera.width = shape.width;
     camera.height = shape.height;
     if (camera_check(&camera, error) < 0)
         return -EDOM;
     *frame = frame_pool_take(pool, &camera);
-    shape.format = IMAGE_GREY16;
-    status = image_decode(bytes, size, shape, (*frame)->depth_mm, error);
-    if (status < 0)
-        frame_release(frame);
-    return status;
+    return 0;
 }
 
-int frame_from_depth_file(const char *path, struct camera intrinsics, double mm_per_unit,
+static int frame_from_tiff(const char *path, struct camera intrinsics, double mm_per_unit,
+                           struct frame_pool *pool, struct frame **frame, struct error *error)
+{
+    struct image_shape shape = {.format = IMAGE_GREY16};
+    int status = tiff_measure(path, &shape, error);
+    if (status < 0)
+        return status;
+    status = take_frame(shape, intrinsics, pool, frame, error);
+    if (status < 0)
+        error_prefix(error, "%s", path);
+    return status < 0 ? status : tiff_read_depth(path, shape, mm_per_unit, (*frame)->depth_mm, error);
+}
+
+static int frame_from_png(const char *path, struct camera intrinsics, double mm_per_unit,
                           struct frame_pool *pool, struct frame **frame, struct error *error)
 {
     char *bytes;
@@ -55,17 +80,30 @@ int frame_from_depth_file(const char *path, struct camera intrinsics, double mm_
     int status = file_read(path, IMAGE_MAX_FILE_BYTES, &bytes, &size, error);
     if (status < 0)
         return status;
-    status = decode_depth(bytes, size, intrinsics, pool, frame, error);
-    free(bytes);
-    if (status < 0) {
+    struct image_shape shape;
+    status = image_measure(bytes, size, &shape, error);
+    shape.format = IMAGE_GREY16;
+    if (status == 0)
+        status = take_frame(shape, intrinsics, pool, frame, error);
+    if (status == 0)
+        status = image_decode(bytes, size, shape, (*frame)->depth_mm, error);
+    if (status == 0)
+        depth_rescale((*frame)->depth_mm, camera_pixels(&(*frame)->camera), mm_per_unit);
+    else
         error_prefix(error, "%s", path);
-        return status;
-    }
-    uint16_t *depth = (*frame)->depth_mm;
-    if (mm_per_unit != 1)
-        for (size_t i = 0, count = camera_pixels(&(*frame)->camera); i < count; i++)
-            depth[i] = depth_from_mm((float)(depth[i] * mm_per_unit));
-    return 0;
+    free(bytes);
+    return status;
+}
+
+int frame_from_depth_file(const char *path, struct camera intrinsics, double mm_per_unit,
+                          struct frame_pool *pool, struct frame **frame, struct error *error)
+{
+    *frame = NULL;
+    int status = (is_tiff_name(path) ? frame_from_tiff : frame_from_png)(path, intrinsics, mm_per_unit, pool,
+                                                                         frame, error);
+    if (status < 0)
+        frame_release(frame);
+    return status;
 }
 
 int image_read_file(const char *path, struct image_shape shape, void *pixels, struct error *error)
@@ -82,11 +120,29 @@ int image_read_file(const char *path, struct image_shape shape, void *pixels, st
     return status;
 }
 
+void frame_note_colour(struct frame *frame)
+{
+    const uint8_t *rgb = frame->rgb, *end = rgb + IMAGE_RGB8 * camera_pixels(&frame->camera);
+    while (rgb < end && rgb[0] == rgb[1] && rgb[1] == rgb[2])
+        rgb += IMAGE_RGB8;
+    frame->has_colour = true;
+    frame->is_grey = rgb == end;
+}
+
+void frame_copy_id(char id[FRAME_ID_BYTES], struct span name)
+{
+    memset(id, 0, FRAME_ID_BYTES);
+    if (name.size > 0 && name.size < FRAME_ID_BYTES)
+        text_make_printable(memcpy(id, name.bytes, name.size));
+}
+
 int frame_read_colour_file(struct frame *frame, const char *path, struct error *error)
 {
     struct image_shape shape = {frame->camera.width, frame->camera.height, IMAGE_RGB8};
-    int status = image_read_file(path, shape, frame->rgb, error);
-    frame->has_colour = status == 0;
+    int status = is_tiff_name(path) ? tiff_read_rgb(path, shape, frame->rgb, error)
+                                    : image_read_file(path, shape, frame->rgb, error);
+    if (status == 0)
+        frame_note_colour(frame);
     return status;
 }
 

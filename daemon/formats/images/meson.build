@@ -1,1 +1,3 @@
-core_sources += files('frame_parts.c', 'reprojection.c')
+core_sources += files(
+  'bayer.c', 'frame_parts.c', 'lens.c', 'reprojection.c', 'rvl.c', 'tiff.c', 'world_up.c', 'yuv.c',
+)

@@ -9,6 +9,7 @@
 #include "formats/mcap/names.h"
 
 #define MCAP_MAGIC "\x89MCAP0\r\n"
+#define ROS1_ENCODING "ros1" /* of a channel's messages */
 
 enum mcap_opcode {
     MCAP_HEADER = 1,

@@ -5,8 +5,6 @@
 #include "formats/mcap/walk.h"
 
 #include <libdeflate.h>
-#include <lz4frame.h>
-#include <zstd.h>
 
 enum {
     MAX_COMPRESSION_NAME_BYTES = 16,
@@ -14,31 +12,23 @@ enum {
     DECLARATION_FIELDS = 3, /* counted ones, after the ids, in both a schema and a channel */
 };
 
-#define PAST_THE_LIMIT "a record is past the limit of 256 MiB"
-_Static_assert(MCAP_MAX_RECORD_BYTES == 256 << 20, "the message names the limit");
-
-struct mcap_unpacker {
-    ZSTD_DCtx *zstd;
-    LZ4F_dctx *lz4;
-};
-
-static struct byte_cursor cursor_at(struct mcap_input *input, uint64_t offset, size_t size)
+static struct byte_cursor cursor_at(struct bag_input *input, uint64_t offset, size_t size)
 {
-    return (struct byte_cursor){.left = mcap_input_read(input, offset, size)};
+    return (struct byte_cursor){.left = bag_input_read(input, offset, size)};
 }
 
 /* False unless there is a record that ends within the data. */
-static bool read_head(struct mcap_input *input, uint64_t offset, struct mcap_place *place)
+static bool read_head(struct bag_input *input, uint64_t offset, struct bag_place *place)
 {
     struct byte_cursor head = cursor_at(input, offset, MCAP_HEAD_BYTES);
-    *place = (struct mcap_place){.opcode = take_u8(&head), .offset = offset};
+    *place = (struct bag_place){.opcode = take_u8(&head), .offset = offset};
     uint64_t length = take_u64(&head);
     place->end = offset + MCAP_HEAD_BYTES + length;
     return !head.overrun && place->opcode != 0 && length < input->size && place->end <= input->data_end;
 }
 
 /* Whatever its opcode says. */
-static bool read_as_chunk(struct mcap_input *input, struct mcap_place *place)
+static bool read_as_chunk(struct bag_input *input, struct bag_place *place)
 {
     struct byte_cursor content = cursor_at(input, place->offset + MCAP_HEAD_BYTES, MAX_CHUNK_HEAD_BYTES);
     uint64_t read_end = place->offset + MCAP_HEAD_BYTES + content.left.size;
@@ -48,12 +38,12 @@ static bool read_as_chunk(struct mcap_input *input, struct mcap_place *place)
         (head.compression.size == 0 && head.raw_bytes != head.stored_bytes) ||
         (head.stored_bytes == 0 && place->opcode != MCAP_CHUNK))
         return false;
-    *place = (struct mcap_place){MCAP_CHUNK, place->offset, place->end, head.start_ns, head.end_ns};
+    *place = (struct bag_place){MCAP_CHUNK, place->offset, place->end, head.start_ns, head.end_ns};
     return true;
 }
 
 /* A declaration whose opcode is damaged has text in place of a time, which reads as the far future. */
-static bool read_as_message(struct mcap_input *input, struct mcap_place *place)
+static bool read_as_message(struct bag_input *input, struct bag_place *place)
 {
     struct byte_cursor content = cursor_at(input, place->offset + MCAP_HEAD_BYTES, MCAP_MESSAGE_HEAD_BYTES);
     place->start_ns = place->end_ns = mcap_take_message(&content).log_ns;
@@ -61,7 +51,7 @@ static bool read_as_message(struct mcap_input *input, struct mcap_place *place)
            place->start_ns < MCAP_LATEST_NS;
 }
 
-static bool is_declaration(struct mcap_input *input, const struct mcap_place *place, int id_count)
+static bool is_declaration(struct bag_input *input, const struct bag_place *place, int id_count)
 {
     uint64_t offset = place->offset + MCAP_HEAD_BYTES + id_count * sizeof(uint16_t);
     for (int field = 0; field < DECLARATION_FIELDS && offset <= place->end; field++) {
@@ -72,9 +62,9 @@ static bool is_declaration(struct mcap_input *input, const struct mcap_place *pl
 }
 
 /* A file without chunks has only its messages to go by: one counts if another record follows it. */
-static bool is_landmark(struct mcap_input *input, uint64_t offset)
+static bool is_landmark(struct bag_input *input, uint64_t offset)
 {
-    struct mcap_place place;
+    struct bag_place place;
     if (!read_head(input, offset, &place))
         return false;
     switch (place.opcode) {
@@ -93,14 +83,14 @@ static bool is_landmark(struct mcap_input *input, uint64_t offset)
 }
 
 /* `limit` if there is none. */
-static uint64_t find_landmark(struct mcap_input *input, uint64_t offset, uint64_t limit)
+static uint64_t find_landmark(struct bag_input *input, uint64_t offset, uint64_t limit)
 {
     while (offset < limit && !is_landmark(input, offset))
         offset++;
     return offset;
 }
 
-static bool is_sound(struct mcap_input *input, struct mcap_place *place)
+static bool is_sound(struct bag_input *input, struct bag_place *place)
 {
     if (read_as_chunk(input, place))
         return input->has_chunks = true;
@@ -111,22 +101,22 @@ static bool is_sound(struct mcap_input *input, struct mcap_place *place)
     return holds_anything || find_landmark(input, place->offset + MCAP_HEAD_BYTES, place->end) >= place->end;
 }
 
-static bool ends_data(const struct mcap_place *place)
+static bool ends_data(const struct bag_place *place)
 {
     uint64_t bytes = place->end - place->offset;
     return (place->opcode == MCAP_DATA_END && bytes == MCAP_DATA_END_BYTES) ||
            (place->opcode == MCAP_FOOTER && bytes == MCAP_FOOTER_BYTES);
 }
 
-static uint64_t skip_damage(struct mcap_input *input, uint64_t offset)
+static uint64_t skip_damage(struct bag_input *input, uint64_t offset)
 {
     uint64_t next = find_landmark(input, offset + 1, input->data_end);
-    const char *reason = next == input->size && !input->is_finished ? MCAP_CUT_SHORT : "a record is damaged";
-    mcap_input_note(input, (struct mcap_damage){offset, next - offset, reason});
+    const char *reason = next == input->size && !input->is_finished ? BAG_CUT_SHORT : "a record is damaged";
+    bag_input_note(input, (struct bag_damage){offset, next - offset, reason});
     return next;
 }
 
-bool mcap_walk(struct mcap_input *input, uint64_t *offset, uint64_t limit, struct mcap_place *place)
+bool mcap_walk(struct bag_input *input, uint64_t *offset, uint64_t limit, struct bag_place *place)
 {
     while (*offset < limit && *offset < input->data_end) {
         bool has_head = read_head(input, *offset, place);
@@ -135,7 +125,7 @@ bool mcap_walk(struct mcap_input *input, uint64_t *offset, uint64_t limit, struc
         } else if (!has_head || !is_sound(input, place)) {
             *offset = skip_damage(input, *offset);
         } else if (place->end - place->offset > MCAP_MAX_RECORD_BYTES) {
-            mcap_input_note(input, (struct mcap_damage){*offset, place->end - *offset, PAST_THE_LIMIT});
+            bag_input_note(input, (struct bag_damage){*offset, place->end - *offset, UNPACK_PAST_THE_LIMIT});
             *offset = place->end;
         } else {
             *offset = place->end;
@@ -145,70 +135,28 @@ bool mcap_walk(struct mcap_input *input, uint64_t *offset, uint64_t limit, struc
     return false;
 }
 
-struct mcap_unpacker *mcap_unpacker_create(void)
-{
-    struct mcap_unpacker *unpacker = NEW(struct mcap_unpacker, 1);
-    unpacker->zstd = ZSTD_createDCtx();
-    if (!unpacker->zstd || LZ4F_isError(LZ4F_createDecompressionContext(&unpacker->lz4, LZ4F_VERSION)))
-        abort(); /* out of memory */
-    return unpacker;
-}
-
-void mcap_unpacker_destroy(struct mcap_unpacker *unpacker)
-{
-    ZSTD_freeDCtx(unpacker->zstd);
-    LZ4F_freeDecompressionContext(unpacker->lz4);
-    free(unpacker);
-}
-
-static bool unpack_lz4(LZ4F_dctx *lz4, struct byte_cursor stored, uint8_t *raw, size_t raw_bytes)
-{
-    LZ4F_resetDecompressionContext(lz4);
-    while (stored.left.size > 0) {
-        size_t made = raw_bytes, used = stored.left.size;
-        if (LZ4F_isError(LZ4F_decompress(lz4, raw, &made, stored.left.bytes, &used, NULL)) ||
-            made + used == 0)
-            return false;
-        take_span(&stored, used);
-        raw += made;
-        raw_bytes -= made;
-    }
-    return raw_bytes == 0;
-}
-
 /* Returns what is wrong, if anything. */
-static const char *unpack_chunk(struct mcap_unpacker *unpacker, struct byte_cursor stored,
-                                struct byte_buffer *records)
+static const char *unpack_checked(struct unpacker *unpacker, struct byte_cursor stored,
+                                  struct byte_buffer *records)
 {
     take_span(&stored, MCAP_HEAD_BYTES);
     struct mcap_chunk_head head = mcap_take_chunk_head(&stored);
-    if (head.raw_bytes > MCAP_MAX_RECORD_BYTES)
-        return PAST_THE_LIMIT;
-    bool whole = true;
-    if (head.compression.size == 0)
-        buffer_put(records, stored.left.bytes, stored.left.size);
-    else if (span_is(head.compression, "zstd"))
-        whole = ZSTD_decompressDCtx(unpacker->zstd, buffer_extend(records, head.raw_bytes), head.raw_bytes,
-                                    stored.left.bytes, stored.left.size) == head.raw_bytes;
-    else if (span_is(head.compression, "lz4"))
-        whole = unpack_lz4(unpacker->lz4, stored, buffer_extend(records, head.raw_bytes), head.raw_bytes);
-    else
-        return "a chunk's compression is neither zstd nor lz4";
-    if (!whole)
-        return "a chunk cannot be decompressed";
+    const char *fault = unpack_chunk(unpacker, head.compression, stored.left, head.raw_bytes, records);
+    if (fault)
+        return fault;
     return head.crc && head.crc != libdeflate_crc32(0, records->bytes, records->size)
                ? "a chunk fails its checksum"
                : NULL;
 }
 
-uint64_t mcap_unpack(struct mcap_unpacker *unpacker, struct mcap_input *input, const struct mcap_place *place,
+uint64_t mcap_unpack(struct unpacker *unpacker, struct bag_input *input, const struct bag_place *place,
                      struct byte_buffer *records)
 {
     records->size = 0;
-    struct span stored = mcap_read_place(input, place);
+    struct span stored = bag_read_place(input, place);
     const char *fault = NULL;
     if (place->opcode == MCAP_CHUNK)
-        fault = unpack_chunk(unpacker, (struct byte_cursor){.left = stored}, records);
+        fault = unpack_checked(unpacker, (struct byte_cursor){.left = stored}, records);
     else
         buffer_put(records, stored.bytes, stored.size);
     if (!fault)
@@ -216,7 +164,7 @@ uint64_t mcap_unpack(struct mcap_unpacker *unpacker, struct mcap_input *input, c
     records->size = 0;
     /* If bytes went missing, the next chunk begins before this one claims to end. */
     uint64_t next = find_landmark(input, place->offset + 1, place->end);
-    mcap_input_note(input, (struct mcap_damage){place->offset, next - place->offset, fault});
+    bag_input_note(input, (struct bag_damage){place->offset, next - place->offset, fault});
     return next;
 }
 

@@ -4,25 +4,47 @@
 
 #include "formats/bags/frame_decoder.h"
 #include "formats/images/frame_parts.h"
+#include "formats/mcap/container.h"
+#include "formats/pose_history.h"
 #include "formats/recording/layout.h"
-#include "formats/ros/decode.h"
+#include "formats/ros/image.h"
 #include "protocol/json.h"
+#include "protocol/message_codec.h"
 
 struct recording_decoder {
     struct frame_decoder base;
     struct frame_reader *reader;
     struct camera intrinsics;
+    double depth_scale_mm;
     bool wants_colour;
-    struct mcap_stream *streams[RECORDED_CHANNEL_COUNT];
+    struct bag_stream *streams[RECORDED_CHANNEL_COUNT];
 };
 
 /* Empty if the channel has no further message of this time. */
 static struct span take_at(struct recording_decoder *decoder, enum recording_channel channel, int64_t log_ns)
 {
-    for (const struct mcap_message *message; (message = mcap_stream_take(decoder->streams[channel], log_ns));)
+    for (const struct mcap_message *message; (message = bag_stream_take(decoder->streams[channel], log_ns));)
         if (message->log_ns == log_ns)
             return message->data;
     return (struct span){0};
+}
+
+static void take_id(const cJSON *facts, const char *key, char id[FRAME_ID_BYTES])
+{
+    const char *name = cJSON_GetStringValue(json_member(facts, key));
+    frame_copy_id(id, span_of_text(name ? name : ""));
+}
+
+static void take_place(const cJSON *facts, struct frame *frame)
+{
+    struct kinectd_pose pose;
+    frame->has_pose = json_member(facts, "pose") &&
+                      message_get_pose(facts, "pose", &pose, &(struct error){""}) == 0 &&
+                      pose_is_rigid(&pose);
+    if (frame->has_pose)
+        frame->camera_to_world = pose_from_message(&pose);
+    take_id(facts, "frame_id", frame->frame_id);
+    take_id(facts, "world_frame_id", frame->world_frame_id);
 }
 
 static int decode_facts(struct recording_decoder *decoder, struct span message, struct frame *frame,
@@ -36,6 +58,7 @@ static int decode_facts(struct recording_decoder *decoder, struct span message, 
                  json_get_int64(facts, "stretch", 0, UINT32_MAX, &stretch, error) == 0 &&
                  json_get_int64(facts, "dropped", 0, UINT32_MAX, &dropped, error) == 0;
     frame->stretch = stretch;
+    take_place(facts, frame);
     decoder->reader->dropped_frames += dropped;
     cJSON_Delete(facts);
     free(json);
@@ -53,8 +76,10 @@ static int decode_colour(struct recording_decoder *decoder, int64_t log_ns, stru
         return -EBADMSG;
     if (image.width != frame->camera.width || image.height != frame->camera.height)
         return FAIL(error, EBADMSG, "a frame's colour and depth differ in size");
-    frame->has_colour = true;
-    return ros_image_rgb(&image, frame->rgb, error);
+    int status = ros_image_rgb(&image, frame->rgb, error);
+    if (status == 0)
+        frame_note_colour(frame);
+    return status;
 }
 
 static void deliver_messages(struct recording_decoder *decoder, int64_t log_ns)
@@ -89,7 +114,7 @@ static int decode_frame(struct frame_decoder *base, const struct mcap_message *d
     struct vec3 up;
     if (ros_take_acceleration(take_at(decoder, RECORDED_IMU, depth->log_ns), &up))
         frame_set_up(*frame, up);
-    int status = ros_image_depth(&image, (*frame)->depth_mm, error);
+    int status = ros_image_depth(&image, decoder->depth_scale_mm, (*frame)->depth_mm, error);
     if (status == 0)
         status = decode_facts(decoder, take_at(decoder, RECORDED_FACTS, depth->log_ns), *frame, error);
     if (status == 0 && decoder->wants_colour)
@@ -104,38 +129,38 @@ static int decode_frame(struct frame_decoder *base, const struct mcap_message *d
 static void seek_streams(struct frame_decoder *base, int64_t log_ns)
 {
     for (int channel = 0; channel < RECORDED_CHANNEL_COUNT; channel++)
-        mcap_stream_seek(((struct recording_decoder *)base)->streams[channel], log_ns);
+        bag_stream_seek(((struct recording_decoder *)base)->streams[channel], log_ns);
 }
 
 static void close_decoder(struct frame_decoder *base)
 {
     for (int channel = 0; channel < RECORDED_CHANNEL_COUNT; channel++)
-        mcap_stream_close(((struct recording_decoder *)base)->streams[channel]);
+        bag_stream_close(((struct recording_decoder *)base)->streams[channel]);
     free(base);
 }
 
-static int64_t first_log_ns(struct mcap_bag *bag, enum recording_channel channel)
+static int64_t first_log_ns(struct bag *bag, enum recording_channel channel)
 {
-    struct mcap_stream *stream = mcap_stream_open(bag, recording_topic(channel));
-    const struct mcap_message *message = mcap_stream_take(stream, INT64_MAX);
+    struct bag_stream *stream = bag_stream_open(bag, recording_topic(channel));
+    const struct mcap_message *message = bag_stream_take(stream, INT64_MAX);
     int64_t log_ns = message ? message->log_ns : -1;
-    mcap_stream_close(stream);
+    bag_stream_close(stream);
     return log_ns;
 }
 
-bool recording_is_ours(struct mcap_bag *bag)
+bool recording_is_ours(struct bag *bag)
 {
-    return mcap_bag_topic(bag, recording_topic(RECORDED_FACTS)) &&
+    return bag_topic(bag, recording_topic(RECORDED_FACTS)) &&
            first_log_ns(bag, RECORDED_FACTS) == first_log_ns(bag, RECORDED_DEPTH);
 }
 
-int recording_check_version(struct mcap_bag *bag, struct error *error)
+int recording_check_version(struct bag *bag, struct error *error)
 {
     for (int i = 0; i < bag->file_count; i++) {
         char *text = mcap_file_metadata(bag->files[i], RECORDING_METADATA, "format_version");
         long version = text ? strtol(text, NULL, 10) : 0;
         free(text);
-        mcap_input_rest(&bag->files[i]->input);
+        bag_input_rest(&bag->files[i]->input);
         if (version > RECORDING_VERSION)
             return FAIL(
                 error, EPROTONOSUPPORT,
@@ -145,20 +170,20 @@ int recording_check_version(struct mcap_bag *bag, struct error *error)
     return 0;
 }
 
-int recording_decoder_open(struct mcap_bag *bag, const struct reader_options *options,
-                           struct frame_reader *reader, struct frame_decoder **decoder,
-                           struct error *error __attribute__((unused)))
+int recording_decoder_open(struct bag *bag, const struct reader_options *options, struct frame_reader *reader,
+                           struct frame_decoder **decoder, struct error *error __attribute__((unused)))
 {
     struct recording_decoder *opened = NEW(struct recording_decoder, 1);
     opened->base =
         (struct frame_decoder){recording_topic(RECORDED_DEPTH), decode_frame, seek_streams, close_decoder};
     opened->reader = reader;
     opened->intrinsics = options->intrinsics;
+    opened->depth_scale_mm = options->depth_scale_mm;
     opened->wants_colour = reader_wants_colour(options);
     for (int channel = 0; channel < RECORDED_CHANNEL_COUNT; channel++)
-        opened->streams[channel] = mcap_stream_open(bag, recording_topic(channel));
+        opened->streams[channel] = bag_stream_open(bag, recording_topic(channel));
     for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++)
-        reader->stores_messages |= mcap_bag_topic(bag, recording_topic(RECORDED_JSON + detector)) != NULL;
+        reader->stores_messages |= bag_topic(bag, recording_topic(RECORDED_JSON + detector)) != NULL;
     reader->kind = "kinectd recording";
     char *sensor = mcap_file_metadata(bag->files[0], RECORDING_METADATA, "sensor");
     snprintf(reader->sensor, sizeof reader->sensor, "%s", sensor ? sensor : "");

@@ -1,1 +1,1 @@
-core_sources += files('decoder.c', 'encoder.c', 'layout.c', 'writer.c')
+core_sources += files('bag_folder.c', 'decoder.c', 'encoder.c', 'layout.c', 'writer.c')

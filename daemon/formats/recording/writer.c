@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "base/files.h"
+#include "base/log.h"
+#include "formats/recording/bag_folder.h"
 #include "formats/recording/layout.h"
 
 struct recording_writer {
@@ -63,6 +65,7 @@ int recording_writer_create(const char *path, const struct recording_options *op
     free(second);
     if (status < 0)
         return recording_writer_finish(made, status, error);
+    bag_folder_remove(made->stem);
     *writer = made;
     return 0;
 }
@@ -138,6 +141,9 @@ int recording_writer_finish(struct recording_writer *writer, int status, struct 
         finish_part(writer, error->text, &(struct error){""});
     else
         status = finish_part(writer, "", error);
+    struct error fault;
+    if (writer->part_number > 1 && bag_folder_write(writer->stem, &fault) < 0)
+        log_line(LOG_WARNING, "the recording is whole, but has no folder for 'ros2 bag': %s", fault.text);
     free(writer->origin.bytes);
     free(writer->stem);
     free(writer);

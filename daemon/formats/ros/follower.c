@@ -7,6 +7,8 @@
 #define MOST_LAG_NS NS_PER_S
 #define USUAL_LAG_NS (NS_PER_S / 5)
 
+enum { CLOCK_SAMPLES = 5, MOST_MESSAGES_SEARCHED = 200 };
+
 struct ros_moment ros_moment_of(const struct mcap_message *message)
 {
     int64_t stamp_ns = ros_take_origin(message->data).stamp_ns;
@@ -14,20 +16,70 @@ struct ros_moment ros_moment_of(const struct mcap_message *message)
                                message->log_ns};
 }
 
-struct ros_follower ros_follower_open(struct mcap_bag *bag, const char *topic)
+int64_t ros_skew_ns(struct ros_moment a, struct ros_moment b)
 {
-    return (struct ros_follower){.stream = topic ? mcap_stream_open(bag, topic) : NULL};
+    return llabs((a.log_ns - b.log_ns) - (a.stamp_ns - b.stamp_ns)); /* each difference is under 2^62 */
+}
+
+/* Of the next few messages, the one that was logged soonest after its stamp. False if there is none. */
+static bool find_promptest(struct bag_stream *stream, int64_t from_ns, struct ros_moment *promptest)
+{
+    bag_stream_seek(stream, from_ns);
+    int count = 0;
+    for (const struct mcap_message *message;
+         count < CLOCK_SAMPLES && (message = bag_stream_take(stream, INT64_MAX)); count++) {
+        struct ros_moment moment = ros_moment_of(message);
+        if (count == 0 || moment.log_ns - moment.stamp_ns < promptest->log_ns - promptest->stamp_ns)
+            *promptest = moment;
+    }
+    return count > 0;
+}
+
+/* Clocks that differ never give the same nanosecond, but a camera that stamps its images alike does. */
+static bool has_twin(struct bag_stream *stream, struct ros_moment moment)
+{
+    bag_stream_seek(stream, moment.log_ns - MOST_LAG_NS);
+    const struct mcap_message *message;
+    for (int count = 0;
+         count < MOST_MESSAGES_SEARCHED && (message = bag_stream_take(stream, moment.log_ns + MOST_LAG_NS));
+         count++)
+        if (ros_moment_of(message).stamp_ns == moment.stamp_ns)
+            return true;
+    return false;
+}
+
+enum ros_clock ros_choose_clock(struct bag *bag, const char *depth_topic, const char *topic, int64_t *skew_ns)
+{
+    struct bag_stream *depths = bag_stream_open(bag, depth_topic), *others = bag_stream_open(bag, topic);
+    const int64_t places_ns[] = {0, bag_end_ns(bag) - USUAL_LAG_NS};
+    enum ros_clock clock = BY_STAMP;
+    for (size_t i = 0; i < COUNT_OF(places_ns) && clock == BY_STAMP; i++) {
+        struct ros_moment depth, other;
+        if (!find_promptest(depths, places_ns[i], &depth) || !find_promptest(others, places_ns[i], &other))
+            continue;
+        *skew_ns = ros_skew_ns(depth, other);
+        if (*skew_ns > USUAL_LAG_NS && !has_twin(others, depth) && !has_twin(depths, other))
+            clock = BY_ARRIVAL;
+    }
+    bag_stream_close(others);
+    bag_stream_close(depths);
+    return clock;
+}
+
+struct ros_follower ros_follower_open(struct bag *bag, const char *topic, enum ros_clock clock)
+{
+    return (struct ros_follower){.stream = topic ? bag_stream_open(bag, topic) : NULL, .clock = clock};
 }
 
 void ros_follower_close(struct ros_follower *follower)
 {
-    mcap_stream_close(follower->stream);
+    bag_stream_close(follower->stream);
     free(follower->held.bytes);
 }
 
 void ros_follower_seek(struct ros_follower *follower, int64_t log_ns)
 {
-    mcap_stream_seek(follower->stream, log_ns - USUAL_LAG_NS);
+    bag_stream_seek(follower->stream, log_ns - USUAL_LAG_NS);
     follower->held.size = 0;
 }
 
@@ -38,13 +90,19 @@ static int64_t compare_nearness(struct ros_moment first, struct ros_moment secon
     return by_stamp ? by_stamp : llabs(first.log_ns - to.log_ns) - llabs(second.log_ns - to.log_ns);
 }
 
+static struct ros_moment by_clock(const struct ros_follower *follower, struct ros_moment moment)
+{
+    return follower->clock == BY_ARRIVAL ? (struct ros_moment){moment.log_ns, moment.log_ns} : moment;
+}
+
 struct span ros_follower_nearest(struct ros_follower *follower, struct ros_moment depth, int64_t tolerance_ns)
 {
+    depth = by_clock(follower, depth);
     const struct mcap_message *next;
     for (bool moved = false;
-         follower->stream && (next = mcap_stream_peek(follower->stream, depth.log_ns + MOST_LAG_NS));
+         follower->stream && (next = bag_stream_peek(follower->stream, depth.log_ns + MOST_LAG_NS));
          moved = true) {
-        struct ros_moment moment = ros_moment_of(next);
+        struct ros_moment moment = by_clock(follower, ros_moment_of(next));
         int64_t order = compare_nearness(moment, follower->moment, depth);
         /* A stray stamp must not hold up the messages behind it. */
         bool is_stale =
@@ -54,7 +112,7 @@ struct span ros_follower_nearest(struct ros_follower *follower, struct ros_momen
         follower->held.size = 0;
         buffer_put(&follower->held, next->data.bytes, next->data.size);
         follower->moment = moment;
-        mcap_stream_take(follower->stream, INT64_MAX);
+        bag_stream_take(follower->stream, INT64_MAX);
     }
     return llabs(follower->moment.stamp_ns - depth.stamp_ns) <= tolerance_ns ? buffer_span(&follower->held)
                                                                              : (struct span){0};

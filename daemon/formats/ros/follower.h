@@ -1,7 +1,7 @@
 /* Follows a topic beside the depth images, and gives its message that was captured nearest to each. */
 #pragma once
 
-#include "formats/mcap/bag.h"
+#include "formats/bags/bag.h"
 
 struct ros_moment {
     int64_t stamp_ns, log_ns;
@@ -10,15 +10,26 @@ struct ros_moment {
 /* A message without a stamp counts as captured when it was logged. */
 struct ros_moment ros_moment_of(const struct mcap_message *message);
 
+/* How far apart two messages' clocks seem: the difference of the times that they took to be logged. */
+int64_t ros_skew_ns(struct ros_moment a, struct ros_moment b);
+
+enum ros_clock { BY_STAMP, BY_ARRIVAL };
+
+/* Compares a topic's stamps with depth's, at the bag's start and at its end. Where they cannot be of one
+ * clock it gives BY_ARRIVAL, and by how much they differ. */
+enum ros_clock ros_choose_clock(struct bag *bag, const char *depth_topic, const char *topic,
+                                int64_t *skew_ns);
+
 /* Without a stream it gives nothing. */
 struct ros_follower {
-    struct mcap_stream *stream;
+    struct bag_stream *stream;
+    enum ros_clock clock;
     struct byte_buffer held;
     struct ros_moment moment; /* of the held message */
 };
 
 /* `topic` may be NULL. */
-struct ros_follower ros_follower_open(struct mcap_bag *bag, const char *topic);
+struct ros_follower ros_follower_open(struct bag *bag, const char *topic, enum ros_clock clock);
 void ros_follower_close(struct ros_follower *follower);
 
 /* For a depth image that was logged at this time. */

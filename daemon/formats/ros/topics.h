@@ -1,9 +1,10 @@
 /* Finds the topics of a bag that make frames. */
 #pragma once
 
+#include "formats/bags/bag.h"
 #include "formats/frame_reader.h"
-#include "formats/mcap/bag.h"
-#include "formats/ros/decode.h"
+#include "formats/ros/follower.h"
+#include "formats/ros/image.h"
 
 enum { ROS_NAME_BYTES = 256 };
 
@@ -14,12 +15,15 @@ struct camera_topic {
     enum ros_type type;
     enum ros_content content;
     int width, height;
+    struct ros_moment first;
+    bool has_float_millimetres; /* against ROS's convention */
     char frame_id[ROS_NAME_BYTES], encoding[ROS_NAME_BYTES];
 };
 
-/* Fails, listing the candidates, where the choice is not plain. A bag need have no colour. */
-int ros_choose_topics(struct mcap_bag *bag, const struct reader_options *options, struct camera_topic *depth,
+/* Takes the best of one camera's topics. Fails, listing the candidates, if there are several cameras.
+ * A bag need have no colour. */
+int ros_choose_topics(struct bag *bag, const struct reader_options *options, struct camera_topic *depth,
                       struct camera_topic *colour, struct error *error);
 
 /* The frame that a topic's first message names. False if it has no message. */
-bool ros_topic_frame_id(struct mcap_bag *bag, const char *topic, char frame_id[ROS_NAME_BYTES]);
+bool ros_topic_frame_id(struct bag *bag, const char *topic, char frame_id[ROS_NAME_BYTES]);

@@ -228,8 +228,8 @@ def test_infrared_and_compressed_copies_are_no_rivals(sandbox):
 
 
 def test_what_cannot_be_read_is_named(sandbox):
-    rvl = bags.compressed_image(DEPTH + "/compressedDepth", START_NS, bytes(40), "16UC1; compressedDepth rvl")
-    assert "compressedDepth rvl" in refusal_of(sandbox, bag_of(sandbox, [rvl]))
+    video = bags.compressed_image(DEPTH + "/ffmpeg", START_NS, bytes(40), "h264")
+    assert "h264" in refusal_of(sandbox, bag_of(sandbox, [video]))
     assert "no sensor_msgs images" in refusal_of(
         sandbox, bag_of(sandbox, [bags.imu(START_NS, "imu", (0, 0, 9))])
     )
@@ -239,13 +239,11 @@ def test_what_cannot_be_read_is_named(sandbox):
     assert "limit of 1 to 4096" in refusal_of(
         sandbox, bag_of(sandbox, [huge.message(DEPTH, START_NS, raw_depth(FRAMES[0]).type)])
     )
-    squeezed = raw_depth(FRAMES[0])._replace(data=bytes.fromhex("28b52ffd") + bytes(40))
-    assert "compressed one by one" in refusal_of(sandbox, bag_of(sandbox, [squeezed]))
-    bayer = bags.image(COLOUR, START_NS, FRAMES[0].rgb[..., 0], "bayer_grbg8")
+    odd = bags.image(COLOUR, START_NS, FRAMES[0].rgb[..., 0], "yuv411")
     frames, log = frames_and_log(
-        sandbox, bag_of(sandbox, messages_of(FRAMES, calibration, raw_depth) + [bayer])
+        sandbox, bag_of(sandbox, messages_of(FRAMES, calibration, raw_depth) + [odd])
     )
-    assert frames[0].rgb is None and "bayer_grbg8" in log
+    assert frames[0].rgb is None and "yuv411" in log
 
 
 def test_a_damaged_image_costs_its_frame(sandbox):
@@ -268,7 +266,6 @@ def test_intrinsics(sandbox):
     full_size = bags.camera_info(DEPTH, START_NS, (48, 64), (60, 62, 31.5, 23.5))
     assert frames_of(sandbox, bag_of(sandbox, [full_size, depth]))[0].intrinsics == (30, 31, 15.5, 11.5)
     lens = calibration(frame, rectified=(20, 21, 15, 11), k1=-0.3)
-    assert "distortion is ignored" in frames_and_log(sandbox, bag_of(sandbox, [lens, depth]))[1]
     rectified = depth._replace(topic="/camera/depth/image_rect_raw")
     assert frames_of(sandbox, bag_of(sandbox, [lens, rectified]))[0].intrinsics == (20, 21, 15, 11)
 

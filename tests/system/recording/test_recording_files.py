@@ -171,7 +171,8 @@ def test_repair_keeps_all_that_another_program_wrote(sandbox, per_chunk):
     "contents, kind",
     [
         (b"", "empty"),
-        (b"#ROSBAG V2.0\n", "ROS 1 bag"),
+        (b"#ROSBAG V2.0\n", "cut short"),
+        (b"#ROSRECORD V1.2\n", "older than format 2.0"),
         (b"SQLite format 3\0", "SQLite"),
         (b"PK\3\4" + bytes(9), "zip"),
         (bags.encoded(FRAMES[0].rgb, "PNG"), "PNG image"),
@@ -192,7 +193,7 @@ def test_other_folders_and_paths_are_named(sandbox):
     assert "No such file" in refusal_of(sandbox, folder)
     folder.mkdir()
     (folder / "bag_0.db3").touch()
-    assert "SQLite" in refusal_of(sandbox, folder)
+    assert "bag_0.db3 is no recording or bag: it is empty" in refusal_of(sandbox, folder)
     assert "not a regular file" in refusal_of(sandbox, "/dev/null")
 
 
