@@ -6,7 +6,7 @@ core_sources = []
 lab_sources = []
 vision_deps = [protocol, dependency('libdeflate'), dependency('libzip')]
 core_deps = vision_deps + [freenect, libusb, dependency('libzstd'), dependency('liblz4'), dependency('zlib'),
-                           dependency('inih'), dependency('libsystemd')]
+                           dependency('libsystemd')]
 lab_deps = [dependency('assimp')]
 foreach folder : ['base', 'vision', 'formats', 'sources', 'pipeline', 'service', 'lab', 'library']
   subdir(folder)

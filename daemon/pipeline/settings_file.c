@@ -1,7 +1,7 @@
 #include "pipeline/settings_file.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <ini.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +16,6 @@ struct reading {
     const char *path;
     struct settings *settings;
     uint64_t seen; /* a bit for each row of the table */
-    int status;
     struct error *error;
 };
 
@@ -81,11 +80,9 @@ static char *anchor_path(const struct setting *setting, const char *value, const
     return memory_format("%s", value);
 }
 
-static int take_line(struct reading *reading, const char *section, const char *name, char *value)
+static int take_setting(struct reading *reading, const char *name, char *value)
 {
     struct error *error = reading->error;
-    if (*section && strcasecmp(section, "kinectd") != 0)
-        return FAIL(error, EINVAL, "settings have no sections; remove [%s]", section);
     const struct setting *setting;
     if (setting_find(name, &setting, error) < 0)
         return -EINVAL;
@@ -106,13 +103,27 @@ static int take_line(struct reading *reading, const char *section, const char *n
     return status;
 }
 
-static int on_line(void *context, const char *section, const char *name, const char *value)
+static char *strip(char *text)
 {
-    struct reading *reading = context;
-    char *copy = memory_format("%s", value);
-    reading->status = take_line(reading, section, name, copy);
-    free(copy);
-    return reading->status == 0;
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+static int take_line(struct reading *reading, char *line)
+{
+    static const char own_section[] = "[kinectd]";
+    line = strip(line);
+    if (!*line || begins_comment(line) || strncasecmp(line, own_section, strlen(own_section)) == 0)
+        return 0;
+    if (*line == '[')
+        return FAIL(reading->error, EINVAL, "settings have no sections; remove %.80s", line);
+    char *name = strsep(&line, "=:");
+    if (!line)
+        return FAIL(reading->error, EINVAL, "expected 'name = value'");
+    return take_setting(reading, strip(name), strip(line));
 }
 
 /* Lines may end in a lone CR, and text that is copied from a page has no-break spaces. */
@@ -133,16 +144,15 @@ static int parse_lines(char *text, size_t size, struct reading *reading)
     if (strlen(text) != size)
         return FAIL(reading->error, EINVAL, "%s is not UTF-8 text; save it as that", reading->path);
     make_plain(text);
-    ini_allow_multiline = ini_allow_inline_comments = ini_use_stack = false;
-    ini_stop_on_first_error = true;
-    ini_max_line = ini_initial_alloc = (int)size + 3; /* inih would split a longer line in silence */
-    int line = ini_parse_string(text, on_line, reading);
-    if (line == 0)
-        return 0;
-    if (reading->status == 0)
-        error_write(reading->error, "expected 'name = value'");
-    error_prefix(reading->error, "%s, line %d", reading->path, line);
-    return -EINVAL;
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+        text += strlen(byte_order_mark);
+    for (int number = 1; text; number++)
+        if (take_line(reading, strsep(&text, "\n")) < 0) {
+            error_prefix(reading->error, "%s, line %d", reading->path, number);
+            return -EINVAL;
+        }
+    return 0;
 }
 
 int settings_file_read(const char *path, struct settings *settings, struct error *error)
