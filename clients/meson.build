@@ -17,7 +17,7 @@ endforeach
 assets = custom_target('assets', input: page, output: 'assets.c', capture: true,
                        command: [find_program('kinectctl/viewer/embed.py'), '@INPUT@'])
 
-kinectctl = executable('kinectctl', 'kinectctl/invocation.c', 'kinectctl/keygen.c', 'kinectctl/main.c', 'kinectctl/replies.c',
+kinectctl = executable('kinectctl', 'kinectctl/invocation.c', 'kinectctl/jobs.c', 'kinectctl/keygen.c', 'kinectctl/main.c', 'kinectctl/replies.c',
            'kinectctl/request.c', 'kinectctl/snapshot.c', 'kinectctl/table.c', 'kinectctl/terminal.c',
            'kinectctl/watch.c', 'kinectctl/viewer/feed.c', 'kinectctl/viewer/guard.c', 'kinectctl/viewer/picture.c',
            'kinectctl/viewer/routes.c', 'kinectctl/viewer/scenes.c', 'kinectctl/viewer/view.c', assets,

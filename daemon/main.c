@@ -37,10 +37,14 @@ static int read_settings(void *context, struct settings **settings, struct error
 
 static int serve(const struct settings *settings, struct invocation *invocation)
 {
+    struct error error;
+    if (settings_check_record(settings, &error) < 0) {
+        log_line(LOG_ERR, "%s", error.text);
+        return EXIT_WRONG_SETTING;
+    }
     umask(umask(0) | S_IRWXO); /* sockets, lessons and recordings are for the user and the group */
     int events = events_open();
     struct service service = {.reader = {read_settings, invocation}};
-    struct error error;
     int status = service_start(&service, settings, &error);
     if (status == 0)
         status = service_run(&service, events, &error);

@@ -10,17 +10,9 @@ static const struct {
     int number;
     const char *word;
 } refusals[] = {
-    {EINVAL, "invalid"},
-    {ERANGE, "invalid"},
-    {EMSGSIZE, "invalid"},
-    {ENOSYS, "unknown_command"},
-    {ENOENT, "not_found"},
-    {EEXIST, "exists"},
-    {EBUSY, "busy"},
-    {EAGAIN, "busy"},
-    {EALREADY, "busy"},
-    {ENOTSUP, "unsupported"},
-    {EPROTONOSUPPORT, "version"},
+    {EINVAL, "invalid"},   {ERANGE, "invalid"},   {EMSGSIZE, "invalid"},    {ENOSYS, "unknown_command"},
+    {ENOENT, "not_found"}, {EEXIST, "exists"},    {EBUSY, "busy"},          {EAGAIN, "busy"},
+    {EALREADY, "busy"},    {EINPROGRESS, "busy"}, {ENOTSUP, "unsupported"}, {EPROTONOSUPPORT, "version"},
 };
 
 enum { REFUSAL_COUNT = sizeof refusals / sizeof refusals[0] };

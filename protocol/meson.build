@@ -1,6 +1,6 @@
 protocol_sources = files(
   'control.c', 'error.c', 'frame_codec.c', 'image_codec.c', 'json.c', 'keys.c', 'label.c', 'link.c', 'message_decode.c',
-  'message_encode.c', 'places.c', 'text.c',
+  'message_encode.c', 'options.c', 'places.c', 'text.c',
 )
 protocol_deps = [cc.find_library('m'), dependency('threads'), dependency('libzmq'), dependency('libcjson'),
                  dependency('libpng'), dependency('libturbojpeg'), dependency('libutf8proc')]

@@ -3,8 +3,6 @@
 
 #include "clients/kinectctl/invocation.h"
 
-enum { COMMAND_MAX_OPERANDS = 2 };
-
 struct command;
 
 struct call {
@@ -24,6 +22,7 @@ struct command {
     unsigned options;                           /* TAKES bits */
     bool optional, numeric;                     /* of the operands */
     void (*print)(const cJSON *reply);
+    const char *request; /* where it is not named as the command is */
 };
 
 command_function run_request, run_watch, run_view, run_snapshot, run_keygen;

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "clients/library/daemon.h"
+#include "protocol/options.h"
 
 enum option_id {
     OPTION_INSTANCE,
@@ -14,7 +15,6 @@ enum option_id {
     OPTION_SERVER_KEY,
     OPTION_KEY,
     OPTION_TIMEOUT,
-    OPTION_HELP,
     OPTION_VERSION,
     /* Those above suit every command. */
     OPTION_JSON,
@@ -47,12 +47,9 @@ enum option_id {
 /* The errno for a mistake in the command line, which has an exit code of its own. */
 enum { MISUSE = EDOM };
 
-enum { INVOCATION_MAX_WORDS = 8 };
-
 struct invocation {
     const char *options[OPTION_TOTAL]; /* NULL if not given; empty for a flag */
-    const char *words[INVOCATION_MAX_WORDS];
-    int word_count;
+    struct scanned_words words;
     struct kinectd_address daemons[KINECTD_MAX_DAEMONS]; /* one for each --publish, and at least one */
     int daemon_count;
     int timeout_ms;

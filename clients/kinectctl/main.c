@@ -8,7 +8,7 @@
 #include "clients/kinectctl/replies.h"
 
 enum { EXIT_MISUSE = 2, EXIT_NO_DAEMON = 3, EXIT_NO_ACCESS = 4 };
-enum { SUMMARY_COLUMN = 24, USAGE_BYTES = 64 };
+enum { SUMMARY_COLUMN = 28, USAGE_BYTES = 64 };
 
 #define WAITS (TAKES(JSON) | TAKES(NO_WAIT))
 
@@ -19,6 +19,8 @@ static const struct command commands[] = {
                 TAKES(NEWEST)},
     {"status", "show the device's state, rates, latency and models", run_request,
      .options = TAKES(JSON), .print = print_status},
+    {"world", "list everything that the daemon remembers, and where", run_request,
+     .options = TAKES(JSON), .print = print_world},
     {"view", "serve the live viewer to a browser", run_view,
      .options = TAKES(PORT) | TAKES(LISTEN) | TAKES(COMPACT)},
     {"snapshot", "save the next frame as a .png or .jpg", run_snapshot, {"file"},
@@ -33,12 +35,20 @@ static const struct command commands[] = {
     {"models", "list the models", run_request, .options = TAKES(JSON), .print = print_models},
     {"learn", "teach the object in front of the camera", run_request, {"name"},
      .options = WAITS | TAKES(BOX) | TAKES(ADD) | TAKES(REPLACE)},
+    {"lesson done", "end a lesson now, and keep its views", run_request,
+     .options = WAITS, .request = "learn_done"},
+    {"lesson cancel", "end a lesson, and store nothing", run_request,
+     .options = TAKES(JSON), .request = "learn_cancel"},
+    {"rename", "give a taught model another name", run_request, {"name", "to"}, .options = WAITS},
     {"forget", "set a taught model aside", run_request, {"name"}, .options = WAITS | TAKES(PURGE)},
-    {"restore", "bring back a forgotten or replaced model", run_request, {"name"}, .options = WAITS},
+    {"versions", "list the versions of a taught model", run_request, {"name"},
+     .options = TAKES(JSON), .print = print_versions},
+    {"restore", "bring back a forgotten or replaced model; again, the one before", run_request, {"name"},
+     .options = WAITS | TAKES(NUMBER), .print = print_restored},
 
     {"record start", "record to the daemon's state folder", run_request, {"name"},
      .options = TAKES(JSON), .print = print_file},
-    {"record stop", "end the recording", run_request, .options = TAKES(JSON), .print = print_recording},
+    {"record stop", "end the recording", run_request, .options = WAITS, .print = print_recording},
     {"record save", "keep the last seconds from the ring buffer", run_request, {"name"},
      .options = WAITS, .print = print_file},
     {"record list", "list the recordings", run_request, .options = TAKES(JSON), .print = print_recordings},
@@ -77,6 +87,12 @@ static const char *usage_of(const struct command *command, char usage[USAGE_BYTE
     return usage;
 }
 
+static void print_general_options(void)
+{
+    invocation_print_options(TAKES_GENERAL);
+    option_print(&(struct command_option){"help", .help = "show this help, or a command's"});
+}
+
 static void print_help(const struct command *chosen)
 {
     char usage[USAGE_BYTES];
@@ -84,7 +100,7 @@ static void print_help(const struct command *chosen)
         printf("Usage: kinectctl %s [OPTIONS]\n\n%c%s.\n\nOptions:\n", usage_of(chosen, usage),
                toupper(chosen->summary[0]), chosen->summary + 1);
         invocation_print_options(chosen->options);
-        invocation_print_options(TAKES_GENERAL);
+        print_general_options();
         return;
     }
     puts(
@@ -93,7 +109,7 @@ static void print_help(const struct command *chosen)
     for (const struct command *command = commands; command->name; command++)
         printf("  %-*s%s\n", SUMMARY_COLUMN - 2, usage_of(command, usage), command->summary);
     puts("\nOptions:");
-    invocation_print_options(TAKES_GENERAL);
+    print_general_options();
     puts(
         "\nExit codes: 0 done, 1 refused or failed, 2 wrong command line, 3 no daemon answers, 4 no access.");
 }
@@ -102,7 +118,7 @@ static void print_help(const struct command *chosen)
 static int match(const struct command *command, const struct invocation *invocation)
 {
     size_t length = strcspn(command->name, " ");
-    const char *first = invocation->words[0], *second = invocation->words[1];
+    const char *first = invocation->words.list[0], *second = invocation->words.list[1];
     if (!first || strlen(first) != length || strncmp(first, command->name, length) != 0)
         return 0;
     if (!command->name[length])
@@ -116,6 +132,8 @@ static int refuse_unknown(const char *word, struct error *error)
         return FAIL(error, MISUSE, "no command; see --help");
     if (strcmp(word, "record") == 0)
         return FAIL(error, MISUSE, "usage: kinectctl record start NAME | stop | save NAME | list");
+    if (strcmp(word, "lesson") == 0)
+        return FAIL(error, MISUSE, "usage: kinectctl lesson done | cancel");
     return FAIL(error, MISUSE, "unknown command '%.80s'; see --help", word);
 }
 
@@ -128,23 +146,23 @@ static int dispatch(const struct invocation *invocation, struct error *error)
         puts("kinectctl " KINECTD_VERSION);
         return 0;
     }
-    if (invocation->options[OPTION_HELP]) {
+    if (invocation->words.wants_help) {
         print_help(command->name ? command : NULL);
         return 0;
     }
     if (!command->name)
-        return refuse_unknown(invocation->words[0], error);
+        return refuse_unknown(invocation->words.list[0], error);
 
     char usage[USAGE_BYTES];
-    int name_words = match(command, invocation), given = invocation->word_count - name_words;
+    int name_words = match(command, invocation), given = invocation->words.count - name_words;
     if (given > count_operands(command) || (given < count_operands(command) && !command->optional))
         return FAIL(error, MISUSE, "usage: kinectctl %s", usage_of(command, usage));
     if (invocation->daemon_count > 1 && command->run != run_watch)
         return FAIL(error, MISUSE, "only watch takes more than one --publish");
     int result = invocation_check_options(invocation, command->options | TAKES_GENERAL, command->name, error);
-    return result < 0
-               ? result
-               : command->run(&(struct call){command, invocation, invocation->words + name_words}, error);
+    return result < 0 ? result
+                      : command->run(&(struct call){command, invocation, invocation->words.list + name_words},
+                                     error);
 }
 
 static int exit_code_of(int result)

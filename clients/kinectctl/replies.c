@@ -1,10 +1,13 @@
 #include "clients/kinectctl/replies.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#include "clients/kinectctl/table.h"
 #include "clients/kinectctl/terminal.h"
+#include "protocol/message_codec.h"
 
 #define BYTES_PER_MB 1e6
 
@@ -68,13 +71,18 @@ static void print_labels(const cJSON *models)
     puts(count ? "" : "none; teach one with `kinectctl learn NAME`");
 }
 
-static void print_damaged(const cJSON *reply)
+static void print_unused(const cJSON *reply)
 {
     const cJSON *model;
     cJSON_ArrayForEach(model, json_member(reply, "damaged"))
     {
         print_heading("damaged");
         printf("%s: %s\n", shown_text(model, "name"), shown_text(model, "reason"));
+    }
+    cJSON_ArrayForEach(model, json_member(reply, "duplicates"))
+    {
+        print_heading("duplicate");
+        puts(shown_text(model, "reason"));
     }
 }
 
@@ -99,9 +107,14 @@ void print_status(const cJSON *reply)
 {
     print_source(reply);
     print_detectors(reply);
-    print_labels(json_member(reply, "models"));
-    print_damaged(reply);
+    if (strcmp(shown_text(reply, "state"), "loading") != 0)
+        print_labels(json_member(reply, "models"));
+    print_unused(reply);
     print_activity(reply);
+    if (shown_number(reply, "refused_connections") > 0) {
+        print_heading("refused");
+        printf("%.0f connections, for lack of descriptors\n", shown_number(reply, "refused_connections"));
+    }
     print_heading("publish");
     puts(shown_text(json_member(reply, "endpoints"), "publish"));
     print_heading("daemon");
@@ -143,7 +156,45 @@ void print_models(const cJSON *reply)
         print_column(shown_item(model), NAME_COLUMNS);
         puts("set aside; `kinectctl restore` brings it back");
     }
-    print_damaged(reply);
+    print_unused(reply);
+}
+
+static void print_date(const cJSON *entry)
+{
+    char date[DATE_BYTES] = "";
+    struct tm local;
+    if (localtime_r(&(time_t){(time_t)shown_number(entry, "modified")}, &local))
+        strftime(date, sizeof date, "%F %R", &local);
+    fputs(date, stdout);
+}
+
+void print_versions(const cJSON *reply)
+{
+    const cJSON *version;
+    cJSON_ArrayForEach(version, json_member(reply, "versions"))
+    {
+        printf("%-6.0f", shown_number(version, "number"));
+        print_date(version);
+        puts(cJSON_IsTrue(json_member(version, "in_use")) ? "  in use" : "");
+    }
+}
+
+void print_restored(const cJSON *reply)
+{
+    printf("restored version %.0f\n", shown_number(reply, "number"));
+}
+
+void print_world(const cJSON *reply)
+{
+    struct kinectd_message *world = calloc(1, sizeof *world);
+    char *json = cJSON_PrintUnformatted(reply);
+    struct error error = {"out of memory"};
+    if (world && json && message_decode(json, strlen(json), world, &error) == 0)
+        table_print_world(world);
+    else
+        printf("The reply cannot be read: %s\n", error.text);
+    free(json);
+    free(world);
 }
 
 void print_file(const cJSON *reply)
@@ -155,6 +206,12 @@ void print_recording(const cJSON *reply)
 {
     const cJSON *recording = json_member(reply, "recording");
     const char *reason = shown_text(recording, "reason");
+    if (shown_number(recording, "frames") == 0 && !reason[0] &&
+        !cJSON_IsTrue(json_member(recording, "active")) &&
+        !cJSON_IsTrue(json_member(recording, "finishing"))) {
+        puts("No frame arrived, so nothing was recorded.");
+        return;
+    }
     printf("%s: %.0f frames in %.1f s, %.1f MB, %.0f dropped%s%s\n", shown_text(recording, "name"),
            shown_number(recording, "frames"), shown_number(recording, "duration_s"),
            shown_number(recording, "bytes") / BYTES_PER_MB, shown_number(recording, "dropped"),
@@ -168,12 +225,10 @@ void print_recordings(const cJSON *reply)
         puts("No recordings. Make one with `kinectctl record start NAME`.");
     cJSON_ArrayForEach(recording, json_member(reply, "recordings"))
     {
-        char date[DATE_BYTES] = "";
-        struct tm local;
-        if (localtime_r(&(time_t){(time_t)shown_number(recording, "modified")}, &local))
-            strftime(date, sizeof date, "%F %R", &local);
         print_column(shown_text(recording, "name"), NAME_COLUMNS);
-        printf("%s %9.1f MB  %s\n", date, shown_number(recording, "bytes") / BYTES_PER_MB,
-               shown_text(recording, "file"));
+        print_date(recording);
+        printf(" %9.1f MB  %s%s\n", shown_number(recording, "bytes") / BYTES_PER_MB,
+               shown_text(recording, "file"),
+               cJSON_IsFalse(json_member(recording, "complete")) ? "  (unfinished)" : "");
     }
 }

@@ -26,6 +26,18 @@ static void print_detection(const struct kinectd_message *message, int index)
            CM_PER_M * box->size[2]);
 }
 
+static void print_column_names(const char *last)
+{
+    printf("%-*sSCORE  TRACK   X (m)   Y (m)   Z (m)   SIZE (cm)         %s", LABEL_COLUMNS, "LABEL", last);
+}
+
+static const char *frame_of(const struct kinectd_message *message)
+{
+    if (message->detector == KINECTD_WORLD)
+        return message->world.frame_id;
+    return message->has_base ? message->base.frame_id : "camera";
+}
+
 static void print_origin(const struct kinectd_message *message)
 {
     print_column(message->capture.sensor, 0);
@@ -66,8 +78,8 @@ static void draw_headings(struct table *table, const struct kinectd_update *cons
             printf(" (%s)", message_qualities[message->quality]);
     }
     end_line(table);
-    printf(TERMINAL_BOLD "%-*sSCORE  TRACK   X (m)   Y (m)   Z (m)   SIZE (cm)         FRAME", LABEL_COLUMNS,
-           "LABEL");
+    fputs(TERMINAL_BOLD, stdout);
+    print_column_names("FRAME");
     end_line(table);
 }
 
@@ -81,6 +93,30 @@ static int next_in_order(const struct kinectd_message *message, const bool *draw
     return next;
 }
 
+void table_print_world(const struct kinectd_message *world)
+{
+    const double *camera = world->world.camera.position;
+    fputs("In the frame ", stdout);
+    print_column(frame_of(world), 0);
+    printf("the camera is at %.3f, %.3f, %.3f; odometry: %s\n", camera[0], camera[1], camera[2],
+           message_odometries[world->world.odometry]);
+    if (world->count == 0) {
+        puts("Nothing is remembered.");
+        return;
+    }
+    print_column_names("LAST SEEN\n");
+    bool drawn[KINECTD_MAX_DETECTIONS] = {0};
+    for (int index; (index = next_in_order(world, drawn)) >= 0; drawn[index] = true) {
+        double ago_s =
+            1e-9 * ((double)world->capture.stamp_ns - (double)world->detections[index].last_seen_ns);
+        print_detection(world, index);
+        if (ago_s > 0)
+            printf("   %.1f s ago\n", ago_s);
+        else
+            puts("   now");
+    }
+}
+
 /* Returns how many did not fit. */
 static int draw_rows(struct table *table, const struct kinectd_message *message, int most_lines)
 {
@@ -91,7 +127,7 @@ static int draw_rows(struct table *table, const struct kinectd_message *message,
         drawn[index] = true;
         print_detection(message, index);
         fputs("   ", stdout);
-        print_column(message->has_base ? message->base.frame_id : "camera", 0);
+        print_column(frame_of(message), 0);
         end_line(table);
     }
     return left;

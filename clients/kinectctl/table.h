@@ -13,3 +13,6 @@ void table_draw(struct table *table, struct kinectd_subscriber *subscriber, cons
 
 /* A line for each detection, or one that says that there was none. */
 void table_print_lines(const struct kinectd_message *message);
+
+/* What is remembered, with how long ago each thing was seen. */
+void table_print_world(const struct kinectd_message *world);

@@ -58,7 +58,7 @@ static int read_detectors(const char *text, unsigned *detectors, struct error *e
         while (detector < KINECTD_DETECTOR_COUNT && strcasecmp(*item, message_detectors[detector]) != 0)
             detector++;
         if (detector == KINECTD_DETECTOR_COUNT)
-            return FAIL(error, MISUSE, "'%.80s' is not objects, parts or furniture", *item);
+            return FAIL(error, MISUSE, "'%.80s' is not objects, furniture, unknown or world", *item);
         *detectors |= 1U << detector;
     }
     return 0;

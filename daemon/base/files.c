@@ -138,6 +138,20 @@ bool folder_exists(const char *path)
     return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
+bool path_is_within(const char *path, const char *other)
+{
+    struct stat wanted, facts;
+    char *real = stat(other, &wanted) == 0 ? realpath(path, NULL) : NULL;
+    bool within = false;
+    for (char *end = real ? real + strlen(real) : NULL; end && !within; end = strrchr(real, '/')) {
+        *end = '\0';
+        within = stat(*real ? real : "/", &facts) == 0 && facts.st_dev == wanted.st_dev &&
+                 facts.st_ino == wanted.st_ino;
+    }
+    free(real);
+    return within;
+}
+
 int folder_make(const char *path, struct error *error)
 {
     char *part = memory_format("%s/", path);

@@ -37,6 +37,9 @@ void file_sync_folder(const char *path);
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
 
+/* True if `path` exists and is `other`, or lies somewhere in that folder, by whatever names and links. */
+bool path_is_within(const char *path, const char *other);
+
 /* Makes the folder and its missing parents, for the user and group alone. */
 int folder_make(const char *path, struct error *error);
 

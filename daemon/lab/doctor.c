@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/options.h"
 #include "lab/commands.h"
 #include "lab/doctor/report.h"
+#include "protocol/options.h"
 
 enum { FRAMES_A_SECOND = 30, CHECK_S = 2, REPORT_S = 60, LONGEST_S = 3600 };
 

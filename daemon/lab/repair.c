@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/options.h"
 #include "formats/bags/file.h"
 #include "formats/mcap/packer.h"
 #include "formats/mcap/walk.h"
@@ -11,6 +10,7 @@
 #include "lab/commands.h"
 #include "lab/interrupt.h"
 #include "lab/progress.h"
+#include "protocol/options.h"
 
 enum { LONE_MESSAGES_CHUNK_BYTES = 1 << 20 };
 

@@ -47,7 +47,7 @@ int pipeline_open(const struct settings *settings, const struct pipeline_outputs
     made->poses = pose_feed_create();
     made->lanes = lanes_create(settings, &made->provenance, outputs->on_result, outputs->context);
     made->player = player_create(made->source, &(struct player_outputs){on_frame, on_end, on_reading, made},
-                                 settings->wait_for_subscriber);
+                                 settings->wait_for_subscriber, settings->end_s);
     *pipeline = made;
     return 0;
 }
@@ -71,8 +71,11 @@ void pipeline_close(struct pipeline *pipeline)
 void pipeline_configure(struct pipeline *pipeline, const struct settings *settings, struct model_set *models)
 {
     player_set_pace(pipeline->player, settings->rate, settings->loop);
-    if (!pipeline->stored)
-        lanes_configure(pipeline->lanes, &settings->tuning, models);
+    if (pipeline->stored)
+        return;
+    lanes_configure(pipeline->lanes, &settings->tuning, models);
+    if (player_describe(pipeline->player).paused)
+        lanes_redo(pipeline->lanes);
 }
 
 struct detector_status pipeline_describe_detector(const struct pipeline *pipeline,

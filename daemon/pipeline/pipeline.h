@@ -40,7 +40,7 @@ int pipeline_open(const struct settings *settings, const struct pipeline_outputs
 void pipeline_stop(struct pipeline *pipeline);
 void pipeline_close(struct pipeline *pipeline);
 
-/* Applies the live settings and the models to the frames that follow. */
+/* Applies the live settings and the models to the frames that follow, and to one that stands paused. */
 void pipeline_configure(struct pipeline *pipeline, const struct settings *settings, struct model_set *models);
 
 struct detector_status pipeline_describe_detector(const struct pipeline *pipeline,

@@ -11,7 +11,8 @@ struct player;
 struct player_outputs {
     /* A patient frame is to reach every consumer, however long that takes. */
     void (*on_frame)(void *context, struct frame *frame, bool patient);
-    /* The source has ended, if `failure` is NULL, or has failed for good. */
+    /* The source has failed for good or, if `failure` is NULL, has ended. A replay then stands paused at its
+     * last frame, from which it can seek or begin again. */
     void (*on_end)(void *context, const struct error *failure);
     /* Just before the source reads. A seek may drop what it has read, with no on_frame. */
     void (*on_reading)(void *context);
@@ -19,15 +20,16 @@ struct player_outputs {
 };
 
 struct player_status {
-    bool paused, held;
+    bool paused, held, ended;
     double position_s;    /* of the frame given last */
     struct camera camera; /* the same; zero before the first */
     struct meter_reading frames;
     uint64_t pulse; /* rises several times a second, unless the source is stuck */
 };
 
-/* A held player gives nothing until it is released. */
-struct player *player_create(struct source *source, const struct player_outputs *outputs, bool held);
+/* A held player gives nothing until it is released. `end_s` is where a replay is set to end, or 0. */
+struct player *player_create(struct source *source, const struct player_outputs *outputs, bool held,
+                             double end_s);
 void player_start(struct player *player);
 
 /* After this, no output is called. */

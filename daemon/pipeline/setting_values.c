@@ -61,18 +61,13 @@ static int parse_switch(const char *text, bool *value, struct error *error)
 
 static int read_pose(const char *text, struct setting_numbers *pose, struct error *error)
 {
-    const double rounding = 0.02; /* passes a quaternion that was typed with two decimals */
     pose->count = POSE_WITH_ANGLES;
     if (option_numbers(text, pose->count, pose->values, error) == 0)
         return 0;
     pose->count = POSE_WITH_QUATERNION;
     if (option_numbers(text, pose->count, pose->values, error) < 0)
         return FAIL(error, EINVAL, "'%.80s' is neither X,Y,Z,ROLL,PITCH,YAW nor X,Y,Z,QX,QY,QZ,QW", text);
-    const double *q = pose->values + 3;
-    double length = hypot(hypot(q[0], q[1]), hypot(q[2], q[3]));
-    if (fabs(length - 1) > rounding)
-        return FAIL(error, EINVAL, "the quaternion QX,QY,QZ,QW has length %.3g, and should have 1", length);
-    return 0;
+    return option_check_quaternion(pose->values + 3, error);
 }
 
 static int parse_numbers(const struct setting *setting, const char *text, struct setting_numbers *value,

@@ -8,6 +8,8 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/workers.h"
+#include "formats/mcap/names.h"
+#include "formats/models/model_archive.h"
 #include "pipeline/setting_table.h"
 #include "pipeline/settings_file.h"
 #include "protocol/places.h"
@@ -83,11 +85,15 @@ static int parse_flags(const struct command_line *line, unsigned groups, int arg
     return status;
 }
 
+/* For the caller to free; NULL if there is none. */
+static char *find_file(const struct settings *settings)
+{
+    return *settings->config ? memory_format("%s", settings->config) : settings_file_find(settings->instance);
+}
+
 static int read_file(const struct settings *flags, struct settings *settings, struct error *error)
 {
-    if (*flags->config)
-        return settings_file_read(flags->config, settings, error);
-    char *path = settings_file_find(flags->instance);
+    char *path = find_file(flags);
     int status = path ? settings_file_read(path, settings, error) : 0;
     free(path);
     return status;
@@ -140,6 +146,53 @@ static void make_absolute(char path[SETTING_TEXT_BYTES])
         memcpy(path, whole, strlen(whole) + 1);
     free(whole);
     free(here);
+}
+
+/* A source that is named without its suffix stands for all the parts of a split recording. */
+static bool is_part_of_source(const char *path, const char *source)
+{
+    bool found = false, exists = true;
+    for (int number = 1; exists && !found; number++) {
+        char *part = mcap_part_path(source, number);
+        exists = file_exists(part);
+        found = path_is_within(path, part);
+        free(part);
+    }
+    return found;
+}
+
+/* The name of the setting through which the file at `path` is read, or NULL. */
+static const char *find_reader(const struct settings *settings, const char *path)
+{
+    if (source_type_of(settings->source) == SOURCE_TYPE_PATH &&
+        (path_is_within(path, settings->source) || is_part_of_source(path, settings->source)))
+        return "source";
+    char *config = find_file(settings), *taught = settings_taught_folder(settings);
+    const struct {
+        const char *name, *path;
+    } inputs[] = {{"config", config ? config : ""},
+                  {"state-dir", taught},
+                  {"key", settings->key},
+                  {"server-key", settings->server_key},
+                  {"client-keys", settings->client_keys}};
+    const char *reader = NULL;
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        reader = path_is_within(path, inputs[i].path) ? inputs[i].name : reader;
+    for (int i = 0; i < settings->models.count; i++)
+        if (path_has_suffix(path, MODEL_SUFFIX) && path_is_within(path, settings->models.paths[i]))
+            reader = "models";
+    free(config);
+    free(taught);
+    return reader;
+}
+
+int settings_check_record(const struct settings *settings, struct error *error)
+{
+    const char *reader = *settings->record ? find_reader(settings, settings->record) : NULL;
+    if (reader)
+        return FAIL(error, EINVAL, "record: %.600s is also an input, under '%s'; record to another file",
+                    settings->record, reader);
+    return 0;
 }
 
 static int complete(struct settings *settings, bool for_daemon, struct error *error)

@@ -4,8 +4,8 @@
 #include <limits.h>
 
 #include "base/geometry.h"
-#include "base/options.h"
 #include "protocol/message.h"
+#include "protocol/options.h"
 #include "sources/source.h"
 #include "vision/detector.h"
 
@@ -82,6 +82,9 @@ struct settings {
  * names the SOURCE. The result is for the caller to free. One thread at a time. */
 int settings_from_command_line(const struct command_line *line, unsigned groups, const char **source,
                                int argc, char **argv, struct settings **settings, struct error *error);
+
+/* Refuses a recording that would take the place of a file that the daemon reads. */
+int settings_check_record(const struct settings *settings, struct error *error);
 
 /* Its strings point into the settings. */
 struct source_options settings_source_options(const struct settings *settings);

@@ -1,6 +1,7 @@
 #include "service/configuration.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -29,6 +30,7 @@ struct configuration *configuration_create(const struct settings *settings, stru
     configuration->frames = frames;
     configuration->recorder = recorder;
     configuration->settings = *settings;
+    model_set_load(&(struct model_request){0}, NULL, NULL, &configuration->models, &(struct error){""});
     pthread_mutex_init(&configuration->loading, NULL);
     pthread_mutex_init(&configuration->lock, NULL);
     return configuration;
@@ -79,11 +81,21 @@ static char *hashes_as_json(const struct model_set *models)
     for (int i = 0; i < models->entry_count; i++) {
         const struct model_entry *entry = &models->entries[i];
         char *hash = memory_format("%016" PRIx64, entry->hash);
-        if (entry->active && !json_member(root, entry->label))
+        if (entry->active)
             json_add_text(root, entry->label, hash);
         free(hash);
     }
     return json_finish(root);
+}
+
+static void set_mount(struct recorder *recorder, const struct tuning *tuning)
+{
+    struct recording_mount mount = {0};
+    if (tuning->mount.count > 0) {
+        snprintf(mount.base_frame, sizeof mount.base_frame, "%s", tuning->base_frame);
+        mount.camera_to_base = pose_to_message(settings_mount(tuning));
+    }
+    recorder_set_mount(recorder, &mount);
 }
 
 /* With the lock held. */
@@ -92,6 +104,7 @@ static void spread(struct configuration *configuration)
     struct source *source = configuration->pipeline->source;
     pipeline_configure(configuration->pipeline, &configuration->settings, configuration->models);
     frame_server_set_reach(configuration->frames, configuration->settings.tuning.inpaint_reach_px);
+    set_mount(configuration->recorder, &configuration->settings.tuning);
     source->functions->describe(source, &configuration->source);
     char *settings = settings_as_json(&configuration->settings),
          *hashes = hashes_as_json(configuration->models);
@@ -119,10 +132,10 @@ void configuration_note_sensor(struct configuration *configuration)
     pthread_mutex_unlock(&configuration->lock);
 }
 
-static bool lists_damage(const struct model_set *models, const struct model_damage *damage)
+static bool lists(const struct model_damage *list, int count, const struct model_damage *damage)
 {
-    for (int i = 0; models && i < models->damage_count; i++)
-        if (strcmp(models->damaged[i].reason.text, damage->reason.text) == 0)
+    for (int i = 0; i < count; i++)
+        if (strcmp(list[i].reason.text, damage->reason.text) == 0)
             return true;
     return false;
 }
@@ -131,21 +144,25 @@ static void log_troubles(const struct model_set *models, const struct model_set 
                          const struct settings *settings)
 {
     for (int i = 0; i < models->damage_count; i++)
-        if (!lists_damage(earlier, &models->damaged[i]))
+        if (!lists(earlier->damaged, earlier->damage_count, &models->damaged[i]))
             log_line(LOG_WARNING, "skipping the model %s: %s", models->damaged[i].name,
                      models->damaged[i].reason.text);
+    for (int i = 0; i < models->duplicate_count; i++)
+        if (!lists(earlier->duplicates, earlier->duplicate_count, &models->duplicates[i]))
+            log_line(LOG_WARNING, "%s", models->duplicates[i].reason.text);
     struct error error;
     if (settings_run_detectors(settings) && models_check(models, settings, &error) < 0)
         log_line(LOG_WARNING, "%s", error.text);
 }
 
-int configuration_load_models(struct configuration *configuration, struct error *error)
+int configuration_load_models(struct configuration *configuration, model_progress *on_progress,
+                              void *listener, struct error *error)
 {
     pthread_mutex_lock(&configuration->loading);
     struct settings *settings = configuration_settings(configuration);
     struct model_set *earlier = configuration_models(configuration), *models;
     struct workers *workers = workers_create(thread_core_count());
-    int status = models_load(settings, earlier, workers, &models, error);
+    int status = models_load_with_progress(settings, earlier, workers, on_progress, listener, &models, error);
     workers_destroy(workers);
     if (status == 0) {
         log_troubles(models, earlier, settings);

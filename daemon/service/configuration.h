@@ -7,7 +7,7 @@
 
 struct configuration;
 
-/* Copies the settings. The rest must outlive it. Nothing is applied until the models are first loaded. */
+/* Copies the settings. The rest must outlive it. It has no models until they are first loaded. */
 struct configuration *configuration_create(const struct settings *settings, struct pipeline *pipeline,
                                            struct frame_server *frames, struct recorder *recorder);
 
@@ -24,8 +24,9 @@ struct model_set *configuration_models(struct configuration *configuration);
 void configuration_apply(struct configuration *configuration, const struct settings *settings);
 
 /* Reads the model folders, swaps the set, and logs what is newly amiss.
- * It may take as long as templates do. */
-int configuration_load_models(struct configuration *configuration, struct error *error);
+ * It may take as long as templates do. `on_progress` may be NULL. */
+int configuration_load_models(struct configuration *configuration, model_progress *on_progress,
+                              void *listener, struct error *error);
 
 /* Tells the recorder if the sensor has become another, or has become known. */
 void configuration_note_sensor(struct configuration *configuration);

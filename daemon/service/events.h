@@ -1,7 +1,7 @@
 /* What wakes the main thread, besides requests: signals, and the end of the source. One for the process. */
 #pragma once
 
-enum event { EVENT_NONE, EVENT_STOP, EVENT_RELOAD, EVENT_END };
+enum event { EVENT_NONE, EVENT_STOP, EVENT_RELOAD, EVENT_END, EVENT_FAILURE };
 
 /* Call it before any thread starts. The descriptor is readable while an event waits.
  *

@@ -14,7 +14,7 @@
 
 enum { MOST_RUNNING = 8, MOST_LISTED = 16 };
 
-enum job_state { JOB_RUNNING, JOB_DONE, JOB_FAILED };
+enum job_state { JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED };
 
 struct job {
     struct jobs *jobs;
@@ -28,7 +28,10 @@ struct job {
 
     enum job_state state; /* this and the rest are guarded by the lock */
     double progress;
-    char message[ERROR_TEXT_BYTES];
+    char message[ERROR_TEXT_BYTES], warning[ERROR_TEXT_BYTES];
+    cJSON *details;
+    bool interruptible;
+    enum job_interrupt interrupt;
 };
 
 struct jobs {
@@ -54,14 +57,19 @@ static void join(struct job *job)
     job->joined = true;
 }
 
+static void destroy(struct job *job)
+{
+    join(job);
+    cJSON_Delete(job->details);
+    free(job);
+}
+
 void jobs_destroy(struct jobs *jobs)
 {
     if (!jobs)
         return;
-    for (int i = 0; i < jobs->count; i++) {
-        join(jobs->list[i]);
-        free(jobs->list[i]);
-    }
+    for (int i = 0; i < jobs->count; i++)
+        destroy(jobs->list[i]);
     pthread_cond_destroy(&jobs->ended);
     pthread_mutex_destroy(&jobs->lock);
     free(jobs);
@@ -100,11 +108,25 @@ static void tidy(struct jobs *jobs)
         if (!is_running(job))
             join(job);
         if (job->joined && excess-- > 0)
-            free(job);
+            destroy(job);
         else
             jobs->list[kept++] = job;
     }
     jobs->count = kept;
+}
+
+static void end(struct job *job, int status, const char *reason)
+{
+    if (status < 0 && status != -ECANCELED)
+        log_line(LOG_WARNING, "%s%s%s failed: %s", job->command, *job->name ? " " : "", job->name, reason);
+    pthread_mutex_lock(&job->jobs->lock);
+    job->state = status == -ECANCELED ? JOB_CANCELLED : status < 0 ? JOB_FAILED : JOB_DONE;
+    if (status < 0)
+        snprintf(job->message, sizeof job->message, "%s", reason);
+    else
+        job->progress = 1;
+    pthread_cond_broadcast(&job->jobs->ended);
+    pthread_mutex_unlock(&job->jobs->lock);
 }
 
 static void *run(void *context)
@@ -114,57 +136,90 @@ static void *run(void *context)
     struct error error;
     int status = job->work(job, job->context, &error);
     malloc_trim(0); /* each thread's arena would keep the most that a job there ever held */
-    if (status < 0)
-        log_line(LOG_WARNING, "%s%s%s failed: %s", job->command, *job->name ? " " : "", job->name,
-                 error.text);
-    pthread_mutex_lock(&job->jobs->lock);
-    job->state = status < 0 ? JOB_FAILED : JOB_DONE;
-    if (status < 0)
-        memcpy(job->message, error.text, sizeof job->message);
-    else
-        job->progress = 1;
-    pthread_cond_broadcast(&job->jobs->ended);
-    pthread_mutex_unlock(&job->jobs->lock);
+    end(job, status, error.text);
     return NULL;
 }
 
-int64_t jobs_start(struct jobs *jobs, const char *command, const char *name, job_work *work, void *context)
+static struct job *add(struct jobs *jobs, const struct job_order *order)
 {
     tidy(jobs);
     struct job *job = jobs->list[jobs->count++] = NEW(struct job, 1);
-    *job = (struct job){
-        .jobs = jobs, .id = ++jobs->last_id, .command = command, .work = work, .context = context};
-    snprintf(job->name, sizeof job->name, "%s", name);
-    job->thread = thread_start(command, run, job);
+    *job = (struct job){.jobs = jobs,
+                        .id = ++jobs->last_id,
+                        .command = order->command,
+                        .work = order->work,
+                        .context = order->context,
+                        .details = order->details ? order->details : cJSON_CreateObject(),
+                        .interruptible = order->interruptible};
+    snprintf(job->name, sizeof job->name, "%s", order->name);
+    return job;
+}
+
+int64_t jobs_start(struct jobs *jobs, const struct job_order *order)
+{
+    struct job *job = add(jobs, order);
+    job->thread = thread_start(order->command, run, job);
     return job->id;
 }
 
-void jobs_wait(struct jobs *jobs, int64_t id, int most_ms)
+void jobs_add_failure(struct jobs *jobs, const char *command, const char *name, const char *reason)
+{
+    struct job *job = add(jobs, &(struct job_order){.command = command, .name = name});
+    job->joined = true;
+    end(job, -EIO, reason);
+}
+
+int jobs_wait(struct jobs *jobs, int64_t id, int most_ms, struct error *error)
 {
     int64_t deadline_ns = clock_steady_ns() + most_ms * NS_PER_MS;
+    int status = 0;
     pthread_mutex_lock(&jobs->lock);
-    for (int i = 0; i < jobs->count; i++)
-        while (jobs->list[i]->id == id && jobs->list[i]->state == JOB_RUNNING &&
+    for (int i = 0; i < jobs->count; i++) {
+        const struct job *job = jobs->list[i];
+        while (job->id == id && job->state == JOB_RUNNING &&
                thread_wait_until(&jobs->ended, &jobs->lock, deadline_ns))
             continue;
+        if (job->id == id && job->state == JOB_FAILED)
+            status = FAIL(error, EIO, "%s", job->message);
+    }
     pthread_mutex_unlock(&jobs->lock);
+    return status;
+}
+
+int64_t jobs_interrupt(struct jobs *jobs, const char *command, enum job_interrupt interrupt)
+{
+    int64_t id = 0;
+    pthread_mutex_lock(&jobs->lock);
+    for (int i = 0; i < jobs->count; i++) {
+        struct job *job = jobs->list[i];
+        if (job->interruptible && job->interrupt != JOB_CANCEL && strcmp(job->command, command) == 0) {
+            job->interrupt = interrupt;
+            id = job->id;
+        }
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return id;
 }
 
 cJSON *jobs_describe(struct jobs *jobs)
 {
-    static const char *const states[] = {
-        [JOB_RUNNING] = "running", [JOB_DONE] = "done", [JOB_FAILED] = "failed"};
+    static const char *const states[] = {[JOB_RUNNING] = "running",
+                                         [JOB_DONE] = "done",
+                                         [JOB_FAILED] = "failed",
+                                         [JOB_CANCELLED] = "cancelled"};
     cJSON *list = cJSON_CreateArray();
     pthread_mutex_lock(&jobs->lock);
     for (int i = 0; i < jobs->count; i++) {
         const struct job *job = jobs->list[i];
-        cJSON *entry = cJSON_CreateObject();
+        cJSON *entry = cJSON_Duplicate(job->details, true);
         json_add_integer(entry, "id", job->id);
         json_add_text(entry, "command", job->command);
         json_add_text(entry, "name", job->name);
         json_add_text(entry, "state", states[job->state]);
         json_add_number(entry, "progress", job->progress, 3);
         json_add_text(entry, "message", job->message);
+        if (*job->warning)
+            json_add_text(entry, "warning", job->warning);
         cJSON_AddItemToArray(list, entry);
     }
     pthread_mutex_unlock(&jobs->lock);
@@ -180,4 +235,42 @@ void job_report(struct job *job, double progress, const char *format, ...)
     vsnprintf(job->message, sizeof job->message, format, arguments);
     pthread_mutex_unlock(&job->jobs->lock);
     va_end(arguments);
+}
+
+void job_warn(struct job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    pthread_mutex_lock(&job->jobs->lock);
+    size_t length = strlen(job->warning);
+    if (length > 0 && length + sizeof "; " < sizeof job->warning)
+        length += sprintf(job->warning + length, "; ");
+    vsnprintf(job->warning + length, sizeof job->warning - length, format, arguments);
+    pthread_mutex_unlock(&job->jobs->lock);
+    va_end(arguments);
+}
+
+void job_set_detail(struct job *job, const char *key, cJSON *value)
+{
+    pthread_mutex_lock(&job->jobs->lock);
+    cJSON_DeleteItemFromObjectCaseSensitive(job->details, key);
+    cJSON_AddItemToObject(job->details, key, value);
+    pthread_mutex_unlock(&job->jobs->lock);
+}
+
+bool job_is_interrupted(struct job *job)
+{
+    pthread_mutex_lock(&job->jobs->lock);
+    bool interrupted = job->interrupt != JOB_GO_ON;
+    pthread_mutex_unlock(&job->jobs->lock);
+    return interrupted;
+}
+
+enum job_interrupt job_refuse_interrupts(struct job *job)
+{
+    pthread_mutex_lock(&job->jobs->lock);
+    job->interruptible = false;
+    enum job_interrupt interrupt = job->interrupt;
+    pthread_mutex_unlock(&job->jobs->lock);
+    return interrupt;
 }

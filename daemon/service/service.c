@@ -6,13 +6,20 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "protocol/control.h"
+#include "base/thread.h"
 #include "protocol/message_codec.h"
 #include "service/commands/control.h"
 #include "service/events.h"
+#include "service/lessons/journal.h"
 #include "service/status.h"
 
 #define STATUS_INTERVAL_NS NS_PER_S
+/* How often the main thread looks for work that does not wake it. */
+#define RETRY_NS (5 * NS_PER_MS)
+/* A load that is over by then is not worth a status of its own. */
+#define QUICK_LOAD_NS (250 * NS_PER_MS)
+/* Lets the client of a lesson that outlasts its replay read how it went. */
+#define LESSON_GRACE_NS (2 * NS_PER_S)
 
 /* How long slow subscribers get to take the last messages. */
 enum { FLUSH_AT_END_MS = 5000, FLUSH_AT_SIGNAL_MS = 300 };
@@ -34,53 +41,11 @@ static void on_result(void *context, const struct lane_result *result)
 static void on_end(void *context, const struct error *failure)
 {
     struct service *service = context;
-    service->ended = !failure;
     if (failure)
         service->failure = *failure;
     else
         log_line(LOG_INFO, "the source has ended");
-    events_post(EVENT_END);
-}
-
-static struct recorder *create_recorder(const struct settings *settings, const struct source *source)
-{
-    char *folder = settings_recording_folder(settings);
-    struct recorder *recorder =
-        recorder_create(&(struct recorder_options){.folder = folder,
-                                                   .jpeg_quality = settings->record_jpeg,
-                                                   .reserve_mb = settings->record_reserve_mb,
-                                                   .split_mb = settings->record_split_mb,
-                                                   .ring_s = settings->record_ring_s,
-                                                   .ring_mb = settings->record_ring_mb,
-                                                   .waits = settings->rate == 0 && !source->paces_itself});
-    free(folder);
-    return recorder;
-}
-
-int service_start(struct service *service, const struct settings *settings, struct error *error)
-{
-    service->start_ns = clock_steady_ns();
-    struct pipeline_outputs outputs = {on_frame, on_end, on_result, service};
-    int status = sockets_open(settings, &service->sockets, error);
-    if (status < 0 || (status = pipeline_open(settings, &outputs, &service->pipeline, error)) < 0)
-        return status;
-    struct pipeline *pipeline = service->pipeline;
-    service->recorder = create_recorder(settings, pipeline->source);
-    service->publisher = publisher_create(service->sockets, pipeline->player, service->recorder);
-    service->frames = frame_server_create(settings, pipeline, service->sockets);
-    service->lesson_frames = frame_slot_create();
-    service->configuration = configuration_create(settings, pipeline, service->frames, service->recorder);
-    service->jobs = jobs_create();
-    status = configuration_load_models(service->configuration, error);
-    if (status == 0 && *settings->record)
-        status = recorder_start_file(service->recorder, settings->record, settings->overwrite, error);
-    if (status < 0)
-        return status;
-    player_start(pipeline->player);
-    log_line(LOG_INFO, "reading %s; publishing on %s", settings->source,
-             service->sockets->endpoints[SOCKET_PUBLISH]);
-    sd_notify(0, "READY=1");
-    return 0;
+    events_post(failure ? EVENT_FAILURE : EVENT_END);
 }
 
 /* Something that is due at intervals. */
@@ -125,55 +90,150 @@ static void publish_status(struct service *service)
     publisher_send_status(service->publisher, status);
 }
 
+/* Returns after one round of requests, or by the deadline. True if `events`, which may be -1, is readable. */
+static bool serve_requests(struct service *service, int events, int64_t deadline_ns)
+{
+    enum { REQUESTS, KEYS, EVENTS, ITEM_COUNT };
+    zmq_pollitem_t items[ITEM_COUNT] = {
+        [REQUESTS] = {.socket = service->sockets->of_role[SOCKET_CONTROL], .events = ZMQ_POLLIN},
+        [KEYS] = {.socket = gate_socket(service->sockets->gate), .events = ZMQ_POLLIN},
+        [EVENTS] = {.fd = events, .events = ZMQ_POLLIN}};
+    int64_t wait_ns = service->waiting_requests ? RETRY_NS : deadline_ns - clock_steady_ns();
+    zmq_poll(items, events < 0 ? EVENTS : ITEM_COUNT, wait_ns > 0 ? wait_ns / NS_PER_MS + 1 : 0);
+    if (items[KEYS].revents)
+        gate_answer(service->sockets->gate);
+    if (items[REQUESTS].revents || service->waiting_requests)
+        control_answer(service);
+    return items[EVENTS].revents;
+}
+
+struct first_load {
+    struct service *service;
+    int status;
+    struct error error;
+};
+
+static void note_progress(void *context, int done, int total)
+{
+    const int extension_us = 120000000; /* for one model, on the slowest machine */
+    struct service *service = context;
+    service->loading.total = total;
+    service->loading.done = done;
+    sd_notifyf(0, "EXTEND_TIMEOUT_USEC=%d", extension_us);
+}
+
+static void *load_first_models(void *context)
+{
+    struct first_load *load = context;
+    load->status =
+        configuration_load_models(load->service->configuration, note_progress, load->service, &load->error);
+    return NULL;
+}
+
+static int serve_while_loading(struct service *service, struct error *error)
+{
+    struct first_load load = {.service = service};
+    pthread_t loader = thread_start("loader", load_first_models, &load);
+    struct timespec quick = clock_timespec(clock_wall_ns() + QUICK_LOAD_NS);
+    service->loading.active = pthread_timedjoin_np(loader, NULL, &quick) != 0;
+    for (struct ticker status = {STATUS_INTERVAL_NS, clock_steady_ns()}; service->loading.active;) {
+        if (tick(&status, clock_steady_ns()))
+            publish_status(service);
+        serve_requests(service, -1, clock_steady_ns() + RETRY_NS);
+        service->loading.active = pthread_tryjoin_np(loader, NULL) != 0;
+    }
+    *error = load.error;
+    return load.status;
+}
+
+static struct recorder *create_recorder(const struct settings *settings, const struct source *source)
+{
+    return recorder_create(&(struct recorder_options){.jpeg_quality = settings->record_jpeg,
+                                                      .reserve_mb = settings->record_reserve_mb,
+                                                      .split_mb = settings->record_split_mb,
+                                                      .ring_s = settings->record_ring_s,
+                                                      .ring_mb = settings->record_ring_mb,
+                                                      .waits = settings->rate == 0 && !source->paces_itself});
+}
+
+int service_start(struct service *service, const struct settings *settings, struct error *error)
+{
+    service->start_ns = clock_steady_ns();
+    struct pipeline_outputs outputs = {on_frame, on_end, on_result, service};
+    int status = sockets_open(settings, &service->sockets, error);
+    if (status < 0 || (status = pipeline_open(settings, &outputs, &service->pipeline, error)) < 0)
+        return status;
+    struct pipeline *pipeline = service->pipeline;
+    service->recorder = create_recorder(settings, pipeline->source);
+    service->publisher = publisher_create(service->sockets, pipeline->player, service->recorder);
+    service->frames = frame_server_create(settings, pipeline, service->sockets);
+    service->lesson_frames = frame_slot_create();
+    service->configuration = configuration_create(settings, pipeline, service->frames, service->recorder);
+    service->jobs = jobs_create();
+    service->thumbnailer = thumbnailer_create();
+    status = serve_while_loading(service, error);
+    if (status == 0 && *settings->record)
+        status = recorder_start(service->recorder, settings->record, settings->overwrite, error);
+    if (status < 0)
+        return status;
+    journal_report(settings->state_dir, service->jobs);
+    player_start(pipeline->player);
+    log_line(LOG_INFO, "reading %s; publishing on %s", settings->source,
+             service->sockets->endpoints[SOCKET_PUBLISH]);
+    sd_notify(0, "READY=1");
+    return 0;
+}
+
 static void reload_on_signal(struct service *service)
 {
     static const char request[] = "{\"command\": \"reload\"}";
     sd_notify(0, "RELOADING=1");
     cJSON *reply = control_obey(service, request, sizeof request - 1);
-    struct error error;
-    if (control_check_reply(reply, &error) < 0)
-        log_line(LOG_ERR, "not reloaded: %s", error.text);
+    if (cJSON_IsFalse(json_member(reply, "ok")))
+        log_line(LOG_ERR, "not reloaded: %s", cJSON_GetStringValue(json_member(reply, "reason")));
     cJSON_Delete(reply);
     sd_notify(0, "READY=1");
 }
 
 int service_run(struct service *service, int events, struct error *error)
 {
-    enum { EVENTS, REQUESTS, KEYS, ITEM_COUNT };
-    zmq_pollitem_t items[ITEM_COUNT] = {
-        [EVENTS] = {.fd = events, .events = ZMQ_POLLIN},
-        [REQUESTS] = {.socket = service->sockets->of_role[SOCKET_CONTROL], .events = ZMQ_POLLIN},
-        [KEYS] = {.socket = gate_socket(service->sockets->gate), .events = ZMQ_POLLIN}};
-    int64_t now_ns = clock_steady_ns();
+    int64_t now_ns = clock_steady_ns(), lesson_until_ns = 0;
     struct ticker status = {STATUS_INTERVAL_NS, now_ns}, watchdog = {watchdog_interval_ns(), now_ns};
     uint64_t pulse = 0;
     enum event event = EVENT_NONE;
-    for (; event != EVENT_STOP && event != EVENT_END; now_ns = clock_steady_ns()) {
-        if (tick(&status, now_ns))
+    while (event != EVENT_STOP && event != EVENT_FAILURE && !service->ended) {
+        if (tick(&status, now_ns) || event == EVENT_END)
             publish_status(service);
         if (tick(&watchdog, now_ns))
             feed_watchdog(service, &pulse);
         int64_t due_ns = status.due_ns < watchdog.due_ns ? status.due_ns : watchdog.due_ns;
-        zmq_poll(items, ITEM_COUNT, (due_ns - now_ns) / NS_PER_MS + 1);
-        if (items[KEYS].revents)
-            gate_answer(service->sockets->gate);
-        if (items[REQUESTS].revents)
-            control_answer(service, items[REQUESTS].socket);
-        event = items[EVENTS].revents ? events_take() : EVENT_NONE;
+        event = serve_requests(service, events, due_ns) ? events_take() : EVENT_NONE;
         if (event == EVENT_RELOAD)
             reload_on_signal(service);
+        now_ns = clock_steady_ns();
+        if (jobs_is_running(service->jobs, "learn"))
+            lesson_until_ns = now_ns + LESSON_GRACE_NS;
+        bool is_held = now_ns < service->hold_until_ns && !service->pipeline->source->paces_itself;
+        service->ended =
+            !is_held && now_ns >= lesson_until_ns && player_describe(service->pipeline->player).ended;
     }
-    return event == EVENT_END && !service->ended ? FAIL(error, EIO, "%s", service->failure.text) : 0;
+    return event == EVENT_FAILURE ? FAIL(error, EIO, "%s", service->failure.text) : 0;
 }
 
 void service_stop(struct service *service)
 {
     sd_notify(0, "STOPPING=1");
     if (service->pipeline) {
+        control_close(service);
         frame_slot_close(service->lesson_frames);
         pipeline_stop(service->pipeline);
         /* The recording is finished first, since a job may outlast the time that a signal allows. */
-        recorder_stop(service->recorder, &(struct error){""});
+        struct error ignored;
+        recorder_stop(service->recorder, &ignored);
+        recorder_await_end(service->recorder, NO_DEADLINE, &(struct recording_totals){0}, &ignored);
+        if (service->ended)
+            publish_status(service);
+        thumbnailer_destroy(service->thumbnailer);
         jobs_destroy(service->jobs);
         configuration_destroy(service->configuration);
         frame_slot_destroy(service->lesson_frames);

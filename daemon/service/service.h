@@ -4,6 +4,7 @@
 #include "base/frame_slot.h"
 #include "service/configuration.h"
 #include "service/jobs.h"
+#include "service/lessons/thumbnail.h"
 #include "service/sockets/publisher.h"
 
 /* Reads the settings again, as at the start. The result is for the caller to free. */
@@ -24,12 +25,19 @@ struct service {
     struct frame_slot *lesson_frames;
     struct configuration *configuration;
     struct jobs *jobs;
+    struct thumbnailer *thumbnailer;
 
-    bool ended;           /* the source played to its end */
-    struct error failure; /* the source's; empty if none. Both are written before EVENT_END. */
+    struct { /* the first load of the models */
+        bool active;
+        atomic_int done, total;
+    } loading;
+    struct request *waiting_requests;
+    int64_t hold_until_ns; /* a replay that has ended stays open until then */
+    bool ended;            /* the source played to its end, and so the daemon stops */
+    struct error failure;  /* the source's, written before EVENT_FAILURE */
 };
 
-/* Call service_stop afterwards, even after a failure. */
+/* Answers requests while the models load. Call service_stop afterwards, even after a failure. */
 int service_start(struct service *service, const struct settings *settings, struct error *error);
 
 /* Answers requests and publishes the status, until a signal or the end of the source. */

@@ -1,5 +1,6 @@
 #include "service/status.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "base/memory.h"
 #include "protocol/message_codec.h"
 #include "protocol/places.h"
+#include "service/sockets/admission.h"
 #include "sources/source_type.h"
 
 enum { COARSE_DECIMALS = 1, FINE_DECIMALS = 3, SETTING_DECIMALS = 6 };
@@ -32,6 +34,7 @@ static void describe_daemon(const struct service *service, const struct settings
     json_add_number(root, "memory_mb", resident_mb(), COARSE_DECIMALS);
     json_add_text(root, "kernels", cpu_level_name(settings->kernels));
     json_add_integer(root, "threads", settings->threads);
+    json_add_integer(root, "refused_connections", (int64_t)admission_refused_count());
     cJSON *endpoints = cJSON_AddObjectToObject(root, "endpoints");
     json_add_text(endpoints, "publish", service->sockets->endpoints[SOCKET_PUBLISH]);
     json_add_text(endpoints, "frames", service->sockets->endpoints[SOCKET_FRAMES]);
@@ -64,10 +67,30 @@ static void describe_sensor(const struct provenance *provenance, const struct so
     }
 }
 
+void status_explain_loading(const struct service *service, struct error *reason)
+{
+    int total = service->loading.total;
+    error_write(reason, total ? "preparing the models: %d of %d" : "preparing the models",
+                (int)service->loading.done, total);
+}
+
+static void describe_loading(const struct service *service, cJSON *root)
+{
+    struct error reason;
+    status_explain_loading(service, &reason);
+    json_add_text(root, "state", "loading");
+    json_add_text(root, "reason", reason.text);
+    json_add_number(root, "progress", (double)service->loading.done / max_int(service->loading.total, 1),
+                    FINE_DECIMALS);
+}
+
 static void describe_state(const struct source_status *source, const struct player_status *player,
                            const struct settings *settings, const struct model_set *models, cJSON *root)
 {
-    const char *state = player->paused ? "paused" : player->held ? "waiting" : source->state;
+    const char *state = player->ended    ? "ended"
+                        : player->paused ? "paused"
+                        : player->held   ? "waiting"
+                                         : source->state;
     const char *reason = player->held ? "the replay begins when someone subscribes" : source->reason;
     struct error lack;
     if (!*reason && settings_run_detectors(settings) && models_check(models, settings, &lack) < 0)
@@ -96,6 +119,7 @@ static void describe_replay(const struct source_status *source, const struct pla
 {
     cJSON *replay = cJSON_AddObjectToObject(root, "replay");
     cJSON_AddBoolToObject(replay, "paused", player->paused);
+    cJSON_AddBoolToObject(replay, "ended", player->ended);
     json_add_number(replay, "position_s", player->position_s, FINE_DECIMALS);
     json_add_number(replay, "duration_s", source->duration_s, FINE_DECIMALS);
     json_add_number(replay, "rate", settings->rate, SETTING_DECIMALS);
@@ -119,27 +143,35 @@ static void describe_detectors(const struct pipeline *pipeline, cJSON *root)
     }
 }
 
+static void describe_unused(const struct model_damage *files, int count, cJSON *list)
+{
+    for (int i = 0; i < count; i++) {
+        cJSON *entry = cJSON_CreateObject();
+        json_add_text(entry, "name", files[i].name);
+        json_add_text(entry, "reason", files[i].reason.text);
+        cJSON_AddItemToArray(list, entry);
+    }
+}
+
 void status_describe_models(const struct model_set *models, cJSON *root)
 {
     static const char *const origins[] = {
         [MODEL_SHIPPED] = "shipped", [MODEL_TAUGHT] = "taught", [MODEL_GIVEN] = "given"};
-    cJSON *loaded = cJSON_AddArrayToObject(root, "models"),
-          *damaged = cJSON_AddArrayToObject(root, "damaged");
+    cJSON *loaded = cJSON_AddArrayToObject(root, "models");
     for (int i = 0; i < models->entry_count; i++) {
         const struct model_entry *model = &models->entries[i];
+        char revision[2 * sizeof model->hash + 1];
+        snprintf(revision, sizeof revision, "%016" PRIx64, model->hash);
         cJSON *entry = cJSON_CreateObject();
         json_add_text(entry, "label", model->label);
         json_add_text(entry, "kind", model->kind == MODEL_OBJECT ? "object" : "furniture");
         json_add_text(entry, "origin", origins[model->origin]);
         cJSON_AddBoolToObject(entry, "active", model->active);
+        json_add_text(entry, "revision", revision);
         cJSON_AddItemToArray(loaded, entry);
     }
-    for (int i = 0; i < models->damage_count; i++) {
-        cJSON *entry = cJSON_CreateObject();
-        json_add_text(entry, "name", models->damaged[i].name);
-        json_add_text(entry, "reason", models->damaged[i].reason.text);
-        cJSON_AddItemToArray(damaged, entry);
-    }
+    describe_unused(models->damaged, models->damage_count, cJSON_AddArrayToObject(root, "damaged"));
+    describe_unused(models->duplicates, models->duplicate_count, cJSON_AddArrayToObject(root, "duplicates"));
 }
 
 void status_describe(struct service *service, cJSON *root)
@@ -153,7 +185,10 @@ void status_describe(struct service *service, cJSON *root)
 
     describe_sensor(&pipeline->provenance, &source, &player, &settings->tuning, root);
     describe_daemon(service, settings, root);
-    describe_state(&source, &player, settings, models, root);
+    if (service->loading.active)
+        describe_loading(service, root);
+    else
+        describe_state(&source, &player, settings, models, root);
     describe_capture(&source, &player, root);
     if (!pipeline->source->paces_itself)
         describe_replay(&source, &player, settings, root);

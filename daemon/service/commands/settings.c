@@ -15,6 +15,19 @@ int command_status(struct call *call)
     return 0;
 }
 
+int command_world(struct call *call)
+{
+    if (call->settings->tuning.stills)
+        return FAIL(call->error, ENOTSUP, "nothing is remembered while 'stills' is on");
+    cJSON *world = publisher_last_world(call->service->publisher);
+    if (!world)
+        return FAIL(call->error, EAGAIN, "no frame has been searched yet; the status says why");
+    cJSON_Delete(call->reply);
+    call->reply = world;
+    cJSON_AddTrueToObject(world, "ok");
+    return 0;
+}
+
 static int find_key(struct call *call, const struct setting **setting)
 {
     const char *key;
@@ -81,6 +94,19 @@ int command_set(struct call *call)
     return 0;
 }
 
+/* A label that is in force already may be waiting for its lesson. */
+static int check_new_labels(struct call *call, const struct settings *fresh)
+{
+    struct model_set *present = NULL;
+    int status = *fresh->labels ? models_survey(fresh, call->models, &present, call->error) : 0;
+    char label[KINECTD_LABEL_BYTES];
+    for (const char *list = fresh->labels; status == 0 && settings_next_label(&list, label);)
+        if (!*call->settings->labels || !settings_want_label(call->settings, label))
+            status = models_check_labels(present, label, call->error);
+    model_set_release(present);
+    return status;
+}
+
 static int check_reloaded(struct call *call, const struct settings *fresh)
 {
     const struct setting *fixed = setting_needing_restart(call->settings, fresh);
@@ -89,7 +115,8 @@ static int check_reloaded(struct call *call, const struct settings *fresh)
     for (int i = 0; i < fresh->models.count; i++)
         if (!folder_exists(fresh->models.paths[i]))
             return FAIL(call->error, ENOENT, "the models folder %.600s is gone", fresh->models.paths[i]);
-    return jobs_check_room(call->service->jobs, call->error);
+    int status = check_new_labels(call, fresh);
+    return status < 0 ? status : jobs_check_room(call->service->jobs, call->error);
 }
 
 int command_reload(struct call *call)

@@ -2,18 +2,17 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "protocol/json.h"
 #include "service/recorder/recording_folder.h"
-#include "service/recorder/recording_ring.h"
 
 /* A crash loses the queue and the detections that wait for a chunk: together under a second. */
 enum { MAX_QUEUED_FRAMES = 15, MAX_QUEUED_MESSAGES = 256 };
 #define MESSAGE_PATIENCE_NS (NS_PER_S / 4)
-#define COMMAND_PATIENCE_NS NS_PER_S
 
 enum job_kind { JOB_FRAME, JOB_MESSAGE, JOB_ORIGIN, JOB_START, JOB_STOP, JOB_KIND_COUNT };
 enum recorder_state { IDLE, RECORDING, FINISHING };
@@ -21,7 +20,8 @@ enum recorder_state { IDLE, RECORDING, FINISHING };
 struct job {
     enum job_kind kind;
     struct frame *frame;
-    uint64_t dropped; /* just before this frame or this stop */
+    uint64_t dropped;             /* just before this frame or this stop */
+    struct recording_mount mount; /* of the frame */
     struct byte_buffer bytes;
     struct recording_writer *writer;
     struct job *next;
@@ -29,9 +29,7 @@ struct job {
 
 struct recorder {
     struct recorder_options options;
-    char *folder;
     struct recording_ring *ring; /* NULL if none is kept */
-    pthread_mutex_t command_lock;
     pthread_t thread;
 
     pthread_mutex_t lock; /* never held across I/O or compression */
@@ -42,6 +40,7 @@ struct recorder {
     enum recorder_state state;
     uint64_t just_dropped, dropped;
     struct byte_buffer origin;
+    struct recording_mount mount;
     char *path;
     struct recording_totals totals;
     struct error reason;
@@ -78,6 +77,8 @@ static void end_recording(struct recorder *recorder, int status, struct error *e
     if (status < 0)
         log_line(LOG_ERR, "recording stopped after %" PRIu64 " frames, and detection goes on: %s",
                  totals.frames, error->text);
+    else if (totals.frames == 0 && unlink(recorder->path) == 0)
+        log_line(LOG_WARNING, "no frame arrived, so nothing was recorded");
     else
         log_line(totals.dropped ? LOG_WARNING : LOG_INFO,
                  "recorded %" PRIu64 " frames to %s, and dropped %" PRIu64, totals.frames, recorder->path,
@@ -121,6 +122,7 @@ static void run_job(struct recorder *recorder, struct job *job)
     if (!recorder->writer && !recorder->ring)
         return;
     if (job->kind == JOB_FRAME) {
+        recording_encoder_set_mount(recorder->encoder, &job->mount);
         store_chunk(recorder, recording_encode_frame(recorder->encoder, job->frame, job->dropped));
     } else if (job->kind == JOB_MESSAGE) {
         recording_encode_json(recorder->encoder, (const char *)job->bytes.bytes);
@@ -175,13 +177,11 @@ struct recorder *recorder_create(const struct recorder_options *options)
 {
     struct recorder *recorder = NEW(struct recorder, 1);
     recorder->options = *options;
-    recorder->folder = memory_format("%s", options->folder);
     recorder->encoder = recording_encoder_create(options->jpeg_quality);
     if (options->ring_s > 0)
         recorder->ring = recording_ring_create((int64_t)(options->ring_s * NS_PER_S),
                                                (size_t)(options->ring_mb * BYTES_PER_MB));
     recording_put_origin(&recorder->origin, "", "{}", "[]");
-    pthread_mutex_init(&recorder->command_lock, NULL);
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_cond_init(&recorder->changed, NULL);
     recorder->thread = thread_start("recorder", run_jobs, recorder);
@@ -201,10 +201,8 @@ void recorder_destroy(struct recorder *recorder)
     recording_encoder_destroy(recorder->encoder);
     pthread_cond_destroy(&recorder->changed);
     pthread_mutex_destroy(&recorder->lock);
-    pthread_mutex_destroy(&recorder->command_lock);
     free(recorder->origin.bytes);
     free(recorder->path);
-    free(recorder->folder);
     free(recorder);
 }
 
@@ -226,6 +224,13 @@ void recorder_set_origin(struct recorder *recorder, const char *sensor, const ch
     pthread_mutex_unlock(&recorder->lock);
 }
 
+void recorder_set_mount(struct recorder *recorder, const struct recording_mount *mount)
+{
+    pthread_mutex_lock(&recorder->lock);
+    recorder->mount = *mount;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
 /* With the lock held. */
 static bool is_wanted(const struct recorder *recorder)
 {
@@ -243,7 +248,8 @@ void recorder_offer_frame(struct recorder *recorder, struct frame *frame)
 {
     pthread_mutex_lock(&recorder->lock);
     if (is_wanted(recorder) && find_room(recorder, JOB_FRAME, MAX_QUEUED_FRAMES)) {
-        push_job(recorder, (struct job){JOB_FRAME, frame_hold(frame), .dropped = recorder->just_dropped});
+        push_job(recorder, (struct job){JOB_FRAME, frame_hold(frame), .dropped = recorder->just_dropped,
+                                        .mount = recorder->mount});
         recorder->just_dropped = 0;
     } else if (is_wanted(recorder)) {
         recorder->just_dropped++;
@@ -271,7 +277,7 @@ static struct recording_options file_options(const struct recorder *recorder, bo
                                       (int64_t)(recorder->options.split_mb * BYTES_PER_MB)};
 }
 
-static int start_recording(struct recorder *recorder, const char *path, bool overwrite, struct error *error)
+int recorder_start(struct recorder *recorder, const char *path, bool overwrite, struct error *error)
 {
     pthread_mutex_lock(&recorder->lock);
     struct byte_buffer origin = copy_origin(recorder);
@@ -302,28 +308,8 @@ static int start_recording(struct recorder *recorder, const char *path, bool ove
     return 0;
 }
 
-int recorder_start_file(struct recorder *recorder, const char *path, bool overwrite, struct error *error)
-{
-    pthread_mutex_lock(&recorder->command_lock);
-    int status = start_recording(recorder, path, overwrite, error);
-    pthread_mutex_unlock(&recorder->command_lock);
-    return status;
-}
-
-int recorder_start(struct recorder *recorder, const char *name, struct error *error)
-{
-    char *path;
-    int status = recording_folder_path(recorder->folder, name, &path, error);
-    if (status < 0)
-        return status;
-    status = recorder_start_file(recorder, path, false, error);
-    free(path);
-    return status;
-}
-
 int recorder_stop(struct recorder *recorder, struct error *error)
 {
-    int64_t deadline_ns = clock_steady_ns() + COMMAND_PATIENCE_NS;
     pthread_mutex_lock(&recorder->lock);
     int status = 0;
     if (recorder->state == RECORDING)
@@ -332,31 +318,40 @@ int recorder_stop(struct recorder *recorder, struct error *error)
         status = FAIL(error, ENOENT, "nothing is being recorded%s%s",
                       recorder->reason.text[0] ? "; the last recording ended by itself: " : "",
                       recorder->reason.text);
-    while (recorder->state == FINISHING &&
-           thread_wait_until(&recorder->changed, &recorder->lock, deadline_ns))
-        continue;
     pthread_mutex_unlock(&recorder->lock);
     return status;
 }
 
-int recorder_save(struct recorder *recorder, const char *name, struct error *error)
+int recorder_await_end(struct recorder *recorder, int64_t deadline_ns, struct recording_totals *totals,
+                       struct error *error)
+{
+    pthread_mutex_lock(&recorder->lock);
+    while (recorder->state == FINISHING &&
+           thread_wait_until(&recorder->changed, &recorder->lock, deadline_ns))
+        continue;
+    *totals = recorder->totals;
+    totals->dropped = recorder->dropped;
+    int status = 0;
+    if (recorder->state == FINISHING)
+        status = FAIL(error, ETIMEDOUT, "the recording is still being finished");
+    else if (recorder->reason.text[0])
+        status = FAIL(error, EIO, "the recording is incomplete, with %" PRIu64 " frames: %.600s",
+                      totals->frames, recorder->reason.text);
+    pthread_mutex_unlock(&recorder->lock);
+    return status;
+}
+
+int recorder_begin_save(struct recorder *recorder, const char *path, struct recording_save **save,
+                        struct error *error)
 {
     if (!recorder->ring)
         return FAIL(error, ENOTSUP, "no past is kept; start kinectd with --record-ring SECONDS");
-    char *path;
-    int status = recording_folder_path(recorder->folder, name, &path, error);
-    if (status < 0)
-        return status;
     pthread_mutex_lock(&recorder->lock);
     struct byte_buffer origin = copy_origin(recorder);
     pthread_mutex_unlock(&recorder->lock);
     struct recording_options options = file_options(recorder, false);
-    pthread_mutex_lock(&recorder->command_lock);
-    status =
-        recording_ring_save(recorder->ring, path, &options, buffer_span(&origin), COMMAND_PATIENCE_NS, error);
-    pthread_mutex_unlock(&recorder->command_lock);
+    int status = recording_ring_begin_save(recorder->ring, path, &options, buffer_span(&origin), save, error);
     free(origin.bytes);
-    free(path);
     return status;
 }
 
@@ -379,9 +374,4 @@ cJSON *recorder_describe(struct recorder *recorder)
     json_add_number(json, "ring_s", recorder->options.ring_s, 3);
     cJSON_AddBoolToObject(json, "saving", recorder->ring && recording_ring_is_saving(recorder->ring));
     return json;
-}
-
-cJSON *recorder_list(struct recorder *recorder)
-{
-    return recording_folder_list(recorder->folder);
 }

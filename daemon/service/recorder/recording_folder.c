@@ -2,10 +2,12 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/memory.h"
 #include "formats/mcap/names.h"
+#include "formats/mcap/records.h"
 #include "protocol/json.h"
 #include "protocol/text.h"
 
@@ -30,6 +32,21 @@ void recording_add_names(cJSON *json, const char *path)
     free(name);
 }
 
+/* A finished file ends as it begins, with the magic bytes. */
+static bool is_complete(const char *path)
+{
+    size_t size = 0;
+    char last[MCAP_MAGIC_BYTES];
+    int file = file_open(path, SIZE_MAX, &size, &(struct error){""});
+    if (file < 0)
+        return false;
+    bool complete = size >= 2 * sizeof last &&
+                    pread(file, last, sizeof last, (off_t)(size - sizeof last)) == sizeof last &&
+                    memcmp(last, MCAP_MAGIC, sizeof last) == 0;
+    close(file);
+    return complete;
+}
+
 cJSON *recording_folder_list(const char *folder)
 {
     cJSON *list = cJSON_CreateArray();
@@ -43,6 +60,7 @@ cJSON *recording_folder_list(const char *folder)
             recording_add_names(entry, path);
             json_add_integer(entry, "bytes", facts.st_size);
             json_add_integer(entry, "modified", facts.st_mtime);
+            cJSON_AddBoolToObject(entry, "complete", is_complete(path));
             cJSON_AddItemToArray(list, entry);
         }
         free(path);

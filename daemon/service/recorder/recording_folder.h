@@ -9,7 +9,7 @@
  * The path is for the caller to free. */
 int recording_folder_path(const char *folder, const char *name, char **path, struct error *error);
 
-/* For the caller to delete: [{"name", "file", "bytes", "modified" (Unix seconds)}], by name. */
+/* For the caller to delete: [{"name", "file", "bytes", "modified" (Unix seconds), "complete"}], by name. */
 cJSON *recording_folder_list(const char *folder);
 
 /* Adds the "name" and "file" of the recording at this path. */

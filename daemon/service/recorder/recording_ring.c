@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-#include "base/clock.h"
-#include "base/log.h"
+#include "base/files.h"
 #include "base/thread.h"
 
 struct kept_chunk {
@@ -22,14 +21,14 @@ struct recording_ring {
     struct kept_chunk *oldest, *newest;
     size_t bytes;
 
-    /* The saver owns the rest until it is joined. */
     atomic_bool saving;
-    bool has_saver;
-    pthread_t saver;
-    struct recording_writer *writer;
-    struct byte_buffer held;
-    int status;
-    struct error error;
+};
+
+struct recording_save {
+    struct recording_ring *ring;
+    char *path;
+    struct recording_options options;
+    struct byte_buffer origin, held; /* the second has pointers to kept chunks */
 };
 
 struct recording_ring *recording_ring_create(int64_t reach_ns, size_t most_bytes)
@@ -55,22 +54,13 @@ static void drop_oldest(struct recording_ring *ring)
     release_chunk(oldest);
 }
 
-static void join_saver(struct recording_ring *ring)
-{
-    if (ring->has_saver)
-        pthread_join(ring->saver, NULL);
-    ring->has_saver = false;
-}
-
 void recording_ring_destroy(struct recording_ring *ring)
 {
     if (!ring)
         return;
-    join_saver(ring);
     while (ring->oldest)
         drop_oldest(ring);
     pthread_mutex_destroy(&ring->lock);
-    free(ring->held.bytes);
     free(ring);
 }
 
@@ -89,31 +79,16 @@ void recording_ring_add(struct recording_ring *ring, const struct recording_chun
     pthread_mutex_unlock(&ring->lock);
 }
 
-static void *save_held(void *context)
+static struct byte_buffer hold_all(struct recording_ring *ring)
 {
-    struct recording_ring *ring = context;
-    struct kept_chunk **held = BUFFER_ITEMS(&ring->held, struct kept_chunk *);
-    for (size_t i = 0; i < BUFFER_COUNT(&ring->held, void *); i++) {
-        if (ring->status == 0)
-            ring->status = recording_writer_add(ring->writer, &held[i]->chunk, &ring->error);
-        release_chunk(held[i]);
-    }
-    ring->status = recording_writer_finish(ring->writer, ring->status, &ring->error);
-    if (ring->status < 0)
-        log_line(LOG_ERR, "the save is incomplete: %s", ring->error.text);
-    ring->saving = false;
-    return NULL;
-}
-
-static void hold_all(struct recording_ring *ring)
-{
-    ring->held.size = 0;
+    struct byte_buffer held = {0};
     pthread_mutex_lock(&ring->lock);
     for (struct kept_chunk *kept = ring->oldest; kept; kept = kept->next) {
         kept->holders++;
-        *(struct kept_chunk **)BUFFER_APPEND(&ring->held, void *) = kept;
+        *(struct kept_chunk **)BUFFER_APPEND(&held, void *) = kept;
     }
     pthread_mutex_unlock(&ring->lock);
+    return held;
 }
 
 static bool is_empty(struct recording_ring *ring)
@@ -124,27 +99,43 @@ static bool is_empty(struct recording_ring *ring)
     return empty;
 }
 
-int recording_ring_save(struct recording_ring *ring, const char *path,
-                        const struct recording_options *options, struct span origin, int64_t patience_ns,
-                        struct error *error)
+int recording_ring_begin_save(struct recording_ring *ring, const char *path,
+                              const struct recording_options *options, struct span origin,
+                              struct recording_save **save, struct error *error)
 {
     if (ring->saving)
         return FAIL(error, EBUSY, "the previous save is still being written");
     if (is_empty(ring))
         return FAIL(error, ENODATA, "there is nothing to save: no frame has arrived yet");
-    join_saver(ring);
-    int status = recording_writer_create(path, options, origin, &ring->writer, error);
-    if (status < 0)
-        return status;
-    hold_all(ring);
-    ring->status = 0;
+    if (file_exists(path))
+        return FAIL(error, EEXIST, "%s already exists; choose another name", path);
     ring->saving = true;
-    ring->saver = thread_start("saver", save_held, ring);
-    struct timespec deadline = clock_timespec(clock_wall_ns() + patience_ns);
-    ring->has_saver = pthread_timedjoin_np(ring->saver, NULL, &deadline) != 0;
-    return ring->has_saver || ring->status == 0
-               ? 0
-               : FAIL(error, -ring->status, "the save is incomplete: %s", ring->error.text);
+    *save = NEW(struct recording_save, 1);
+    **save = (struct recording_save){ring, memory_format("%s", path), *options, .held = hold_all(ring)};
+    buffer_put(&(*save)->origin, origin.bytes, origin.size);
+    return 0;
+}
+
+int recording_save_finish(struct recording_save *save, struct recording_totals *totals, struct error *error)
+{
+    struct recording_writer *writer = NULL;
+    int status =
+        recording_writer_create(save->path, &save->options, buffer_span(&save->origin), &writer, error);
+    struct kept_chunk **held = BUFFER_ITEMS(&save->held, struct kept_chunk *);
+    for (size_t i = 0; i < BUFFER_COUNT(&save->held, void *); i++) {
+        if (status == 0)
+            status = recording_writer_add(writer, &held[i]->chunk, error);
+        release_chunk(held[i]);
+    }
+    *totals = writer ? recording_writer_totals(writer) : (struct recording_totals){0};
+    if (writer && (status = recording_writer_finish(writer, status, error)) < 0)
+        error_prefix(error, "the save is incomplete, with %ju frames", (uintmax_t)totals->frames);
+    save->ring->saving = false;
+    free(save->held.bytes);
+    free(save->origin.bytes);
+    free(save->path);
+    free(save);
+    return status;
 }
 
 bool recording_ring_is_saving(struct recording_ring *ring)

@@ -5,19 +5,22 @@
 #include "formats/recording/writer.h"
 
 struct recording_ring;
+struct recording_save;
 
 struct recording_ring *recording_ring_create(int64_t reach_ns, size_t most_bytes);
 
-/* Waits for a save that is under way. Accepts NULL. */
+/* No save may be under way. Accepts NULL. */
 void recording_ring_destroy(struct recording_ring *ring);
 
 /* Copies the chunk. */
 void recording_ring_add(struct recording_ring *ring, const struct recording_chunk *chunk);
 
-/* Writes what the ring holds now, on a thread of its own, and waits for that at most `patience_ns`. A failure
- * after that is logged. */
-int recording_ring_save(struct recording_ring *ring, const char *path,
-                        const struct recording_options *options, struct span origin, int64_t patience_ns,
-                        struct error *error);
+/* Takes hold of what the ring has now. */
+int recording_ring_begin_save(struct recording_ring *ring, const char *path,
+                              const struct recording_options *options, struct span origin,
+                              struct recording_save **save, struct error *error);
+
+/* Writes that, on any thread, and frees the save. */
+int recording_save_finish(struct recording_save *save, struct recording_totals *totals, struct error *error);
 
 bool recording_ring_is_saving(struct recording_ring *ring);

@@ -16,7 +16,7 @@ struct frame_server {
     struct frame_slot *slot;
     pthread_t thread;
     atomic_int reach_px;
-    atomic_uint newcomers; /* a bit for each form that gained a subscriber during a pause */
+    atomic_uint repeated_forms; /* a bit for each in which a paused frame is to be sent again */
 
     /* The thread's own. It inpaints for itself, because the object lane may skip a frame or have no model. */
     struct inpainter *inpainter;
@@ -37,8 +37,8 @@ static void send_form(struct frame_server *server, const struct frame *frame, en
     memcpy(outgoing.world_frame_id, frame->world_frame_id, sizeof outgoing.world_frame_id);
     if (form == FRAME_FILLED) {
         outgoing.filled_mm = RESIZE(server->filled_mm, camera_pixels(&frame->camera));
-        inpaint(server->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height,
-                server->reach_px, server->filled_mm);
+        inpainter_fill(server->inpainter, &frame->camera, &frame->sensor, frame->depth_mm, server->reach_px,
+                       server->filled_mm);
     }
     void *bytes = NULL;
     size_t size;
@@ -54,15 +54,23 @@ static void *run(void *context)
 {
     struct frame_server *server = context;
     for (struct frame_delivery delivery; frame_slot_take(server->slot, NO_DEADLINE, &delivery) == 0;) {
-        unsigned newcomers = atomic_exchange(&server->newcomers, 0);
+        unsigned forms = atomic_exchange(&server->repeated_forms, 0);
         bool repeated = delivery.frame->arrival_ns == server->seen_arrival_ns;
         server->seen_arrival_ns = delivery.frame->arrival_ns;
         for (enum frame_form form = 0; form < FRAME_FORM_COUNT; form++)
-            if (repeated ? newcomers >> form & 1 : outlet_has_subscriber(server->outlet, form))
+            if (repeated ? forms >> form & 1 : outlet_has_subscriber(server->outlet, form))
                 send_form(server, delivery.frame, form);
         frame_release(&delivery.frame);
     }
     return NULL;
+}
+
+static void repeat_if_paused(struct frame_server *server, enum frame_form form)
+{
+    if (!player_describe(server->pipeline->player).paused)
+        return;
+    server->repeated_forms |= 1U << form;
+    frame_slot_repeat(server->slot);
 }
 
 /* Whoever joins a paused replay is shown the frame at which it stands. */
@@ -70,10 +78,7 @@ static bool on_subscriber(void *context, int form)
 {
     struct frame_server *server = context;
     player_release(server->pipeline->player);
-    if (player_describe(server->pipeline->player).paused) {
-        server->newcomers |= 1U << form;
-        frame_slot_repeat(server->slot);
-    }
+    repeat_if_paused(server, form);
     return false;
 }
 
@@ -84,12 +89,10 @@ struct frame_server *frame_server_create(const struct settings *settings, const 
     server->pipeline = pipeline;
     server->slot = frame_slot_create();
     server->inpainter = inpainter_create(settings->kernels);
-    struct outlet_options options = {"frames",
-                                     sockets->context,
-                                     sockets->of_role[SOCKET_FRAMES],
-                                     FRAME_FORM_COUNT,
-                                     .on_subscriber = on_subscriber,
-                                     .listener = server};
+    struct outlet_options options = {
+        "frames",          sockets->context,      sockets->of_role[SOCKET_FRAMES],
+        FRAME_FORM_COUNT,  .gate = sockets->gate, .on_subscriber = on_subscriber,
+        .listener = server};
     for (enum frame_form form = 0; form < FRAME_FORM_COUNT; form++)
         options.topics[form] = frame_topics[form];
     server->outlet = outlet_create(&options);
@@ -117,5 +120,6 @@ void frame_server_offer(struct frame_server *server, struct frame *frame, bool p
 
 void frame_server_set_reach(struct frame_server *server, int inpaint_reach_px)
 {
-    server->reach_px = inpaint_reach_px;
+    if (atomic_exchange(&server->reach_px, inpaint_reach_px) != inpaint_reach_px)
+        repeat_if_paused(server, FRAME_FILLED);
 }

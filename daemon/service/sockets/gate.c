@@ -1,8 +1,11 @@
 #include "service/sockets/gate.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
-#include <zmq.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -26,12 +29,23 @@ enum zap_part {
 };
 enum { ZAP_PART_BYTES = 256 };
 
+/* ZeroMQ cannot drop one peer, so the gate shuts the peer's socket down beneath it. */
+struct keyed_link {
+    int descriptor;
+    ino_t inode; /* tells whether the descriptor is still this connection */
+    uint8_t key[KEY_BYTES];
+};
+
 struct gate {
     void *socket;
     char *list_path; /* NULL if no endpoint needs keys */
     struct key_pair own;
-    struct key_list *clients;
     int64_t next_warning_ns;
+
+    pthread_mutex_t lock; /* guards the links, and changes to the list */
+    struct key_list *clients;
+    int link_count;
+    struct keyed_link *links;
 };
 
 bool gate_guards(const char *endpoint)
@@ -65,6 +79,7 @@ int gate_open(void *context, const struct settings *settings, struct gate **gate
 {
     struct gate *made = NEW(struct gate, 1);
     made->clients = NEW(struct key_list, 1);
+    pthread_mutex_init(&made->lock, NULL);
     made->socket = zmq_socket(context, ZMQ_REP);
     int status = load_keys(made, settings, error);
     if (status == 0 && zmq_bind(made->socket, ZAP_ENDPOINT) < 0)
@@ -81,6 +96,8 @@ void gate_close(struct gate *gate)
     if (!gate)
         return;
     zmq_close(gate->socket);
+    pthread_mutex_destroy(&gate->lock);
+    free(gate->links);
     free(gate->clients);
     free(gate->list_path);
     explicit_bzero(&gate->own, sizeof gate->own);
@@ -98,14 +115,78 @@ void gate_secure(const struct gate *gate, void *socket)
     }
 }
 
+static ino_t inode_of(int descriptor)
+{
+    struct stat facts;
+    return fstat(descriptor, &facts) == 0 ? facts.st_ino : 0;
+}
+
+/* Through a copy of the descriptor, which ZeroMQ cannot close and reuse meanwhile. */
+static void cut(const struct keyed_link *link)
+{
+    int copy = dup(link->descriptor);
+    if (copy < 0)
+        return;
+    if (inode_of(copy) == link->inode)
+        shutdown(copy, SHUT_RDWR);
+    close(copy);
+}
+
+/* With the lock held. Cuts the links whose keys are not listed, and forgets them and those that have closed.
+ */
+static void review_links(struct gate *gate)
+{
+    int kept = 0;
+    for (int i = 0; i < gate->link_count; i++) {
+        const struct keyed_link *link = &gate->links[i];
+        if (!keys_list_holds(gate->clients, link->key, KEY_BYTES))
+            cut(link);
+        else if (inode_of(link->descriptor) == link->inode)
+            gate->links[kept++] = *link;
+    }
+    gate->link_count = kept;
+}
+
+/* With the lock held. */
+static void remember(struct gate *gate, const struct keyed_link *link)
+{
+    for (int i = 0; i < gate->link_count; i++)
+        if (gate->links[i].inode == link->inode && memcmp(gate->links[i].key, link->key, KEY_BYTES) == 0)
+            return;
+    review_links(gate);
+    RESIZE(gate->links, gate->link_count + 1);
+    gate->links[gate->link_count++] = *link;
+}
+
+bool gate_check_sender(struct gate *gate, const zmq_msg_t *message)
+{
+    const char *user = zmq_msg_gets(message, "User-Id");
+    struct keyed_link link = {.descriptor = zmq_msg_get(message, ZMQ_SRCFD)};
+    if (!user || strlen(user) != KEY_TEXT_BYTES - 1 || !zmq_z85_decode(link.key, user))
+        return true; /* it came by a socket that needs no key */
+    link.inode = inode_of(link.descriptor);
+    pthread_mutex_lock(&gate->lock);
+    bool listed = keys_list_holds(gate->clients, link.key, KEY_BYTES);
+    if (listed)
+        remember(gate, &link);
+    else
+        cut(&link);
+    pthread_mutex_unlock(&gate->lock);
+    return listed;
+}
+
 int gate_reload(struct gate *gate, struct error *error)
 {
     if (!gate->list_path)
         return 0;
     struct key_list *list = NEW(struct key_list, 1);
     int status = keys_load_list(gate->list_path, list, error);
-    if (status == 0)
+    if (status == 0) {
+        pthread_mutex_lock(&gate->lock);
         *gate->clients = *list;
+        review_links(gate);
+        pthread_mutex_unlock(&gate->lock);
+    }
     free(list);
     return status;
 }
@@ -134,10 +215,12 @@ void gate_answer(struct gate *gate)
                  gate->list_path);
         gate->next_warning_ns = clock_steady_ns() + WARNING_INTERVAL_NS;
     }
+    char user[KEY_TEXT_BYTES] = ""; /* comes back with each of the client's messages */
+    zmq_z85_encode(user, (const uint8_t *)parts[ZAP_KEY], KEY_BYTES);
     zmq_send(gate->socket, parts[ZAP_VERSION], sizes[ZAP_VERSION], ZMQ_SNDMORE);
     zmq_send(gate->socket, parts[ZAP_REQUEST_ID], sizes[ZAP_REQUEST_ID], ZMQ_SNDMORE);
     zmq_send(gate->socket, listed ? "200" : "400", strlen("200"), ZMQ_SNDMORE);
-    zmq_send(gate->socket, "", 0, ZMQ_SNDMORE); /* the reason, */
-    zmq_send(gate->socket, "", 0, ZMQ_SNDMORE); /* the user */
-    zmq_send(gate->socket, "", 0, 0);           /* and the metadata */
+    zmq_send(gate->socket, "", 0, ZMQ_SNDMORE); /* no reason */
+    zmq_send(gate->socket, user, strlen(user), ZMQ_SNDMORE);
+    zmq_send(gate->socket, "", 0, 0); /* no metadata */
 }

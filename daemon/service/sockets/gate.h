@@ -1,6 +1,8 @@
 /* Who may connect over TCP: CURVE, with a list of client keys that is checked through ZAP (ZeroMQ RFC 27).
- * For the main thread. */
+ * For the main thread, but gate_check_sender. */
 #pragma once
+
+#include <zmq.h>
 
 #include "pipeline/settings.h"
 
@@ -17,9 +19,13 @@ void gate_close(struct gate *gate);
 /* What the socket binds from now on admits listed keys alone. */
 void gate_secure(const struct gate *gate, void *socket);
 
-/* Reads the list again, for connections to come. On failure the present one stays. */
+/* Reads the list again, and cuts the connections of keys that have left it. On failure nothing changes. */
 int gate_reload(struct gate *gate, struct error *error);
 
 /* Poll this, and call gate_answer when it is readable. */
 void *gate_socket(const struct gate *gate);
 void gate_answer(struct gate *gate);
+
+/* Call it for every request and subscription: it is how the gate learns which connection has which key.
+ * False, with the connection cut, if that key is no longer listed. */
+bool gate_check_sender(struct gate *gate, const zmq_msg_t *message);

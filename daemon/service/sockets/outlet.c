@@ -53,11 +53,9 @@ static bool selects(const char *prefix, size_t length, const char *topic)
 }
 
 /* XPUB tells of every subscription, as a byte 1 and the prefix; and with a byte 0, of a prefix's last end. */
-static void read_subscription(struct outlet *outlet)
+static void note_subscription(struct outlet *outlet, const char *notice, size_t size)
 {
     const struct outlet_options *options = &outlet->options;
-    char notice[SUBSCRIPTION_BYTES];
-    int size = zmq_recv(options->socket, notice, sizeof notice, ZMQ_DONTWAIT);
     if (size < 1 || size > SUBSCRIPTION_BYTES || (notice[0] != 0 && notice[0] != 1))
         return;
     uint64_t bit = UINT64_C(1) << (size - 1);
@@ -69,6 +67,17 @@ static void read_subscription(struct outlet *outlet)
         if (notice[0] && options->on_subscriber(options->listener, topic))
             send_last(outlet, channel);
     }
+}
+
+static void read_subscription(struct outlet *outlet)
+{
+    zmq_msg_t notice;
+    zmq_msg_init(&notice);
+    if (zmq_msg_recv(&notice, outlet->options.socket, ZMQ_DONTWAIT) >= 0) {
+        gate_check_sender(outlet->options.gate, &notice);
+        note_subscription(outlet, zmq_msg_data(&notice), zmq_msg_size(&notice));
+    }
+    zmq_msg_close(&notice);
 }
 
 static void *run(void *context)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "service/sockets/gate.h"
+
 enum { OUTLET_MAX_TOPICS = 8 };
 
 struct outlet;
@@ -14,6 +16,8 @@ struct outlet_options {
     void *context, *socket;
     int topic_count;
     const char *topics[OUTLET_MAX_TOPICS];
+
+    struct gate *gate; /* hears of each subscription */
 
     /* On the outlet's thread, for each new subscription to a topic. True sends its last message again. */
     bool (*on_subscriber)(void *listener, int topic);

@@ -20,3 +20,6 @@ void publisher_send_detections(struct publisher *publisher, struct kinectd_messa
 
 /* Deletes `status`. One thread at a time. */
 void publisher_send_status(struct publisher *publisher, cJSON *status);
+
+/* The last message of the topic `world`, for the caller to delete; NULL before the first. */
+cJSON *publisher_last_world(struct publisher *publisher);

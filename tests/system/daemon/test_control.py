@@ -13,6 +13,7 @@ from harness import DEADLINE_S, wait_until
 from taught_room import SMALL_ROOM, best, repeatable
 
 TINY_WALL = "simulator:wall,80x60"
+ORIGIN = {"position": [0, 0, 0], "orientation": [0, 0, 0, 1]}
 REFUSED = [
     (b"", "invalid"), (b"status", "invalid"), (b"[]", "invalid"), (b"{}", "invalid"),
     (b'{"command": "status"} x', "invalid"), (b'{"command": "\xff"}', "invalid"), (b"[" * 5000, "invalid"),
@@ -23,6 +24,11 @@ REFUSED = [
     ({"command": "seek", "seconds": -1}, "invalid"), ({"command": "seek", "seconds": "1"}, "invalid"),
     ({"command": "tilt", "degrees": 5}, "unsupported"), ({"command": "led", "colour": "red"}, "unsupported"),
     ({"command": "forget", "name": "mug"}, "not_found"), ({"command": "restore", "name": "mug"}, "not_found"),
+    ({"command": "rename", "name": "mug", "to": "cup"}, "not_found"),
+    ({"command": "versions", "name": "mug"}, "not_found"), ({"command": "hold", "seconds": 601}, "invalid"),
+    ({"command": "pose", "pose": {"position": [0, 0, 0], "orientation": [0, 0, 0, 0]}}, "invalid"),
+    ({"command": "pose", "pose": {**ORIGIN, "position": [0, 0, 1e300]}}, "invalid"),
+    ({"command": "pose", "pose": ORIGIN, "of": "base"}, "invalid"),
     ({"command": "learn", "name": "mug", "mode": "add"}, "not_found"),
     ({"command": "learn", "name": "mug", "mode": "merge"}, "invalid"),
     ({"command": "learn", "name": "mug", "box": {"x": 70, "y": 0, "width": 20, "height": 20}}, "invalid"),
@@ -90,6 +96,35 @@ def test_pause_step_seek_and_resume(sandbox, taught_room):
     assert sandbox.subscribe(daemon.frames, "frames.compact").receive()["frame"] == 3
     daemon.ask("resume")
     assert daemon.wait() == 0
+
+
+@pytest.mark.parametrize("part", [(), ("--end", 0.09)])
+def test_a_held_replay_stands_at_its_end_and_can_go_back(sandbox, taught_room, part):
+    last = 2 if part else 3
+    daemon = sandbox.daemon("--source", taught_room.scene, "--wait-for-subscriber", "--detectors", "none",
+                            *part)
+    daemon.ask("hold", seconds=600)
+    frames, statuses = sandbox.subscribe(daemon.frames, "frames.raw"), daemon.subscribe("status")
+    status = schemas.check("status", statuses.receive(where=lambda status: status["state"] == "ended"))
+    assert status["replay"]["ended"] and status["replay"]["paused"]
+    for seconds, number in (0.03, 1), (status["replay"]["duration_s"], last):
+        frames.drain(0.1)
+        daemon.ask("seek", seconds=seconds)
+        assert frames.receive(where=lambda message: message["frame"] == number)
+        assert daemon.status()["state"] == "paused"
+    daemon.ask("resume")
+    daemon.wait_status(lambda status: status["state"] == "ended")
+    daemon.ask("resume")
+    frames.receive(where=lambda message: message["frame"] == 0)
+    daemon.ask("hold", seconds=0)
+    assert daemon.wait() == 0
+
+
+def test_the_last_status_says_that_the_replay_ended(sandbox):
+    daemon = sandbox.daemon("--source", TINY_WALL, "--end", 0.1, "--wait-for-subscriber",
+                            "--detectors", "none")
+    subscriber = daemon.subscribe("")
+    assert daemon.wait() == 0 and subscriber.drain()[-1][1]["state"] == "ended"
 
 
 def test_a_loop_repeats_the_part_from_start_to_end(sandbox, taught_room):

@@ -1,14 +1,17 @@
 """The daemon among many subscribers, slow ones, and requests that make no sense."""
 
+import contextlib
 import json
 import random
+import resource
+import socket
 
 import pytest
 import zmq
 
 import schemas
 from client_rig import table_daemon
-from harness import DEADLINE_S, ROOT
+from harness import DEADLINE_S, ROOT, wait_until
 from kinect_rig import wait_frames
 
 import kinectd
@@ -138,3 +141,21 @@ def test_ten_thousand_random_requests_are_refused_while_the_stream_goes_on(sandb
     for seq in range(first["seq"] + 1, last_seq):
         assert subscriber.receive()["seq"] == seq
     assert daemon.ask("get") == settings
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("leaked", ["publish", "frames", "control"])
+def test_surplus_connections_are_turned_away_and_all_else_goes_on(sandbox, leaked):
+    daemon = sandbox.daemon("--source", "simulator:wall,80x60", "--detectors", "none", "--record-reserve", 0)
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (256, 256))
+    with contextlib.ExitStack() as links:
+        for _ in range(300):
+            links.enter_context(socket.socket(socket.AF_UNIX)).connect(f"{daemon.runtime_dir}/{leaked}")
+        assert "for lack of descriptors" in daemon.ctl("status").stdout
+        assert "turning connections away" in daemon.log
+        daemon.ctl("record", "start", "crowded")
+        daemon.ctl("snapshot", sandbox.folder / "crowded.png")
+        daemon.ctl("reload")
+        wait_until(lambda: json.loads(daemon.ctl("status", "--json").stdout)["recording"]["frames"] > 0)
+        assert " 0 dropped" in daemon.ctl("record", "stop").stdout
+    assert daemon.subscribe("status").receive()["damaged"] == []

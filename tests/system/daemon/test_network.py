@@ -123,6 +123,51 @@ def test_a_fed_daemon_waits_for_its_camera_and_outlasts_nonsense(sandbox):
         schemas.check("frame", sandbox.subscribe(camera.frames, topic).receive())
 
 
+def options_of(name):
+    public, secret = zmq.auth.load_certificate(f"{name}.key_secret")
+    server = zmq.auth.load_certificate("camera.key")[0]
+    return {"curve_serverkey": server, "curve_publickey": public, "curve_secretkey": secret}
+
+
+@pytest.mark.threads
+def test_a_withdrawn_key_loses_its_open_links_and_no_other_does(sandbox):
+    anywhere, listed = "tcp://127.0.0.1:*", sandbox.folder / "allowed.keys"
+    kept_keys = listed.read_text()
+    listed.write_text(kept_keys + (sandbox.folder / "stranger.key").read_text())
+    daemon = sandbox.daemon("--source", "simulator:wall,80x60", "--detectors", "none", "--frames", anywhere,
+                            "--control", anywhere, "--secure-publish", "--key", "camera.key_secret",
+                            "--client-keys", listed, publish=anywhere)
+    endpoints = daemon.status()["endpoints"]
+    # Those that stay never connect again, so a cut would silence them.
+    withdrawn, kept = ([sandbox.subscribe(endpoints[socket], **options_of(name), reconnect_ivl=interval_ms)
+                        for socket in ("publish", "frames")]
+                       for name, interval_ms in (("stranger", 100), ("laptop", -1)))
+    for subscriber in withdrawn + kept:
+        subscriber.receive()
+    with zmq.Context.instance().socket(zmq.DEALER) as used, zmq.Context.instance().socket(zmq.DEALER) as idle:
+        for control in used, idle:
+            for name, value in {**options_of("stranger"), "linger": 0, "immediate": 1}.items():
+                setattr(control, name, value)
+            control.connect(endpoints["control"])
+            assert control.poll(DEADLINE_S * 1000, zmq.POLLOUT)
+        used.send(b'{"command": "status"}')
+        assert used.poll(DEADLINE_S * 1000) and json.loads(used.recv())["ok"]
+
+        listed.write_text(kept_keys)
+        daemon.ask("reload")
+        for control in used, idle:
+            if control.poll(100, zmq.POLLOUT):
+                control.send(b'{"command": "set", "key": "min-score", "value": 0.9}', zmq.DONTWAIT)
+        now = daemon.status()
+        kept[0].receive(where=lambda status: status["uptime_s"] > now["uptime_s"] + 1)
+        kept[1].receive(where=lambda frame: frame["frame"] > now["capture"]["frames"] + 30)
+        assert not used.poll(0) and not idle.poll(0) and daemon.status()["min_score"] == 0.5
+    for _ in range(1000):
+        for got in filter(None, (subscriber.poll(0) for subscriber in withdrawn)):
+            assert got[1].get("uptime_s", 0) <= now["uptime_s"] + 0.1
+            assert got[1].get("frame", 0) <= now["capture"]["frames"] + 1
+
+
 def test_only_listed_keys_get_anything_over_tcp(sandbox):
     anywhere = "tcp://127.0.0.1:*"
     daemon = table_daemon(
@@ -139,14 +184,6 @@ def test_only_listed_keys_get_anything_over_tcp(sandbox):
         publish=anywhere,
     )
     endpoints = daemon.status()["endpoints"]
-
-    def options_of(name):
-        public, secret = zmq.auth.load_certificate(f"{name}.key_secret")
-        return {
-            "curve_serverkey": zmq.auth.load_certificate("camera.key")[0],
-            "curve_publickey": public,
-            "curve_secretkey": secret,
-        }
 
     outsiders = [
         sandbox.subscribe(endpoints[socket], **options)

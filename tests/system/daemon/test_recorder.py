@@ -1,15 +1,15 @@
 """The daemon as a recorder, and as the player of what it recorded."""
 
-import os
 import random
 import resource
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from emulator import film_of_scene, up_of_scene
-from harness import BUILD, json_lines, wait_until
+from harness import json_lines, poor_disk, wait_until
 from kinect_rig import Rig, stamp_s
 from stored import (
     assert_same_frames,
@@ -24,14 +24,6 @@ from stored import (
 )
 
 FRAMES = random_frames(30, 64, 48)
-
-
-def poor_disk(**switches):
-    return {
-        "LD_PRELOAD": str(BUILD / "tests/disk/libpoor_disk.so"),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-        **{f"POOR_DISK_{name.upper()}": str(value) for name, value in switches.items()},
-    }
 
 
 def player(sandbox, *options, env=None):
@@ -160,6 +152,51 @@ def test_only_overwrite_replaces_a_file(sandbox):
     assert info(sandbox, taken)["frames"] == len(FRAMES)
     taken.rename(taken.with_suffix(".002.mcap"))
     assert ".002.mcap already exists" in sandbox.refusal(*command, "--record-split", 1, "--overwrite")
+
+
+def test_no_input_is_ever_overwritten(sandbox):
+    last, alias = sandbox.folder / "last.mcap", sandbox.folder / "alias.mcap"
+    recording_of(sandbox, FRAMES[:2]).rename(last)
+    alias.symlink_to(last)
+    scene = write_scene(sandbox.new_path("scene"), FRAMES[:2])
+    for source, record in [(last, last), (alias, last), (last.with_suffix(""), scene / "../last.mcap"),
+                           (scene, scene / "scene_camera.json"), (last, sandbox.config)]:
+        sandbox.config.write_text(f"record = {record}\noverwrite = yes\n")
+        before = record.read_bytes()
+        daemon = sandbox.daemon("--source", source, "--detectors", "none", wait=False)
+        assert daemon.wait() == 2 and "also an input" in daemon.log and record.read_bytes() == before
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("verb", ["save", "stop"])
+def test_a_file_that_fails_after_the_reply_fails_its_job(sandbox, verb):
+    stall = sandbox.new_path("stall")
+    daemon = player(sandbox, "--loop", "--record-ring", 5, env=poor_disk(stall=stall))
+    if verb == "stop":
+        daemon.ask("record_start", name="late")
+    stall.touch()
+    frames = daemon.status()["capture"]["frames"]
+    daemon.wait_status(lambda status: status["capture"]["frames"] > frames + 14)
+    with ThreadPoolExecutor() as pool:
+        client = pool.submit(daemon.ctl, "record", verb, *["late"] * (verb == "save"), check=False)
+        daemon.wait_status(lambda status: status["jobs"])
+        resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (60_000, 60_000))
+        stall.unlink()
+        assert client.result().returncode == 1 and "incomplete" in client.result().stderr
+    assert daemon.status()["jobs"][0]["state"] == "failed"
+
+
+def test_an_empty_recording_leaves_no_file_and_a_killed_one_is_listed_as_unfinished(sandbox):
+    daemon = player(sandbox, "--loop", "--wait-for-subscriber")
+    daemon.ask("record_start", name="empty")
+    assert "nothing was recorded" in daemon.ctl("record", "stop").stdout
+    daemon.subscribe()
+    for name in "whole", "killed":
+        daemon.ask("record_start", name=name)
+        wait_recording(daemon, lambda recording: recording["frames"] > 0)
+        daemon.ctl("record", "stop") if name == "whole" else daemon.stop(signal.SIGKILL)
+    listed = player(sandbox, "--loop").ask("record_list")["recordings"]
+    assert {entry["name"]: entry["complete"] for entry in listed} == {"whole": True, "killed": False}
 
 
 @pytest.mark.heavy

@@ -136,6 +136,7 @@ def test_a_rejected_set_or_reload_changes_nothing(sandbox):
                        ("mount", "1,2")]:
         assert not schemas.check("reply", daemon.request("set", key=key, value=value))["ok"], key
     for text, cause in [("min-score = 0.9\nbogus = 1\n", "line 2"),
+                        ("labels = chiar\n", "'chiar' has no model"),
                         ("min-score = 0.9\nrecord-ring = 5\n", "restart")]:
         sandbox.config.write_text(text)
         assert cause in daemon.request("reload")["reason"]
@@ -151,3 +152,4 @@ def test_reload_reads_the_file_undoes_sets_and_keeps_flags(sandbox):
     daemon.process.send_signal(signal.SIGHUP)
     daemon.wait_status(lambda status: status["min_score"] == 0.9)
     assert (values(daemon)["loop"], values(daemon)["inpaint-reach"]) == ("no", "4")
+    assert "not reloaded" not in daemon.log

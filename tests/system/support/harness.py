@@ -41,6 +41,15 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def poor_disk(**switches):
+    """The environment that gives a program a small or slow disk; see tests/disk/poor_disk.c."""
+    return {
+        "LD_PRELOAD": str(BUILD / "tests/disk/libpoor_disk.so"),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        **{f"POOR_DISK_{name.upper()}": str(value) for name, value in switches.items()},
+    }
+
+
 class Subscriber:
     """Receives from a publish or frames endpoint. Keywords are socket options, such as conflate=1."""
 

@@ -33,9 +33,25 @@ struct command_line {
 /* For main threads. On --help it prints the help and exits with 0. */
 int options_parse(const struct command_line *line, int argc, char **argv, struct error *error);
 
+enum { SCAN_MAX_WORDS = 8 }; /* more than any command takes */
+
+struct scanned_words {
+    const char *list[SCAN_MAX_WORDS + 1]; /* ends with NULL */
+    int count;
+    bool wants_help;
+};
+
+/* The parts of options_parse, for a program with several commands and one table of options. */
+int options_scan(const struct command_option *options, int argc, char **argv, struct scanned_words *words,
+                 struct error *error);
+void option_print(const struct command_option *option);
+
 /* Reads one finite number from `least` to `most`, with nothing else but blanks. */
 int option_number(const char *text, double least, double most, double *number, struct error *error);
 int option_integer(const char *text, double least, double most, int *integer, struct error *error);
 
 /* Reads exactly `count` finite numbers that commas or blanks part, as in "X,Y,W,H". */
 int option_numbers(const char *text, int count, double *numbers, struct error *error);
+
+/* Refuses four numbers whose length is not 1, to within what two decimals can give. */
+int option_check_quaternion(const double quaternion[4], struct error *error);

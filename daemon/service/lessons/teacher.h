@@ -6,6 +6,9 @@
 #include "service/configuration.h"
 #include "service/jobs.h"
 
+/* The protocol's words, by enum lesson_mode. */
+extern const char *const LESSON_MODE_WORDS[LESSON_REPLACE + 1];
+
 struct lesson_order {
     char label[KINECTD_LABEL_BYTES];
     enum lesson_mode mode;
@@ -13,8 +16,9 @@ struct lesson_order {
     struct kinectd_box2d box;
 
     struct frame_slot *frames; /* closing it abandons the lesson */
+    struct player *player;
     struct configuration *configuration;
 };
 
-/* Its context is a lesson_order, which it frees. */
+/* Its context is a lesson_order, which it frees. While it gathers views, it takes the job's interrupts. */
 job_work teacher_give_lesson;
