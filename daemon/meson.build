@@ -15,6 +15,8 @@ endforeach
 levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   levels += {'avx2': ['-mavx2'], 'avx512': ['-mavx512bw', '-mavx512vl', '-mavx512dq', '-mavx512vnni']}
+else
+  levels += {'dotprod': ['-march=armv8.2-a+dotprod', '-DKERNELS_DOTPROD']}
 endif
 # Partial redundancy elimination puts branches into loops that were written without, and they stay scalar.
 kernel_flags = cc.get_supported_arguments('-fno-tree-pre')

@@ -2,7 +2,9 @@ test('kernels', executable('check_kernels', 'kernels/main.c', 'kernels/check_inp
                            'kernels/check_objects.c', 'kernels/check_products.c', dependencies: core),
      timeout: 300)
 
-foreach name : ['ablate_furniture', 'time_inpaint', 'time_replay']
+executable('ablate_furniture', 'bench/ablate_furniture.c', dependencies: core,
+           link_args: '-Wl,--wrap=voting_run,--wrap=refine_box,--wrap=exemplars_verify,--wrap=volume_fill')
+foreach name : ['time_inpaint', 'time_replay']
   executable(name, 'bench' / name + '.c', dependencies: lab)
 endforeach
 

@@ -1,5 +1,7 @@
 #include "base/cpu.h"
 
+#include <sys/auxv.h>
+
 enum cpu_level cpu_best_level(void)
 {
 #ifdef __x86_64__
@@ -8,6 +10,9 @@ enum cpu_level cpu_best_level(void)
         return CPU_AVX512;
     if (__builtin_cpu_supports("avx2"))
         return CPU_AVX2;
+#else
+    if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
+        return CPU_DOTPROD;
 #endif
     return CPU_BASELINE;
 }
@@ -17,7 +22,7 @@ const char *cpu_level_name(enum cpu_level level)
 #ifdef __x86_64__
     static const char *const names[CPU_LEVEL_COUNT] = {"reference", "sse2", "avx2", "avx512"};
 #else
-    static const char *const names[CPU_LEVEL_COUNT] = {"reference", "neon"};
+    static const char *const names[CPU_LEVEL_COUNT] = {"reference", "neon", "dotprod"};
 #endif
     return names[level];
 }

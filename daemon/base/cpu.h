@@ -9,8 +9,8 @@
 enum cpu_level { CPU_REFERENCE, CPU_BASELINE, CPU_AVX2, CPU_AVX512, CPU_LEVEL_COUNT };
 #define EACH_KERNEL_TABLE(prefix) prefix##_reference, prefix##_baseline, prefix##_avx2, prefix##_avx512
 #else
-enum cpu_level { CPU_REFERENCE, CPU_BASELINE, CPU_LEVEL_COUNT };
-#define EACH_KERNEL_TABLE(prefix) prefix##_reference, prefix##_baseline
+enum cpu_level { CPU_REFERENCE, CPU_BASELINE, CPU_DOTPROD, CPU_LEVEL_COUNT };
+#define EACH_KERNEL_TABLE(prefix) prefix##_reference, prefix##_baseline, prefix##_dotprod
 #endif
 
 /* Also defines NAME_kernels_for(level). */
@@ -24,5 +24,5 @@ enum cpu_level { CPU_REFERENCE, CPU_BASELINE, CPU_LEVEL_COUNT };
 /* Every level up to this one runs on this machine. */
 enum cpu_level cpu_best_level(void);
 
-/* "reference", then "sse2", "avx2" and "avx512" on x86-64, or "neon" on AArch64. */
+/* "reference", then "sse2", "avx2" and "avx512" on x86-64, or "neon" and "dotprod" on AArch64. */
 const char *cpu_level_name(enum cpu_level level);

@@ -1,4 +1,4 @@
-/* Minimises  sum_i importance_i * cross_entropy(target_i, logistic(w . x_i)) + sum_k ridge_k * w_k^2 / 2
+/* Minimises  sum_i cross_entropy(target_i, logistic(w . x_i)) + sum_k ridge_k * w_k^2 / 2
  * by Newton's method (iteratively reweighted least squares). A weight that may not be negative is held at 0
  * for as long as its gradient points below 0: a projected Newton method. */
 #include "base/logistic_regression.h"
@@ -17,12 +17,12 @@ static void add_derivatives(const struct regression_data *data, const float *wei
 {
     for (int row = 0; row < data->count; row++) {
         const float *inputs = data->inputs + (size_t)row * data->width;
-        float log_odds = 0, importance = data->importance ? data->importance[row] : 1;
+        float log_odds = 0;
         for (int i = 0; i < data->width; i++)
             log_odds += weights[i] * inputs[i];
-        double probability = logistic(log_odds), curvature = importance * probability * (1 - probability);
+        double probability = logistic(log_odds), curvature = probability * (1 - probability);
         for (int i = 0; i < data->width; i++) {
-            gradient[i] += importance * (probability - data->targets[row]) * inputs[i];
+            gradient[i] += (probability - data->targets[row]) * inputs[i];
             for (int j = 0; j <= i; j++)
                 hessian[i * data->width + j] += curvature * inputs[i] * inputs[j];
         }

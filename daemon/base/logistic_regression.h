@@ -5,9 +5,8 @@
 
 struct regression_data {
     int count, width;
-    const float *inputs;     /* `count` rows of `width`; a column of ones gives a bias */
-    const float *targets;    /* from 0 to 1 */
-    const float *importance; /* of each row; NULL for 1 */
+    const float *inputs;  /* `count` rows of `width`; a column of ones gives a bias */
+    const float *targets; /* from 0 to 1 */
 };
 
 struct regression_term {

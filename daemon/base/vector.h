@@ -15,6 +15,10 @@
 #define KERNEL_TABLE(name) name##_kernels_avx2
 #define X86(operation) _mm256_##operation
 #define NATIVE(vector) ((__m256i)(vector))
+#elif defined(                                                                                               \
+    KERNELS_DOTPROD) /* not the compiler's own macro, which a builder's -mcpu sets for every level */
+#define VECTOR_BYTES 16
+#define KERNEL_TABLE(name) name##_kernels_dotprod
 #else
 #define VECTOR_BYTES 16
 #define KERNEL_TABLE(name) name##_kernels_baseline
@@ -86,9 +90,28 @@ static inline f32v abs_f32(f32v a)
     return (f32v)((i32v)a & INT32_MAX);
 }
 
+/* If either is NaN, these give `b`. */
 static inline f32v max_f32(f32v a, f32v b)
 {
-    return select_f32(a > b, a, b);
+    return BY_MACHINE((f32v)X86(max_ps)(a, b), select_f32(a > b, a, b));
+}
+
+static inline f32v min_f32(f32v a, f32v b)
+{
+    return BY_MACHINE((f32v)X86(min_ps)(a, b), select_f32(a < b, a, b));
+}
+
+/* The lanes must not be NaN. */
+static inline float largest_f32(f32v a)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_reduce_max_ps(a);
+#else
+    for (int half = LANES_32 / 2; half > 0; half /= 2)
+        for (int lane = 0; lane < half; lane++)
+            a[lane] = a[lane] > a[lane + half] ? a[lane] : a[lane + half];
+    return a[0];
+#endif
 }
 
 static inline f32v to_f32(i32v a)
@@ -149,6 +172,8 @@ static inline i32v add_dot_quads(i32v sums, u8v a, i8v b)
 #elif defined(__x86_64__)
     return sums + dot_pairs((i16v)a & 0xff, (i16v)((u16v)b << 8) >> 8) +
            dot_pairs((i16v)a >> 8, (i16v)b >> 8);
+#elif defined(KERNELS_DOTPROD)
+    return vdotq_s32(sums, (i8v)a, b);
 #else
     i16v low = vmull_s8(vget_low_s8((i8v)a), vget_low_s8(b)), high = vmull_high_s8((i8v)a, b);
     return vpadalq_s16(sums, vpaddq_s16(low, high));

@@ -122,16 +122,31 @@ static int save(const struct request *request, const struct catalogue *catalogue
     return status;
 }
 
+/* Training that goes on with the same classes keeps the newest network beside the one that it makes: a
+ * snapshot ensemble. Any other has one network. */
+static struct network *network_to_train(const struct training_run *run, struct furniture_model *model)
+{
+    if (model->network_count > 1) {
+        network_destroy(model->networks[0]);
+        model->networks[0] = model->networks[--model->network_count];
+    }
+    if (run->start != FROM_SAME_CLASSES)
+        return model->networks[0];
+    struct network *copy = model->networks[model->network_count++] = network_create();
+    memcpy(copy->weights, model->networks[0]->weights, network_offset(NETWORK_LAYERS) * sizeof(float));
+    return copy;
+}
+
 static int run_training(const struct request *request, const struct training_run *run,
                         struct furniture_model *model, struct error *error)
 {
     name_classes(run->catalogue, model);
     interrupt_catch();
-    int status = train_network(run, model->network, error);
+    int status = train_network(run, network_to_train(run, model), error);
     if (status < 0)
         return status;
     if (run->start == FROM_SCRATCH)
-        train_basis(run, ALL_FEATURES, &model->basis);
+        train_basis(run, &model->basis);
     train_exemplars(run, model);
     struct class_metrics metrics[FURNITURE_MOST_CLASSES];
     calibrate_and_validate(run, model, metrics);

@@ -15,7 +15,8 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     fwrite(model, sizeof *model, 1, stdout);
-    fwrite(model->network, sizeof(float), network_offset(NETWORK_LAYERS), stdout);
+    for (int i = 0; i < model->network_count; i++)
+        fwrite(model->networks[i]->weights, sizeof(float), network_offset(NETWORK_LAYERS), stdout);
     for (int index = 0; index < model->class_count; index++)
         for (int i = 0; i < model->classes[index].exemplar_count; i++) {
             const struct exemplar *exemplar = &model->classes[index].exemplars[i];

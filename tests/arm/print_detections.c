@@ -113,7 +113,12 @@ static void *read_block(size_t bytes)
 static struct furniture_model *read_flat_model(void)
 {
     struct furniture_model *model = read_block(sizeof *model);
-    model->network = read_block(network_offset(NETWORK_LAYERS) * sizeof(float));
+    for (int i = 0; i < model->network_count; i++) {
+        model->networks[i] = network_create();
+        free(model->networks[i]->weights);
+        model->networks[i]->weights = read_block(network_offset(NETWORK_LAYERS) * sizeof(float));
+        network_quantise(model->networks[i]);
+    }
     for (int index = 0; index < model->class_count; index++)
         for (int i = 0; i < model->classes[index].exemplar_count; i++) {
             struct exemplar *exemplar = &model->classes[index].exemplars[i];

@@ -1,37 +1,78 @@
-/* Runs the furniture detector with parts left out, for bench_furniture.py. Prints, for each variant, a
- * message for each frame and then a line with its name and the count of windows that it scored. */
+/* ablate_furniture MODEL SCENE: runs the furniture detector with each stage left out in turn, for
+ * bench_furniture.py. For each frame and variant it prints the variant's name, a tab and a message.
+ *
+ * The linker's --wrap sends the detector's calls to the functions here, so the product has no switches. */
 #include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "formats/folders/scene_folder.h"
 #include "formats/models/furniture_file.h"
-#include "lab/train/run.h"
 #include "protocol/message_codec.h"
+#include "vision/furniture/boxes/refinement.h"
 #include "vision/furniture/cascade.h"
 
-enum { FIRST_STAGE_ALONE = SEARCH_WHOLE & ~SEARCH_SECOND_STAGE, AS_SHIPPED = 0, RETRAINING_VIEWS = 12000 };
-
-static const struct variant {
-    const char *name;
-    unsigned parts, features;
-} VARIANTS[] = {
-    {"whole", SEARCH_WHOLE, AS_SHIPPED},
-    {"no first stage", SEARCH_WHOLE & ~SEARCH_FIRST_STAGE, AS_SHIPPED},
-    {"no occlusion reasoning", SEARCH_WHOLE & ~SEARCH_OCCLUSION, AS_SHIPPED},
-    {"no second stage", FIRST_STAGE_ALONE, AS_SHIPPED},
-    {"no second stage, no occlusion reasoning", FIRST_STAGE_ALONE & ~SEARCH_OCCLUSION, AS_SHIPPED},
-    {"no second stage, jumping only", FIRST_STAGE_ALONE & ~SEARCH_LOCAL, AS_SHIPPED},
-    {"no second stage, local search only", FIRST_STAGE_ALONE & ~SEARCH_JUMPING, AS_SHIPPED},
-    {"no second stage, exhaustive", FIRST_STAGE_ALONE & ~SEARCH_JUMPING & ~SEARCH_LOCAL, AS_SHIPPED},
-    {"first stage retrained: point density", FIRST_STAGE_ALONE, 1 << FEATURE_DENSITY},
-    {"first stage retrained: 3D shape", FIRST_STAGE_ALONE, 1 << FEATURE_SHAPE},
-    {"first stage retrained: normals", FIRST_STAGE_ALONE, 1 << FEATURE_NORMALS},
-    {"first stage retrained: TSDF", FIRST_STAGE_ALONE, 1 << FEATURE_TSDF},
-    {"first stage retrained: all four", FIRST_STAGE_ALONE, ALL_FEATURES},
+enum variant {
+    WHOLE,
+    ONE_PASS,
+    NO_REFINEMENT,
+    NO_EXEMPLARS,
+    NO_OCCLUSION,
+    EXEMPLARS_ALONE,
+    FUSED,
+    VARIANT_COUNT
 };
 
+static const char *const NAMES[VARIANT_COUNT] = {
+    "whole",
+    "one network, no mirror image",
+    "no box refinement",
+    "no exemplars",
+    "no occlusion reasoning",
+    "scored by the exemplars alone",
+    "with earlier views",
+};
+
+static enum variant variant;
 static struct error error;
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+__typeof__(voting_run) __real_voting_run, __wrap_voting_run;
+__typeof__(refine_box) __real_refine_box, __wrap_refine_box;
+__typeof__(exemplars_verify) __real_exemplars_verify, __wrap_exemplars_verify;
+__typeof__(volume_fill) __real_volume_fill, __wrap_volume_fill;
+
+void __wrap_voting_run(struct voting *voting, const struct network *first, const struct network *second,
+                       const struct cells *cells)
+{
+    if (variant != ONE_PASS) {
+        __real_voting_run(voting, first, second, cells);
+        return;
+    }
+    kernel_map_build(voting->kernel_map, cells->places, cells->count);
+    const float *outputs =
+        inference_run(voting->inference, second, voting->kernel_map, cells->descriptors[0]);
+    for (int cell = 0; cell < cells->count; cell++)
+        vote_decode(outputs + cell * NETWORK_OUTPUTS, cells->means[cell], &voting->votes[cell]);
+}
+
+struct upright_box __wrap_refine_box(const struct cells *cells, const struct vote *votes, int class_id,
+                                     const struct upright_box *voted)
+{
+    return variant == NO_REFINEMENT ? *voted : __real_refine_box(cells, votes, class_id, voted);
+}
+
+struct verification __wrap_exemplars_verify(struct volume *volume, const struct exemplar *exemplars,
+                                            int count, const struct upright_box *box)
+{
+    return __real_exemplars_verify(volume, exemplars, variant == NO_EXEMPLARS ? 0 : count, box);
+}
+
+void __wrap_volume_fill(struct volume *volume, struct cell_region region, const struct upright_box *own)
+{
+    __real_volume_fill(volume, region, variant == NO_OCCLUSION ? NULL : own);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static void require(int status)
 {
@@ -43,76 +84,57 @@ static void require(int status)
 
 static void print_findings(int64_t frame_number, const struct findings *findings)
 {
-    struct kinectd_message message = {
+    static struct kinectd_message message;
+    message = (struct kinectd_message){
         .capture.frame = frame_number, .detector = KINECTD_FURNITURE, .count = findings->count};
     memcpy(message.detections, findings->detections, findings->count * sizeof *findings->detections);
-    for (const struct stage_time *stage = findings->stages; stage < findings->stages + findings->stage_count;
-         stage++) {
-        snprintf(message.stages[message.stage_count].name, KINECTD_STAGE_NAME_BYTES, "%s", stage->name);
-        message.stages[message.stage_count++].ms = stage->ms;
-        message.total_ms += stage->ms;
-    }
+    for (int i = 0; i < findings->stage_count; i++)
+        message.total_ms += findings->stages[i].ms;
     char *line = message_encode(&message);
-    puts(line);
+    printf("%s\t%s\n", NAMES[variant], line);
     free(line);
 }
 
-static void run_variant(const struct variant *variant, const struct furniture_model *model,
-                        const struct scene_folder *scene)
+static void run_variants(struct furniture_detector *detector, const struct furniture_model *model,
+                         const struct frame *frame)
 {
-    const struct search_options range = {0.4F, 8};
-    struct furniture_detector *detector = furniture_detector_create(cpu_best_level());
-    struct window_search *window_search = furniture_detector_cascade(detector)->window_search;
-    struct frame_pool *pool = frame_pool_create();
-    struct furniture_choice choices[FURNITURE_MOST_CLASSES];
-    for (int index = 0; index < model->class_count; index++)
-        choices[index] = (struct furniture_choice){model, index};
-    window_search->parts = variant->parts;
-    for (int index = 0; index < scene_folder_count(scene); index++) {
-        struct frame *frame;
-        struct findings findings;
-        require(scene_folder_read_depth(scene, index, pool, &frame, &error));
-        struct ground ground = ground_find(frame);
-        furniture_detect(detector, frame, &ground, choices, model->class_count, &range, NULL, &findings);
+    static struct findings findings;
+    struct furniture_model *unaided = memory_copy(model, 1, sizeof *model);
+    memset(unaided->score_weights, 0, sizeof unaided->score_weights);
+    unaided->score_weights[SCORE_EXEMPLAR] = 1;
+    struct ground ground = ground_find(frame);
+    for (variant = 0; variant < (frame->has_pose ? VARIANT_COUNT : FUSED); variant++) {
+        struct furniture_choice choices[FURNITURE_MOST_CLASSES];
+        for (int index = 0; index < model->class_count; index++)
+            choices[index] = (struct furniture_choice){variant == EXEMPLARS_ALONE ? unaided : model, index};
+        furniture_detect(detector, frame, &ground, choices, model->class_count,
+                         &(struct search_options){0.4F, 8}, variant == FUSED ? &frame->camera_to_world : NULL,
+                         &findings);
         print_findings(frame->number, &findings);
-        frame_release(&frame);
     }
-    printf("{\"variant\": \"%s\", \"windows\": %lld}\n", variant->name,
-           (long long)window_search->scored_count);
-    frame_pool_destroy(pool);
-    furniture_detector_destroy(detector);
+    free(unaided);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 3 && argc != 5) {
-        fputs("usage: ablate_furniture MODEL SCENE [MESHES TRAINING_ROOMS]\n", stderr);
+    if (argc != 3) {
+        fputs("usage: ablate_furniture MODEL SCENE\n", stderr);
         return EXIT_FAILURE;
     }
     struct furniture_model *model;
     struct scene_folder *scene;
-    struct catalogue *catalogue = NULL;
-    struct training_run run = {.seed = 1, .views = RETRAINING_VIEWS, .level = cpu_best_level()};
     require(furniture_file_read(argv[1], &model, &error));
     require(scene_folder_open(argv[2], NULL, &scene, &error));
-    if (argc == 5) {
-        require(catalogue_read(&(struct catalogue_options){"furniture", argv[3], "m", NULL, "desk"},
-                               &catalogue, &error));
-        require(background_read(argv[4], &(struct source_options){0}, catalogue, &run.background, &error));
-        run.catalogue = catalogue;
-        make_pseudo_labels(&run, model->network);
+    struct furniture_detector *detector = furniture_detector_create(cpu_best_level());
+    struct frame_pool *pool = frame_pool_create();
+    for (int index = 0; index < scene_folder_count(scene); index++) {
+        struct frame *frame;
+        require(scene_folder_read_depth(scene, index, pool, &frame, &error));
+        run_variants(detector, model, frame);
+        frame_release(&frame);
     }
-    for (const struct variant *variant = VARIANTS; variant < VARIANTS + COUNT_OF(VARIANTS); variant++) {
-        if (variant->features != AS_SHIPPED) {
-            if (!catalogue)
-                break;
-            train_basis(&run, variant->features, &model->basis);
-            train_exemplars(&run, model);
-        }
-        run_variant(variant, model, scene);
-    }
-    background_destroy(run.background);
-    catalogue_destroy(catalogue);
+    frame_pool_destroy(pool);
+    furniture_detector_destroy(detector);
     scene_folder_close(scene);
     furniture_model_destroy(model);
     return 0;

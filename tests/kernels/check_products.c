@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "check.h"
 #include "vision/furniture/products.h"
 
@@ -59,6 +61,42 @@ KERNEL_CHECK(products_correlate)
     struct check_output sums = make_sums(check, p.from_width * p.to_width);
     products_kernels_reference.correlate(p.pairs, p.from, p.from_width, to, p.to_width, sums.expected);
     products_kernels_for(check->level)->correlate(p.pairs, p.from, p.from_width, to, p.to_width, sums.actual);
+}
+
+static struct quantised_rows make_quantised(struct check *check, int width)
+{
+    struct quantised_rows rows = {width, check_input(check, MOST_ROWS * width, 1),
+                                  make_floats(check, MOST_ROWS)};
+    for (int i = 0; i < MOST_ROWS * width; i++)
+        rows.bytes[i] &= INT8_MAX;
+    return rows;
+}
+
+KERNEL_CHECK(products_multiply_bytes)
+{
+    struct product p = make_product(check);
+    struct quantised_rows from = make_quantised(check, PRODUCT_WIDTH_STEP * check_size(check, 3));
+    const int8_t *weights = check_input(check, from.width * p.to_width, 1);
+    struct check_output to = make_sums(check, MOST_ROWS * p.to_width);
+    products_kernels_reference.multiply_bytes(p.pairs, &from, weights, to.expected, p.to_width);
+    products_kernels_for(check->level)->multiply_bytes(p.pairs, &from, weights, to.actual, p.to_width);
+}
+
+KERNEL_CHECK(products_activate)
+{
+    int count = check_size(check, MOST_ROWS), width = PRODUCT_WIDTH_STEP * check_size(check, 3);
+    float *sums = make_floats(check, count * width);
+    sums[0] = NAN;
+    sums[1] = count % 2 ? INFINITY : 0;
+    const float *scales = make_floats(check, width), *biases = make_floats(check, width);
+    struct quantised_rows rows = make_quantised(check, width),
+                          *shortcut = random_below(&check->random, 2) ? &rows : NULL;
+    struct check_output bytes = check_output(check, count * width, 1), steps = make_sums(check, count);
+    products_kernels_reference.activate(sums, count, scales, biases, shortcut,
+                                        &(struct quantised_rows){width, bytes.expected, steps.expected});
+    products_kernels_for(check->level)
+        ->activate(sums, count, scales, biases, shortcut,
+                   &(struct quantised_rows){width, bytes.actual, steps.actual});
 }
 
 KERNEL_CHECK(products_score_windows)

@@ -1,7 +1,9 @@
-/* The manifest has `features`, the version of all that weights depend on, `classes`, `seed` and `views`.
+/* The manifest has `features`, the version of all that weights depend on, `classes`, `seed`, `views` and,
+ * if there are two, `networks`.
  * The members are little-endian:
  *     basis     struct basis
  *     network   the upper halves of the floats: all their low bytes, then all their high ones
+ *     network2  the same, for the second of an ensemble
  *     classes   the score's weights; then for each class its bias and a count of exemplars, each a
  *               struct exemplar_shape, its blocks and their weights */
 #include "formats/models/furniture_file.h"
@@ -14,7 +16,14 @@
 #include "protocol/text.h"
 #include "vision/furniture/model.h"
 
-enum { FEATURES_VERSION = 1, HALF_BITS = 16 };
+/* It must rise when the descriptors, the network's layers or the score's features change, and older models
+ * must then be migrated here or refused. test_furniture.py holds a stored model's detections fixed, and fails
+ * otherwise. */
+enum { FEATURES_VERSION = 1 };
+
+enum { HALF_BITS = 16 };
+
+static const char *const NETWORK_MEMBERS[FURNITURE_MOST_NETWORKS] = {"network", "network2"};
 
 #define LARGEST_NUMBER 1e6F
 
@@ -50,15 +59,20 @@ static bool take_basis(struct byte_cursor *cursor, struct furniture_model *model
     return take_floats(cursor, &model->basis, sizeof model->basis);
 }
 
+/* Into the model's last network. */
 static bool take_network(struct byte_cursor *cursor, struct furniture_model *model)
 {
+    struct network *network = model->networks[model->network_count - 1];
     size_t count = network_offset(NETWORK_LAYERS);
     struct span halves = take_span(cursor, 2 * count);
     for (size_t i = 0; i < count && !cursor->overrun; i++) {
         uint32_t bits = (uint32_t)(halves.bytes[count + i] << CHAR_BIT | halves.bytes[i]) << HALF_BITS;
-        memcpy(&model->network[i], &bits, sizeof bits);
+        memcpy(&network->weights[i], &bits, sizeof bits);
     }
-    return !cursor->overrun && are_sane(model->network, count * sizeof(float));
+    if (cursor->overrun || !are_sane(network->weights, count * sizeof(float)))
+        return false;
+    network_quantise(network);
+    return true;
 }
 
 static bool is_between(int value, int least, int most)
@@ -70,7 +84,7 @@ static bool is_sound(const struct exemplar_shape *shape)
 {
     const int32_t places[] = {shape->left, shape->right, shape->back, shape->front};
     for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (!is_between(places[i], -VOLUME_MOST_ACROSS, 2 * VOLUME_MOST_ACROSS))
+        if (!is_between(places[i], -2 * CELLS_ACROSS, 3 * CELLS_ACROSS))
             return false;
     return is_between(shape->width, 1, EXEMPLAR_MOST_ACROSS) &&
            is_between(shape->length, 1, EXEMPLAR_MOST_ACROSS) &&
@@ -126,6 +140,21 @@ static int read_member(struct model_archive *archive, const char *name, member_r
     return status;
 }
 
+static int read_networks(struct model_archive *archive, struct furniture_model *model, struct error *error)
+{
+    const cJSON *manifest = model_archive_manifest(archive);
+    int count = 1, status = 0;
+    if (cJSON_HasObjectItem(manifest, "networks") &&
+        (status = json_get_int(manifest, "networks", 1, FURNITURE_MOST_NETWORKS, &count, error)) < 0)
+        error_prefix(error, "%s", model_archive_path(archive));
+    for (int i = 0; i < min_int(count, FURNITURE_MOST_NETWORKS) && status == 0; i++) {
+        if (i == model->network_count)
+            model->networks[model->network_count++] = network_create();
+        status = read_member(archive, NETWORK_MEMBERS[i], take_network, model, error);
+    }
+    return status;
+}
+
 static int read_manifest(const struct model_archive *archive, struct furniture_model *model,
                          struct error *error)
 {
@@ -162,7 +191,7 @@ int furniture_file_read(const char *path, struct furniture_model **model, struct
     if ((status = read_manifest(archive, read, error)) < 0)
         error_prefix(error, "%s", path);
     if (status == 0 && (status = read_member(archive, "basis", take_basis, read, error)) == 0 &&
-        (status = read_member(archive, "network", take_network, read, error)) == 0)
+        (status = read_networks(archive, read, error)) == 0)
         status = read_member(archive, "classes", take_classes, read, error);
     model_archive_close(archive);
     if (status < 0)
@@ -172,14 +201,14 @@ int furniture_file_read(const char *path, struct furniture_model **model, struct
     return status;
 }
 
-static struct byte_buffer put_network(const struct furniture_model *model)
+static struct byte_buffer put_network(const struct network *network)
 {
     size_t count = network_offset(NETWORK_LAYERS);
     struct byte_buffer buffer = {0};
     uint8_t *halves = buffer_extend(&buffer, 2 * count);
     for (size_t i = 0; i < count; i++) {
         uint32_t bits;
-        memcpy(&bits, &model->network[i], sizeof bits);
+        memcpy(&bits, &network->weights[i], sizeof bits);
         bits = (bits + (1 << (HALF_BITS - 1))) >> HALF_BITS;
         halves[i] = (uint8_t)bits;
         halves[count + i] = bits >> CHAR_BIT;
@@ -212,22 +241,30 @@ int furniture_file_write(const char *path, const char *label, const struct furni
     json_add_integer(fields, "features", FEATURES_VERSION);
     json_add_integer(fields, "seed", origin->seed);
     json_add_integer(fields, "views", origin->views);
+    if (model->network_count > 1)
+        json_add_integer(fields, "networks", model->network_count);
     cJSON *labels = cJSON_AddArrayToObject(fields, "classes");
     for (int index = 0; index < model->class_count; index++)
         json_add_text(labels, NULL, model->classes[index].label);
 
-    struct byte_buffer network = put_network(model), classes = put_classes(model), members = {0};
-    const struct model_member weights[] = {{"basis", &model->basis, sizeof model->basis, false},
-                                           {"network", network.bytes, network.size, false},
-                                           {"classes", classes.bytes, classes.size, false}};
-    buffer_put(&members, weights, sizeof weights);
+    struct byte_buffer networks[FURNITURE_MOST_NETWORKS] = {0}, classes = put_classes(model), members = {0};
+    *BUFFER_APPEND(&members, struct model_member) =
+        (struct model_member){"basis", &model->basis, sizeof model->basis, false};
+    for (int i = 0; i < model->network_count; i++) {
+        networks[i] = put_network(model->networks[i]);
+        *BUFFER_APPEND(&members, struct model_member) =
+            (struct model_member){NETWORK_MEMBERS[i], networks[i].bytes, networks[i].size, false};
+    }
+    *BUFFER_APPEND(&members, struct model_member) =
+        (struct model_member){"classes", classes.bytes, classes.size, false};
     buffer_put(&members, origin->meshes, origin->mesh_count * sizeof *origin->meshes);
     struct model_contents contents = {MODEL_FURNITURE, label, fields,
                                       BUFFER_ITEMS(&members, struct model_member),
                                       BUFFER_COUNT(&members, struct model_member)};
     int status = model_archive_write(path, &contents, FILE_REPLACE_EXISTING, error);
     free(members.bytes);
-    free(network.bytes);
+    for (int i = 0; i < model->network_count; i++)
+        free(networks[i].bytes);
     free(classes.bytes);
     cJSON_Delete(fields);
     return status;

@@ -1,107 +1,113 @@
-/* The closing self-test, on rooms that training never saw. Logistic regression on its answers turns evidence
- * into the chance that a detection is right. */
+/* Calibration and the closing self-test, on rooms that training never saw. Logistic regression turns a
+ * proposal's features into the chance that its box overlaps a true one by 0.25.
+ *
+ * Against a rendered box that is known exactly. A pseudo-label is itself off from the truth, and shares the
+ * network's mistakes, so a box that matches one is right only with a chance that grows with their overlap. */
 #include "base/logistic_regression.h"
 #include "formats/bytes.h"
+#include "lab/eval/ranking.h"
 #include "lab/interrupt.h"
 #include "lab/progress.h"
 #include "lab/train/run.h"
 #include "vision/furniture/cascade.h"
 
 enum {
-    TRAINING_VIEWS_TO_ONE = 20,
+    TRAINING_VIEWS_TO_ONE = 20, /* of validation */
     LEAST_VIEWS = 24,
     MOST_VIEWS = 400,
-    LEAST_INSTANCE_CELLS = 15, /* less of an instance is too little to report */
-    UNKNOWNS = SCORE_FEATURE_COUNT + 1 +
-               FURNITURE_MOST_CLASSES, /* the weights, a shared bias and each class's own */
-
+    LEAST_INSTANCE_CELLS = 8, /* less of an instance is too little to report */
+    /* The regression's columns: the features, a shared bias, and each class's own. */
+    SHARED_BIAS = SCORE_FEATURE_COUNT,
+    CLASS_BIASES,
+    COLUMNS = CLASS_BIASES + FURNITURE_MOST_CLASSES,
 };
 
-#define RIGHT_OVERLAP 0.25F
-/* The boxes of labelled rooms are the network's own work and share its mistakes, so the odds are halved. */
-#define PSEUDO_LABEL_BIAS 0.7F
+#define RIGHT_IOU 0.25F
+/* With a pseudo-label: the overlaps at which a box begins to be right, and at which it surely is. */
+#define DOUBTFUL_IOU 0.2F
+#define SURE_IOU 0.5F
 #define RIDGE 1.0
 #define CLASS_RIDGE 4.0
+#define THRESHOLD 0.5
 
 struct example {
     int class_index;
-    bool is_right;
-    float features[SCORE_FEATURE_COUNT], log_odds;
+    float features[SCORE_FEATURE_COUNT];
+    float iou; /* with the instance that it was matched to */
+    bool is_on_pseudo_label;
 };
 
-/* Verdicts come best supported first, and each instance goes to the first that is on it. */
-static void match_sample(const struct sample *sample, struct cascade *cascade, struct furniture_choice choice,
+/* Boxes come best supported first, and each takes the free instance that it overlaps most. */
+static void match_sample(const struct sample *sample, struct cascade *cascade, int class_index,
                          struct byte_buffer *examples, struct class_metrics *metrics)
 {
     const struct instances *instances = &sample->room.instances;
-    bool is_open[ROOM_MOST_INSTANCES];
+    bool is_free[ROOM_MOST_INSTANCES];
     for (int i = 0; i < instances->count; i++) {
-        is_open[i] = instances->items[i].class_id == choice.index + 1 &&
+        is_free[i] = instances->items[i].class_id == class_index + 1 &&
                      sample->instance_cells[i] >= LEAST_INSTANCE_CELLS;
-        metrics->instance_count += is_open[i];
+        metrics->instance_count += is_free[i];
     }
-    struct scored_box scored[CASCADE_MOST_BOXES];
-    int count = cascade_find(cascade, choice, scored);
-    for (const struct scored_box *scored_box = scored; scored_box < scored + count; scored_box++) {
-        struct example example = {.class_index = choice.index};
-        memcpy(example.features, scored_box->features, sizeof example.features);
-        for (int i = 0; i < instances->count && !example.is_right; i++)
-            if (is_open[i] && upright_iou(&instances->items[i].box, &scored_box->box) >= RIGHT_OVERLAP) {
-                example.is_right = true;
-                is_open[i] = false;
-            }
+    struct scored_box boxes[MOST_PROPOSALS];
+    int count = cascade_find(cascade, class_index, boxes);
+    for (const struct scored_box *found = boxes; found < boxes + count; found++) {
+        struct example example = {.class_index = class_index};
+        memcpy(example.features, found->features, sizeof example.features);
+        int best = 0;
+        for (int i = 0; i < instances->count; i++) {
+            float iou = is_free[i] ? upright_iou(&instances->items[i].box, &found->box) : 0;
+            best = iou > example.iou ? i : best;
+            example.iou = max_float(example.iou, iou);
+        }
+        example.is_on_pseudo_label = example.iou > 0 && instances->items[best].is_pseudo_label;
+        if (example.iou >= RIGHT_IOU)
+            is_free[best] = false;
         *BUFFER_APPEND(examples, struct example) = example;
     }
 }
 
-static void calibrate(struct example *examples, int count, float pseudo_label_bias,
-                      struct furniture_model *model)
+static float chance_of_right(const struct example *example)
 {
-    float(*inputs)[UNKNOWNS] = memory_allocate(count, sizeof *inputs), *targets = NEW(float, count),
-    unknowns[UNKNOWNS];
-    struct regression_term terms[UNKNOWNS];
-    for (int i = 0; i < UNKNOWNS; i++)
-        terms[i] = (struct regression_term){.ridge = i > SCORE_FEATURE_COUNT ? CLASS_RIDGE : RIDGE};
+    if (!example->is_on_pseudo_label)
+        return example->iou >= RIGHT_IOU;
+    return clamp_float((example->iou - DOUBTFUL_IOU) / (SURE_IOU - DOUBTFUL_IOU), 0, 1);
+}
+
+static void calibrate(const struct example *examples, int count, struct furniture_model *model)
+{
+    float(*inputs)[COLUMNS] = memory_allocate(count, sizeof *inputs), *targets = NEW(float, count);
+    struct regression_term terms[COLUMNS];
+    for (int i = 0; i < COLUMNS; i++)
+        terms[i] = (struct regression_term){i >= CLASS_BIASES ? CLASS_RIDGE : RIDGE, i == SCORE_EXEMPLAR};
     for (int i = 0; i < count; i++) {
         memcpy(inputs[i], examples[i].features, sizeof examples[i].features);
-        inputs[i][SCORE_FEATURE_COUNT] = inputs[i][SCORE_FEATURE_COUNT + 1 + examples[i].class_index] = 1;
-        targets[i] = examples[i].is_right;
+        inputs[i][SHARED_BIAS] = inputs[i][CLASS_BIASES + examples[i].class_index] = 1;
+        targets[i] = chance_of_right(&examples[i]);
     }
-    logistic_regression_fit(&(struct regression_data){count, UNKNOWNS, inputs[0], targets, NULL}, terms,
-                            unknowns);
+    float weights[COLUMNS];
+    logistic_regression_fit(&(struct regression_data){count, COLUMNS, inputs[0], targets}, terms, weights);
+    memcpy(model->score_weights, weights, sizeof model->score_weights);
+    for (int index = 0; index < model->class_count; index++)
+        model->classes[index].bias = weights[SHARED_BIAS] + weights[CLASS_BIASES + index];
     free(inputs);
     free(targets);
-    for (int i = 0; i < SCORE_FEATURE_COUNT; i++)
-        model->score_weights[i] = unknowns[i];
-    for (int index = 0; index < model->class_count; index++)
-        model->classes[index].bias =
-            unknowns[SCORE_FEATURE_COUNT] + unknowns[SCORE_FEATURE_COUNT + 1 + index] - pseudo_label_bias;
-    for (int i = 0; i < count; i++)
-        examples[i].log_odds =
-            cascade_log_odds((struct furniture_choice){model, examples[i].class_index}, examples[i].features);
 }
 
-static int likelier_first(const void *a, const void *b)
-{
-    const struct example *first = a, *second = b;
-    return (first->log_odds < second->log_odds) - (first->log_odds > second->log_odds);
-}
-
-static void measure_class(const struct example *examples, int count, int class_index,
+static void measure_class(const struct example *examples, int count, struct furniture_choice choice,
                           struct class_metrics *metrics)
 {
-    float given = 0, right = 0, per_instance = 1.0F / max_int(metrics->instance_count, 1);
-    for (const struct example *example = examples; example < examples + count; example++) {
-        if (example->class_index != class_index)
-            continue;
-        given++;
-        right += example->is_right;
-        metrics->average_precision += example->is_right * right / given * per_instance;
-        if (example->log_odds >= 0) {
-            metrics->precision = right / given;
-            metrics->recall = right * per_instance;
-        }
-    }
+    struct outcome *outcomes = NEW(struct outcome, count);
+    size_t own = 0, positives = max_int(metrics->instance_count, 1);
+    for (const struct example *example = examples; example < examples + count; example++)
+        if (example->class_index == choice.index)
+            outcomes[own++] =
+                (struct outcome){cascade_score(choice, example->features), example->iou >= RIGHT_IOU};
+    ranking_sort(outcomes, own);
+    struct operating_point point = ranking_at_threshold(outcomes, own, THRESHOLD);
+    metrics->average_precision = (float)ranking_average_precision(outcomes, own, positives);
+    metrics->precision = point.right > 0 ? (float)point.right / (float)(point.right + point.wrong) : 0;
+    metrics->recall = (float)point.right / (float)positives;
+    free(outcomes);
 }
 
 void calibrate_and_validate(const struct training_run *run, struct furniture_model *model,
@@ -116,21 +122,20 @@ void calibrate_and_validate(const struct training_run *run, struct furniture_mod
     for (int number = 0; number < view_count && !interrupt_arrived(); number++) {
         struct random random = random_for(run->seed, USE_VALIDATION, number);
         sample_for_validation(sample, run->background, number, &random);
-        cascade_start(cascade, sample->cells);
+        cascade_vote(cascade, sample->cells, model);
         for (int index = 0; index < model->class_count; index++)
-            match_sample(sample, cascade, (struct furniture_choice){model, index}, &buffer, &metrics[index]);
+            match_sample(sample, cascade, index, &buffer, &metrics[index]);
         progress_update(&progress, number + 1);
     }
     progress_clear(&progress);
-    struct example *examples = BUFFER_ITEMS(&buffer, struct example);
+    const struct example *examples = BUFFER_ITEMS(&buffer, struct example);
     int count = BUFFER_COUNT(&buffer, struct example);
     if (count > 0) {
-        calibrate(examples, count, run->background->is_labelled ? PSEUDO_LABEL_BIAS : 0, model);
-        qsort(examples, count, sizeof *examples, likelier_first);
+        calibrate(examples, count, model);
         for (int index = 0; index < model->class_count; index++)
-            measure_class(examples, count, index, &metrics[index]);
+            measure_class(examples, count, (struct furniture_choice){model, index}, &metrics[index]);
     }
-    free(examples);
+    free(buffer.bytes);
     cascade_destroy(cascade);
     sample_destroy(sample);
 }

@@ -27,13 +27,13 @@ struct training_run {
 
 /* Trains the network, from the checkpoint if that is of this run. After SIGINT or SIGTERM it saves the
  * checkpoint and fails with -EINTR. */
-int train_network(const struct training_run *run, float *weights, struct error *error);
+int train_network(const struct training_run *run, struct network *network, struct error *error);
 
 /* Gives the labelled pixels of real rooms their boxes, with the help of a network. */
-void make_pseudo_labels(const struct training_run *run, const float *weights);
+void make_pseudo_labels(const struct training_run *run, const struct network *network);
 
-/* Learns the codebooks and the projection for the features that have their bits set. */
-void train_basis(const struct training_run *run, unsigned features, struct basis *basis);
+/* Learns the codebooks and the projection of the exemplars' features. */
+void train_basis(const struct training_run *run, struct basis *basis);
 
 /* Replaces the exemplars of all the model's classes. */
 void train_exemplars(const struct training_run *run, struct furniture_model *model);

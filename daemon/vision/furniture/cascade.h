@@ -1,10 +1,8 @@
-/* Both stages over one frame's cells: windows propose, votes settle the boxes, and the evidence of both makes
- * the score. */
+/* From cells to scored boxes. */
 #pragma once
 
+#include "vision/furniture/boxes/mean_shift.h"
 #include "vision/furniture/model.h"
-
-enum { CASCADE_MOST_BOXES = WINDOWS_MOST };
 
 struct scored_box {
     struct upright_box box;
@@ -12,28 +10,22 @@ struct scored_box {
     float score;
 };
 
-enum cascade_stage { STAGE_WINDOWS, STAGE_VOTES, STAGE_COUNT };
-
 /* For one thread at a time. */
 struct cascade {
-    struct window_search *window_search; /* its `parts` choose what runs */
-    struct vote_network *vote_network;
+    struct voting *voting;
     struct mean_shift *mean_shift;
-    struct cells *cells;
-    const struct furniture_model *model; /* that the volume and the votes come from */
-    double stage_ms[STAGE_COUNT];        /* since cascade_start */
+    struct volume *volume;
+    const struct cells *cells;
+    const struct furniture_model *model;
 };
 
 struct cascade *cascade_create(enum cpu_level level);
 void cascade_destroy(struct cascade *cascade);
 
-void cascade_start(struct cascade *cascade, struct cells *cells);
+/* Runs the model's networks, whose votes all of its classes share. Both must outlive their use. */
+void cascade_vote(struct cascade *cascade, const struct cells *cells, const struct furniture_model *model);
 
-/* Returns how many boxes it wrote. Classes of one model share most of the work, if asked for in a row. */
-int cascade_find(struct cascade *cascade, struct furniture_choice choice,
-                 struct scored_box scored[CASCADE_MOST_BOXES]);
+/* The boxes of one of its classes, best supported first. Returns how many. */
+int cascade_find(struct cascade *cascade, int class_index, struct scored_box boxes[MOST_PROPOSALS]);
 
-float cascade_log_odds(struct furniture_choice choice, const float features[SCORE_FEATURE_COUNT]);
-
-/* The cascade within a detector, so that a benchmark can leave parts out. */
-struct cascade *furniture_detector_cascade(struct furniture_detector *detector);
+float cascade_score(struct furniture_choice choice, const float features[SCORE_FEATURE_COUNT]);

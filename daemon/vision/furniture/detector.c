@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/ranking.h"
 #include "vision/furniture/cascade.h"
+#include "vision/furniture/cells/cell_map.h"
 
 #define VISIBLE_MARGIN_M 0.06F
 #define VISIBLE_PROBABILITY 0.3F
@@ -17,10 +19,16 @@ struct pixel_bounds {
 struct furniture_detector {
     struct cascade *cascade;
     struct cells *cells;
+    struct cell_map *map;
     int step;
     struct thin_depth depth;
     uint16_t depth_mm[CELLS_MOST_PIXELS];
+    int seen_count; /* the cells of this frame, which come before those of the map */
     struct pixel_bounds cell_pixels[CELLS_MOST];
+
+    int count;
+    struct ranked order[KINECTD_MAX_DETECTIONS];
+    struct kinectd_detection detections[KINECTD_MAX_DETECTIONS];
 };
 
 struct furniture_detector *furniture_detector_create(enum cpu_level level)
@@ -28,6 +36,7 @@ struct furniture_detector *furniture_detector_create(enum cpu_level level)
     struct furniture_detector *detector = NEW(struct furniture_detector, 1);
     detector->cascade = cascade_create(level);
     detector->cells = cells_create();
+    detector->map = cell_map_create();
     detector->depth.depth_mm = detector->depth_mm;
     return detector;
 }
@@ -38,12 +47,8 @@ void furniture_detector_destroy(struct furniture_detector *detector)
         return;
     cascade_destroy(detector->cascade);
     cells_destroy(detector->cells);
+    cell_map_destroy(detector->map);
     free(detector);
-}
-
-struct cascade *furniture_detector_cascade(struct furniture_detector *detector)
-{
-    return detector->cascade;
 }
 
 static inline void widen(struct pixel_bounds *bounds, struct pixel_bounds part)
@@ -55,7 +60,8 @@ static inline void widen(struct pixel_bounds *bounds, struct pixel_bounds part)
 static void bound_cells(struct furniture_detector *detector)
 {
     const int32_t *cell = detector->cells->pixel_cells;
-    for (int i = 0; i < detector->cells->count; i++)
+    detector->seen_count = detector->cells->count;
+    for (int i = 0; i < detector->seen_count; i++)
         detector->cell_pixels[i] = NO_PIXELS;
     for (int y = 0; y < detector->depth.camera.height; y++)
         for (int x = 0; x < detector->depth.camera.width; x++, cell++)
@@ -69,11 +75,11 @@ static struct kinectd_box2d visible_part(const struct furniture_detector *detect
 {
     struct upright_bounds bounds = upright_bounds(box, VISIBLE_MARGIN_M);
     struct pixel_bounds own = NO_PIXELS, all = NO_PIXELS;
-    for (int cell = 0; cell < detector->cells->count; cell++) {
+    for (int cell = 0; cell < detector->seen_count; cell++) {
         if (!upright_holds(&bounds, detector->cells->means[cell]))
             continue;
         widen(&all, detector->cell_pixels[cell]);
-        if (detector->cascade->vote_network->votes[cell].probabilities[class_id] > VISIBLE_PROBABILITY)
+        if (detector->cascade->voting->votes[cell].probabilities[class_id] > VISIBLE_PROBABILITY)
             widen(&own, detector->cell_pixels[cell]);
     }
     struct pixel_bounds seen = own.right >= 0 ? own : all;
@@ -82,24 +88,24 @@ static struct kinectd_box2d visible_part(const struct furniture_detector *detect
                                   (seen.bottom + 1 - seen.top) * step};
 }
 
-/* Keeps the findings best first, and drops the worst when they are full. */
-static void report(const struct furniture_detector *detector, struct furniture_choice choice,
-                   const struct scored_box *scored_box, struct findings *findings)
+/* Keeps the best boxes of which some part is in view. */
+static void offer(struct furniture_detector *detector, struct furniture_choice choice,
+                  const struct scored_box *found)
 {
-    int place = findings->count;
-    while (place > 0 && findings->detections[place - 1].score < scored_box->score)
-        place--;
-    struct kinectd_detection detection = {
-        .score = scored_box->score, .box2d = visible_part(detector, &scored_box->box, choice.index + 1)};
-    if (place == KINECTD_MAX_DETECTIONS || detection.box2d.width <= 0 || isnan(detection.score))
+    const bool is_full = detector->count == KINECTD_MAX_DETECTIONS;
+    const struct ranked worst = detector->order[KINECTD_MAX_DETECTIONS - 1];
+    if (isnan(found->score) || (is_full && worst.cost <= -found->score))
+        return;
+    struct kinectd_detection detection = {.score = found->score,
+                                          .box2d = visible_part(detector, &found->box, choice.index + 1)};
+    if (detection.box2d.width <= 0)
         return;
     memcpy(detection.label, choice.model->classes[choice.index].label, sizeof detection.label);
-    detection.box3d = box3d_at(pose_compose(detector->cells->room.to_camera, upright_pose(&scored_box->box)),
-                               upright_size_m(&scored_box->box));
-    findings->count = min_int(findings->count + 1, KINECTD_MAX_DETECTIONS);
-    memmove(&findings->detections[place + 1], &findings->detections[place],
-            (findings->count - 1 - place) * sizeof detection);
-    findings->detections[place] = detection;
+    detection.box3d = box3d_at(pose_compose(detector->cells->room.to_camera, upright_pose(&found->box)),
+                               upright_size_m(&found->box));
+    struct ranked entry = {-found->score, is_full ? worst.item : detector->count};
+    detector->detections[entry.item] = detection;
+    detector->count = ranking_insert(detector->order, detector->count, KINECTD_MAX_DETECTIONS, entry);
 }
 
 static bool is_first_of_model(const struct furniture_choice *choices, int index)
@@ -112,19 +118,20 @@ static bool is_first_of_model(const struct furniture_choice *choices, int index)
 
 /* For the choices that have the first one's model. */
 static void search_model(struct furniture_detector *detector, const struct furniture_choice *choices,
-                         int choice_count, struct findings *findings)
+                         int choice_count)
 {
     for (const struct furniture_choice *choice = choices; choice < choices + choice_count; choice++) {
-        struct scored_box scored[CASCADE_MOST_BOXES];
-        int count = choice->model == choices->model ? cascade_find(detector->cascade, *choice, scored) : 0;
+        struct scored_box boxes[MOST_PROPOSALS];
+        int count =
+            choice->model == choices->model ? cascade_find(detector->cascade, choice->index, boxes) : 0;
         for (int i = 0; i < count; i++)
-            report(detector, *choice, &scored[i], findings);
+            offer(detector, *choice, &boxes[i]);
     }
 }
 
 void furniture_detector_forget(struct furniture_detector *detector)
 {
-    (void)detector;
+    cell_map_clear(detector->map);
 }
 
 void furniture_detect(struct furniture_detector *detector, const struct frame *frame,
@@ -132,24 +139,31 @@ void furniture_detect(struct furniture_detector *detector, const struct frame *f
                       const struct search_options *options, const struct pose *camera_to_world,
                       struct findings *findings)
 {
-    (void)camera_to_world;
     int64_t mark_ns = clock_steady_ns();
-    findings->count = findings->stage_count = 0;
+    findings->count = findings->stage_count = detector->count = 0;
     if (!ground->has_up)
         return;
-    struct room_frame room = room_frame_on(ground);
+    struct room_frame room =
+        camera_to_world ? cell_map_place_view(detector->map, ground, camera_to_world) : room_frame_on(ground);
     detector->step = thinning_step(&frame->camera, CELLS_FOCAL_PX, CELLS_MOST_PIXELS);
     thinning_apply(frame, detector->step, &detector->depth);
     cells_describe(detector->cells, &detector->depth, &room, options);
     bound_cells(detector);
+    if (camera_to_world)
+        cell_map_fuse(detector->map, detector->cells);
     findings_end_stage(findings, "features", &mark_ns);
 
-    cascade_start(detector->cascade, detector->cells);
-    for (int i = 0; i < choice_count; i++)
-        if (is_first_of_model(choices, i))
-            search_model(detector, choices + i, choice_count - i, findings);
-    findings->stages[findings->stage_count++] =
-        (struct stage_time){"match", detector->cascade->stage_ms[STAGE_WINDOWS]};
-    findings->stages[findings->stage_count++] =
-        (struct stage_time){"verify", detector->cascade->stage_ms[STAGE_VOTES]};
+    struct stage_time match = {"match", 0}, verify = {"verify", 0};
+    for (int i = 0; i < choice_count; i++) {
+        if (!is_first_of_model(choices, i))
+            continue;
+        cascade_vote(detector->cascade, detector->cells, choices[i].model);
+        match.ms += clock_lap_ms(&mark_ns);
+        search_model(detector, choices + i, choice_count - i);
+        verify.ms += clock_lap_ms(&mark_ns);
+    }
+    findings->stages[findings->stage_count++] = match;
+    findings->stages[findings->stage_count++] = verify;
+    for (; findings->count < detector->count; findings->count++)
+        findings->detections[findings->count] = detector->detections[detector->order[findings->count].item];
 }

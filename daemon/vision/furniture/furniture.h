@@ -1,5 +1,5 @@
-/* Finds furniture in depth: Sliding Shapes (Song and Xiao, 2014) proposes windows, and a small network over
- * the same cells scores them and fits their boxes. */
+/* Finds furniture in depth. A sparse 3D network votes for boxes, and the exemplar SVMs of Sliding Shapes
+ * (Song and Xiao, 2014) verify them. */
 #pragma once
 
 #include "base/cpu.h"
@@ -20,14 +20,17 @@ struct furniture_choice {
     int index; /* of the class */
 };
 
-/* Scratch memory, for one thread at a time. It keeps nothing of a frame or a model between calls. */
+/* For one thread at a time. Between calls it keeps the cells of earlier views, and nothing of a model. */
 struct furniture_detector;
 
 struct furniture_detector *furniture_detector_create(enum cpu_level level);
 void furniture_detector_destroy(struct furniture_detector *detector);
 
 /* Reads measured depth only, so the frame need not be inpainted. `ground` is ground_find's for this frame;
- * without an up nothing is found. Overwrites `findings`. Scores are calibrated for a threshold of 0.5. */
+ * without an up nothing is found. Overwrites `findings`. Scores are calibrated for a threshold of 0.5.
+ *
+ * With `camera_to_world` the frame is fused with the earlier ones that had it, and a box is reported if any
+ * part of it is in view. With NULL the frame is taken alone, and is not remembered. */
 void furniture_detect(struct furniture_detector *detector, const struct frame *frame,
                       const struct ground *ground, const struct furniture_choice *choices, int choice_count,
                       const struct search_options *options, const struct pose *camera_to_world,

@@ -5,7 +5,7 @@
 struct furniture_model *furniture_model_create(void)
 {
     struct furniture_model *model = NEW(struct furniture_model, 1);
-    model->network = memory_allocate_aligned(network_offset(NETWORK_LAYERS) * sizeof(float));
+    model->networks[model->network_count++] = network_create();
     return model;
 }
 
@@ -24,7 +24,8 @@ void furniture_model_destroy(struct furniture_model *model)
         return;
     for (int index = 0; index < model->class_count; index++)
         furniture_class_clear_exemplars(&model->classes[index]);
-    free(model->network);
+    for (int i = 0; i < model->network_count; i++)
+        network_destroy(model->networks[i]);
     free(model);
 }
 

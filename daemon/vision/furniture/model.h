@@ -1,18 +1,18 @@
 /* What a furniture model holds. */
 #pragma once
 
+#include "vision/furniture/exemplars/windows.h"
 #include "vision/furniture/furniture.h"
-#include "vision/furniture/votes.h"
-#include "vision/furniture/windows.h"
+#include "vision/furniture/network/votes.h"
 
-enum { FURNITURE_MOST_CLASSES = OUTPUT_CLASSES - 1, FURNITURE_MOST_EXEMPLARS = 256 /* of a class */ };
+enum { FURNITURE_MOST_CLASSES = OUTPUT_CLASSES - 1, FURNITURE_MOST_NETWORKS = 2 };
 
-/* What is known of a candidate. Its log odds are a weighted sum of these. */
+/* What is known of a proposal. Its log odds are a weighted sum of these. */
 enum score_feature {
     SCORE_EXEMPLAR,      /* the best score of a window on it */
     SCORE_CLASS_ODDS,    /* the cells' own odds, against the other classes and against none */
     SCORE_SUPPORT,       /* how many cells vote for it */
-    SCORE_PREDICTED_IOU, /* how sure they are of the box */
+    SCORE_PREDICTED_IOU, /* how well they expect their box to fit */
     SCORE_AGREEMENT,     /* how few vote otherwise */
     SCORE_RANGE,
     SCORE_OFF_FLOOR,
@@ -31,11 +31,12 @@ struct furniture_model {
     int class_count;
     struct furniture_class classes[FURNITURE_MOST_CLASSES];
     struct basis basis;
-    float *network;
+    int network_count;
+    struct network *networks[FURNITURE_MOST_NETWORKS]; /* an ensemble, oldest first */
     float score_weights[SCORE_FEATURE_COUNT];
 };
 
-/* With no classes, and all weights zero. */
+/* With no classes, one network, and all weights zero. */
 struct furniture_model *furniture_model_create(void);
 
 void furniture_class_clear_exemplars(struct furniture_class *class);

@@ -1,3 +1,5 @@
+/* The overlap of two boxes is the height that they share times the area of one footprint clipped to the
+ * other, by the Sutherland-Hodgman algorithm. */
 #include "vision/furniture/upright.h"
 
 #include <string.h>
@@ -51,6 +53,15 @@ struct pose upright_pose(const struct upright_box *box)
 struct vec3 upright_size_m(const struct upright_box *box)
 {
     return vec3(box->depth_m, box->width_m, box->top - box->bottom);
+}
+
+struct upright_box upright_with_front_turned(const struct upright_box *box, int quarter_turns)
+{
+    struct upright_box turned = *box;
+    turned.yaw_rad += quarter_turns * (PI_F / 2);
+    turned.depth_m = quarter_turns % 2 ? box->width_m : box->depth_m;
+    turned.width_m = quarter_turns % 2 ? box->depth_m : box->width_m;
+    return turned;
 }
 
 static float upright_volume(const struct upright_box *box)

@@ -28,6 +28,9 @@ struct upright_box upright_moved(const struct upright_box *box, const struct pos
 struct pose upright_pose(const struct upright_box *box);
 struct vec3 upright_size_m(const struct upright_box *box);
 
+/* The same solid, with its front 0 to 3 right angles further from x towards y. */
+struct upright_box upright_with_front_turned(const struct upright_box *box, int quarter_turns);
+
 /* Intersection over union. */
 float upright_iou(const struct upright_box *a, const struct upright_box *b);
 

@@ -6,66 +6,88 @@
 #include <cmocka.h>
 #include <string.h>
 
+#include "base/logistic_regression.h"
 #include "base/memory.h"
+#include "lab/train/exemplars/jumping.h"
 #include "lab/train/network/backprop.h"
-#include "vision/furniture/windows.h"
+#include "vision/furniture/boxes/mean_shift.h"
+#include "vision/furniture/boxes/refinement.h"
+#include "vision/furniture/cells/cell_map.h"
+#include "vision/furniture/cells/symmetry.h"
 #include "vision/render/renderer.h"
 #include "vision/render/shapes.h"
 
 enum { WIDTH = 200, HEIGHT = 150, MOST_BLOCKS = 256 };
+enum { WITH_CRATE = 1, WITH_SCREEN = 2 };
 
 /* A crate stands at the back, and perhaps a screen hides its left part. */
 static const struct upright_box CRATE = {0, 3, 0, 0.8F, 0.6F, 0.6F, 0},
                                 SCREEN = {-0.33F, 1.5F, 0, 1.4F, 0.5F, 0.04F, 0};
+static const struct vec3 EYE = {0.013F, 0.017F, 1.3F}, AT_CRATE = {0, 3, 0.4F};
 
 static uint16_t depth_mm[WIDTH * HEIGHT];
 static const struct thin_depth depth = {{WIDTH, HEIGHT, 175, 175, 100, 75}, depth_mm};
-static const struct basis basis = {.features = ALL_FEATURES};
+static const struct basis basis;
 static struct cells *cells;
-static struct window_search *window_search;
+static struct volume *volume;
 static struct block blocks[MOST_BLOCKS];
 static int8_t weights[MOST_BLOCKS * PRODUCT_BLOCK_BYTES];
 
 static int start(void **state __attribute__((unused)))
 {
     cells = cells_create();
-    window_search = window_search_create(cpu_best_level());
+    volume = volume_create(cpu_best_level());
     return 0;
 }
 
 static int finish(void **state __attribute__((unused)))
 {
     cells_destroy(cells);
-    window_search_destroy(window_search);
+    volume_destroy(volume);
     return 0;
 }
 
-static void show_room(bool has_screen, float far_m)
+static struct room_frame look(unsigned contents, struct vec3 eye, struct vec3 target)
 {
     struct mesh room = {0};
-    shape_add_box(&room, pose_upright(vec3(0, 1.5F, 1.4F), 0), vec3(4, 6, 2.8F), 0);
-    shape_add_box(&room, upright_pose(&CRATE), upright_size_m(&CRATE), 0);
-    if (has_screen)
+    shape_add_box(&room, pose_upright(vec3(0.03F, 1.53F, 1.4F), 0), vec3(4, 6, 2.8F), 0);
+    if (contents & WITH_CRATE)
+        shape_add_box(&room, upright_pose(&CRATE), upright_size_m(&CRATE), 0);
+    if (contents & WITH_SCREEN)
         shape_add_box(&room, upright_pose(&SCREEN), upright_size_m(&SCREEN), 0);
-    struct placed_mesh placed = {&room, camera_looking_at(vec3(0, 0, 1.3F), vec3(0, 3, 0.4F), vec3(0, 0, 1))};
+    struct placed_mesh placed = {&room, camera_looking_at(eye, target, vec3(0, 0, 1))};
     struct renderer *renderer = renderer_create();
     const struct rendering *rendering = render(renderer, &depth.camera, &placed, 1, NULL);
     for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++)
         depth_mm[pixel] = round_int(rendering->depth_m[pixel] * MM_PER_M);
     renderer_destroy(renderer);
     mesh_clear(&room);
-    cells_describe(cells, &depth, &(struct room_frame){pose_invert(placed.pose), placed.pose, true},
-                   &(struct search_options){0, far_m});
-    volume_fill(&window_search->volume, window_search->kernels, &basis, cells);
+    return (struct room_frame){pose_invert(placed.pose), placed.pose, true};
+}
+
+static void describe(struct room_frame room, float far_m)
+{
+    cells_describe(cells, &depth, &room, &(struct search_options){0, far_m});
+    volume_start(volume, cells, &basis);
+}
+
+static void show_room(unsigned contents, float far_m)
+{
+    describe(look(contents, EYE, AT_CRATE), far_m);
 }
 
 /* With random weights, and every cell of its two lowest levels in the mask. */
 static struct exemplar make_exemplar(int width, int length, struct random *random)
 {
-    struct exemplar exemplar = {
-        {.width = width, .length = length, .height = 2 * BLOCK_CELLS, .stride = 1, .scale = 1},
-        blocks,
-        weights};
+    struct exemplar exemplar = {{.width = width,
+                                 .length = length,
+                                 .height = 2 * BLOCK_CELLS,
+                                 .stride = 1,
+                                 .right = CELLS_ACROSS,
+                                 .front = CELLS_ACROSS,
+                                 .scale = 1},
+                                blocks,
+                                weights};
     for (int i = 0; i < 2 * width * length; i++)
         blocks[exemplar.shape.block_count++] =
             (struct block){i / 2 % width, i / 2 / width, i % 2, (1 << BLOCK_CELLS) - 1};
@@ -80,8 +102,7 @@ static int cells_within(const struct window *window)
     const struct exemplar_shape *shape = &window->exemplar->shape;
     int count = 0;
     for (const struct cell_place *place = cells->places; place < cells->places + cells->count; place++) {
-        int x = place->x - window_search->volume.left - window->x,
-            y = place->y - window_search->volume.back - window->y;
+        int x = place->x - window->x, y = place->y - window->y;
         count += x >= 0 && y >= 0 && x < shape->width && y < shape->length &&
                  place->z >= FIRST_LAYER_ABOVE_FLOOR && place->z < shape->height;
     }
@@ -91,61 +112,178 @@ static int cells_within(const struct window *window)
 static void jumping_skips_only_what_exhaustive_search_finds_empty(void **state __attribute__((unused)))
 {
     struct random random = {1};
-    show_room(true, INFINITY);
+    struct jumping_search *search = NEW(struct jumping_search, 1);
+    search->volume = volume;
+    show_room(WITH_CRATE | WITH_SCREEN, INFINITY);
+    jumping_prepare(search);
     for (int round = 0; round < 4; round++) {
         struct exemplar exemplar = make_exemplar(3 + round, 8 - round, &random);
         exemplar.shape.stride = 1 + round % 3;
-        window_search->parts = 0;
-        int all_count = window_search_scan(window_search, &exemplar, -INFINITY);
-        struct window *all = memory_copy(window_search->passed, all_count, sizeof *all);
-
+        int all_count = jumping_scan(search, &exemplar);
+        struct window *all = memory_copy(search->windows, all_count, sizeof *all);
         exemplar.shape.least_cells = 1 + 6 * round;
-        int exhaustive_count = window_search_scan(window_search, &exemplar, -INFINITY);
-        window_search->parts = SEARCH_JUMPING;
-        window_search->scored_count = 0;
-        int count = window_search_scan(window_search, &exemplar, -INFINITY), next = 0;
-        assert_int_equal(count, exhaustive_count);
-        assert_int_equal(window_search->scored_count, count);
+        int count = jumping_scan(search, &exemplar), next = 0;
         assert_in_range(count, 1, all_count / 2);
         for (const struct window *window = all; window < all + all_count; window++) {
             if (cells_within(window) < exemplar.shape.least_cells)
                 continue;
-            const struct window *kept = &window_search->passed[next++];
+            const struct window *kept = &search->windows[next++];
             assert_true(kept->x == window->x && kept->y == window->y && kept->score == window->score);
         }
         assert_int_equal(next, count);
         free(all);
     }
+    free(search);
 }
 
-static int count_gathered(const struct window *window, enum cell_state wanted)
+static int count_hidden(const struct upright_box *own)
 {
+    struct vec3 corner = in_cell_sides(vec3(CRATE.x - 0.25F, CRATE.y - 0.25F, 0));
+    struct cell_region region = {(int)corner.x, (int)corner.y, 0, 6, 6, 8};
+    volume_fill(volume, region, own);
     int count = 0;
-    window_search_gather(window_search, window);
-    for (int i = 0; i < window->exemplar->shape.block_count * BLOCK_CELLS; i++)
-        count += window_search->gathered[i].channels[wanted] != CHANNEL_ZERO;
+    for (int column = 0; column < region.width * region.length; column++)
+        for (int z = 0; z < region.height; z++)
+            count += volume->bytes[column * VOLUME_HIGH + z].channels[STATE_HIDDEN] != CHANNEL_ZERO;
     return count;
 }
 
-static void only_an_occluder_outside_the_window_is_forgiven(void **state __attribute__((unused)))
+static void only_an_occluder_outside_the_box_is_discounted(void **state __attribute__((unused)))
 {
-    const int side = 6;
-    struct exemplar exemplar = make_exemplar(side, side, &(struct random){1});
-    exemplar.shape.box = CRATE;
-    exemplar.shape.box.x = exemplar.shape.box.y = (side - 1) * CELL_M / 2;
     for (int has_screen = 0; has_screen < 2; has_screen++) {
-        show_room(has_screen, INFINITY);
-        struct vec3 first =
-            in_cell_sides(vec3(CRATE.x - exemplar.shape.box.x, CRATE.y - exemplar.shape.box.y, 0));
-        struct window window = {&exemplar, (int)first.x - window_search->volume.left,
-                                (int)first.y - window_search->volume.back, 0, 0};
-        window_search->parts = 0;
-        int hidden = count_gathered(&window, STATE_HIDDEN);
-        window_search->parts = SEARCH_OCCLUSION;
-        int forgiven = hidden - count_gathered(&window, STATE_HIDDEN);
+        show_room(WITH_CRATE | has_screen * WITH_SCREEN, INFINITY);
+        int hidden = count_hidden(NULL), discounted = hidden - count_hidden(&CRATE);
         assert_true(hidden > 150);
-        assert_in_range(forgiven, has_screen ? hidden / 5 : 0, has_screen ? hidden / 2 : hidden / 8);
+        assert_in_range(discounted, has_screen ? hidden / 5 : 0, has_screen ? hidden / 2 : hidden / 8);
     }
+}
+
+static void exemplars_turn_a_box_only_for_a_clearly_better_facing(void **state __attribute__((unused)))
+{
+    show_room(WITH_CRATE, INFINITY);
+    struct exemplar exemplars[2] = {make_exemplar(6, 6, &(struct random){1})};
+    exemplars[0].shape.box =
+        (struct upright_box){0.25F, 0.25F, 0, CRATE.top, CRATE.depth_m, CRATE.width_m, 0};
+    exemplars[0].shape.scale = 0;
+    exemplars[1] = exemplars[0];
+    exemplars[1].shape.box.yaw_rad = -PI_F / 2;
+    exemplars[1].shape.bias = 0.01F;
+    assert_int_equal(exemplars_verify(volume, exemplars, 2, &CRATE).quarter_turns, 0);
+    exemplars[1].shape.bias = 2;
+    struct verification verification = exemplars_verify(volume, exemplars, 2, &CRATE);
+    assert_true(verification.quarter_turns == 3 && verification.score == 2);
+    exemplars[1].shape.box.depth_m *= 2;
+    assert_true(exemplars_verify(volume, exemplars, 2, &CRATE).score == 0);
+}
+
+/* Rounding moves a few points across the borders of voxels, so each number is held on average. */
+static void check_symmetry(struct symmetry symmetry, struct vec3 stretch, float turn_rad)
+{
+    struct room_frame room = look(WITH_CRATE | WITH_SCREEN, vec3(1.013F, 0.517F, 1.3F), vec3(-1, 3, 0.4F));
+    room = room_frame_distorted(&room, vec3(1, 1, 1),
+                                (struct pose){.rotation = mat3_rotation(vec3(0.4F, 0.2F, 0.3F))});
+    describe(room, INFINITY);
+    struct cells *before = memory_copy(cells, 1, sizeof *cells);
+    describe(room_frame_distorted(&room, stretch, pose_upright(vec3(0, 0, 0), turn_rad)), INFINITY);
+    assert_true(cells->count == before->count && cells->count > 300);
+    float errors[DESCRIPTOR_SIZE] = {0}, expected[DESCRIPTOR_SIZE];
+    for (int cell = 0; cell < cells->count; cell++) {
+        symmetry_apply(&symmetry, before->descriptors[cell], expected);
+        for (int i = 0; i < DESCRIPTOR_SIZE; i++)
+            errors[i] += fabsf(expected[i] - cells->descriptors[cell][i]);
+    }
+    for (int i = 0; i < DESCRIPTOR_SIZE; i++)
+        assert_true(errors[i] < 0.002F * cells->count);
+    free(before);
+}
+
+static void descriptors_mirror_and_turn_as_the_room_does(void **state __attribute__((unused)))
+{
+    check_symmetry(symmetry_mirror(), vec3(-1, 1, 1), 0);
+    check_symmetry(symmetry_quarter_turn(), vec3(1, 1, 1), PI_F / 2);
+}
+
+/* Returns how many of the fused cells lie on the crate. The world is tilted, and its origin is not the
+ * floor's. */
+static int fuse_view(struct cell_map *map, unsigned contents, struct vec3 eye, struct vec3 target)
+{
+    const struct pose tilt = {mat3_rotation(vec3(1, 2, 0.5F)), {5, -3, 2}};
+    struct room_frame truth = look(contents, eye, target);
+    struct pose camera_to_world = pose_compose(tilt, truth.from_camera);
+    struct ground ground = ground_find_near(&(struct frame){.camera = depth.camera, .depth_mm = depth_mm},
+                                            truth.from_camera.rotation.row[2], 0);
+    describe(cell_map_place_view(map, &ground, &camera_to_world), INFINITY);
+    cell_map_fuse(map, cells);
+    struct vec3 sight = mat3_apply(&cells->room.from_camera.rotation, vec3(0, 0, 1)),
+                foot = cells->room.from_camera.position;
+    assert_true(sight.y > 0.7F * fabsf(sight.x) && hypotf(foot.x, foot.y) < 0.6F);
+    assert_float_equal(foot.z, eye.z, 0.02F);
+    struct upright_bounds bounds = upright_bounds(&CRATE, 0.03F);
+    struct pose to_truth = pose_compose(truth.from_camera, cells->room.to_camera);
+    int count = 0;
+    for (int cell = 0; cell < cells->count; cell++)
+        count += cells->means[cell].z > CELL_M &&
+                 upright_holds(&bounds, pose_apply(&to_truth, cells->means[cell]));
+    return count;
+}
+
+static void the_map_keeps_what_is_out_of_view_and_drops_what_is_gone(void **state __attribute__((unused)))
+{
+    struct cell_map *map = cell_map_create();
+    int seen = fuse_view(map, WITH_CRATE, EYE, AT_CRATE);
+    assert_true(seen > 60);
+    assert_int_equal(fuse_view(map, WITH_CRATE, vec3(1, 1, 1.1F), vec3(-2, 0, 1.2F)), seen);
+    assert_int_equal(fuse_view(map, WITH_CRATE, vec3(-1, 2, 1.5F), vec3(0, -1, 1)), seen);
+    assert_true(fuse_view(map, WITH_CRATE, vec3(1.8F, 3, 1.3F), AT_CRATE) > seen + 20);
+    assert_true(fuse_view(map, 0, EYE, AT_CRATE) < seen / 10);
+    fuse_view(map, WITH_CRATE, EYE, AT_CRATE);
+    cell_map_clear(map);
+    assert_int_equal(fuse_view(map, WITH_CRATE, EYE, vec3(0, -1, 0.4F)), 0);
+    cell_map_destroy(map);
+}
+
+static void votes_cluster_into_boxes_that_are_then_fitted_to_their_cells(void **state __attribute__((unused)))
+{
+    describe(look(WITH_CRATE, vec3(1.2F, 1.2F, 1.6F), AT_CRATE), INFINITY);
+    struct vote *votes = NEW(struct vote, cells->count);
+    struct upright_bounds bounds = upright_bounds(&CRATE, 0.03F);
+    struct random random = {1};
+    for (int cell = 0; cell < cells->count; cell++) {
+        struct upright_box voted = {
+            CRATE.x + 0.05F * random_normal(&random), CRATE.y - 0.08F, 0, CRATE.top, 0.8F, 0.8F, 0.3F};
+        votes[cell] = (struct vote){.point = cells->means[cell], .predicted_iou = 0.5F};
+        votes[cell].probabilities[1] =
+            cells->means[cell].z > CELL_M && upright_holds(&bounds, cells->means[cell]);
+        box_to_terms(&voted, votes[cell].terms);
+    }
+    struct mean_shift *mean_shift = mean_shift_create();
+    struct proposal proposals[MOST_PROPOSALS];
+    assert_int_equal(mean_shift_cluster(mean_shift, votes, cells->count, 1, proposals), 1);
+    assert_float_equal(proposals[0].box.x, CRATE.x, 0.02F);
+    struct upright_box refined = refine_box(cells, votes, 1, &proposals[0].box);
+    assert_true(upright_iou(&proposals[0].box, &CRATE) < 0.6F && upright_iou(&refined, &CRATE) > 0.72F);
+    mean_shift_destroy(mean_shift);
+    free(votes);
+}
+
+static void logistic_regression_recovers_its_weights_within_their_bounds(void **state __attribute__((unused)))
+{
+    enum { ROWS = 500 };
+    float inputs[ROWS][3], targets[ROWS], fitted[3];
+    struct random random = {1};
+    for (int row = 0; row < ROWS; row++) {
+        inputs[row][0] = 1;
+        inputs[row][1] = random_normal(&random);
+        inputs[row][2] = random_normal(&random);
+        targets[row] = logistic(0.5F + 2 * inputs[row][1] - inputs[row][2]);
+    }
+    struct regression_data data = {ROWS, 3, inputs[0], targets};
+    struct regression_term terms[3] = {{1e-3, false}, {1e-3, true}, {1e-3, false}};
+    logistic_regression_fit(&data, terms, fitted);
+    assert_true(vec3_length(vec3(fitted[0] - 0.5F, fitted[1] - 2, fitted[2] + 1)) < 0.01F);
+    terms[2].is_non_negative = true;
+    logistic_regression_fit(&data, terms, fitted);
+    assert_true(fitted[1] > 1 && fitted[2] == 0);
 }
 
 static void boxes_overlap_as_their_solids_do(void **state __attribute__((unused)))
@@ -173,13 +311,38 @@ static void a_box_survives_its_terms_even_with_no_front(void **state __attribute
     }
 }
 
-static double sum_of_outputs(struct vote_network *vote_network, const float *network)
+static double sum_of_outputs(const float *network, const struct kernel_map *kernel_map,
+                             struct activations *activations)
 {
+    const float *outputs = network_forward(volume->kernels, network, cells, kernel_map, activations);
     double sum = 0;
-    vote_network_run(vote_network, network, cells);
     for (int i = 0; i < cells->count * NETWORK_OUTPUTS; i++)
-        sum += vote_network->activations.rows[NETWORK_LAYERS - 1][i];
+        sum += outputs[i];
     return sum;
+}
+
+static void bytes_give_nearly_the_outputs_that_floats_do(void **state __attribute__((unused)))
+{
+    struct network *network = network_create();
+    struct kernel_map *kernel_map = kernel_map_create();
+    struct inference *inference = inference_create(cpu_best_level());
+    struct activations activations = {0};
+    show_room(WITH_CRATE | WITH_SCREEN, 3);
+    kernel_map_build(kernel_map, cells->places, cells->count);
+    network_randomise(network->weights, &(struct random){1});
+    network_quantise(network);
+    const float *exact = network_forward(volume->kernels, network->weights, cells, kernel_map, &activations);
+    const float *quantised = inference_run(inference, network, kernel_map, cells->descriptors[0]);
+    float signal = 0, noise = 0;
+    for (int i = 0; i < cells->count * NETWORK_OUTPUTS; i++) {
+        signal += square(exact[i]);
+        noise += square(quantised[i] - exact[i]);
+    }
+    assert_true(noise < square(0.04F) * signal);
+    activations_clear(&activations);
+    inference_destroy(inference);
+    kernel_map_destroy(kernel_map);
+    network_destroy(network);
 }
 
 /* Moving a layer along its gradient must raise the sum by the gradient's length for each unit moved. */
@@ -188,17 +351,17 @@ static void backpropagation_agrees_with_finite_differences(void **state __attrib
     const float step = 1e-3F;
     int count = network_offset(NETWORK_LAYERS);
     float *network = NEW(float, count), *transposed = NEW(float, count), *sums = NEW(float, count);
-    struct vote_network *vote_network = vote_network_create(cpu_best_level());
-    struct activations deltas = {0};
-    show_room(true, 2);
+    struct kernel_map *kernel_map = kernel_map_create();
+    struct activations activations = {0}, deltas = {0};
+    show_room(WITH_SCREEN, 2);
+    kernel_map_build(kernel_map, cells->places, cells->count);
     network_randomise(network, &(struct random){1});
     network_transpose(network, transposed);
-    double before = sum_of_outputs(vote_network, network);
-    activations_fit(&deltas, vote_network->kernel_map);
+    double before = sum_of_outputs(network, kernel_map, &activations);
+    activations_fit(&deltas, kernel_map);
     for (int i = 0; i < cells->count * NETWORK_OUTPUTS; i++)
         deltas.rows[NETWORK_LAYERS - 1][i] = 1;
-    network_backward(vote_network->kernels, transposed, vote_network->kernel_map, &vote_network->activations,
-                     &deltas, sums);
+    network_backward(volume->kernels, transposed, kernel_map, &activations, &deltas, sums);
     for (int layer = 1; layer < NETWORK_LAYERS; layer++) {
         double squares = 0;
         int start = network_offset(layer), end = network_offset(layer + 1);
@@ -208,11 +371,13 @@ static void backpropagation_agrees_with_finite_differences(void **state __attrib
         float *moved = memory_copy(network, count, sizeof *network);
         for (int i = start; i < end; i++)
             moved[i] += step * sums[i] / length;
-        assert_float_equal(((sum_of_outputs(vote_network, moved) - before) / (step * length)), 1, 0.05F);
+        assert_float_equal(((sum_of_outputs(moved, kernel_map, &activations) - before) / (step * length)), 1,
+                           0.05F);
         free(moved);
     }
     activations_clear(&deltas);
-    vote_network_destroy(vote_network);
+    activations_clear(&activations);
+    kernel_map_destroy(kernel_map);
     free(network);
     free(transposed);
     free(sums);
@@ -222,7 +387,13 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jumping_skips_only_what_exhaustive_search_finds_empty),
-        cmocka_unit_test(only_an_occluder_outside_the_window_is_forgiven),
+        cmocka_unit_test(only_an_occluder_outside_the_box_is_discounted),
+        cmocka_unit_test(exemplars_turn_a_box_only_for_a_clearly_better_facing),
+        cmocka_unit_test(descriptors_mirror_and_turn_as_the_room_does),
+        cmocka_unit_test(the_map_keeps_what_is_out_of_view_and_drops_what_is_gone),
+        cmocka_unit_test(votes_cluster_into_boxes_that_are_then_fitted_to_their_cells),
+        cmocka_unit_test(logistic_regression_recovers_its_weights_within_their_bounds),
+        cmocka_unit_test(bytes_give_nearly_the_outputs_that_floats_do),
         cmocka_unit_test(boxes_overlap_as_their_solids_do),
         cmocka_unit_test(a_box_survives_its_terms_even_with_no_front),
         cmocka_unit_test(backpropagation_agrees_with_finite_differences),

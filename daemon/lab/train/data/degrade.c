@@ -14,10 +14,10 @@ struct ripples {
     float knots[RIPPLE_KNOTS + 1][RIPPLE_KNOTS + 1];
 };
 
-static void draw_ripples(struct ripples *ripples, const struct camera *camera, struct random *random)
+static void draw_ripples(struct ripples *ripples, const struct camera *camera, float knots_across,
+                         struct random *random)
 {
-    ripples->knots_per_px =
-        random_between(random, 0.3F, 1) * RIPPLE_KNOTS / max_int(camera->width, camera->height);
+    ripples->knots_per_px = knots_across / max_int(camera->width, camera->height);
     for (int y = 0; y <= RIPPLE_KNOTS; y++)
         for (int x = 0; x <= RIPPLE_KNOTS; x++)
             ripples->knots[y][x] = random_normal(random);
@@ -38,7 +38,7 @@ void degrade_rendering(struct rendering *rendering, struct random *random)
 {
     const int width = rendering->camera.width, height = rendering->camera.height;
     struct ripples ripples;
-    draw_ripples(&ripples, &rendering->camera, random);
+    draw_ripples(&ripples, &rendering->camera, random_between(random, 0.3F, 1) * RIPPLE_KNOTS, random);
     float noise = NOISE_AT_1_M * random_between(random, 0.2F, 1.4F),
           ripple_m = RIPPLE_M * square(random_between(random, 0, 1));
     float smeared_share = max_float(0, random_between(random, -0.25F, 0.7F));
@@ -56,6 +56,22 @@ void degrade_rendering(struct rendering *rendering, struct random *random)
             *depth_m +=
                 spread_m * random_normal(random) + (spread_m / 2 + ripple_m) * ripple_at(&ripples, x, y);
             *depth_m = max_float(*depth_m, RENDER_NEAR_M);
+        }
+}
+
+void degrade_elastically(struct room *room, struct random *random)
+{
+    const float most_bend_m = 0.05F;
+    struct ripples ripples;
+    draw_ripples(&ripples, &room->camera, random_between(random, 4, 14), random);
+    float bend_m = random_between(random, 0, most_bend_m),
+          noise = NOISE_AT_1_M * random_between(random, 0, 1);
+    for (int y = 0, pixel = 0; y < room->camera.height; y++)
+        for (int x = 0; x < room->camera.width; x++, pixel++) {
+            float depth_m = room->depth_mm[pixel] / MM_PER_M;
+            depth_m += bend_m * ripple_at(&ripples, x, y) + noise * square(depth_m) * random_normal(random);
+            if (room->depth_mm[pixel] != NO_DEPTH)
+                room->depth_mm[pixel] = (uint16_t)clamp_float(depth_m * MM_PER_M, 1, UINT16_MAX);
         }
 }
 

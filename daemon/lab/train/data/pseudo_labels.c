@@ -9,7 +9,8 @@
 
 #include "base/memory.h"
 #include "lab/train/run.h"
-#include "vision/furniture/box_refinement.h"
+#include "vision/furniture/boxes/mean_shift.h"
+#include "vision/furniture/boxes/refinement.h"
 
 enum { LEAST_CELLS = 3 };
 
@@ -20,7 +21,7 @@ enum { LEAST_CELLS = 3 };
 
 struct labelling {
     const struct training_run *run;
-    const float *weights;
+    const struct network *network;
     float scales[OUTPUT_CLASSES]; /* of each class's votes */
 };
 
@@ -68,7 +69,7 @@ static void label_class(const struct sample *sample, const struct vote *votes, i
 {
     bool claimed[CELLS_MOST] = {0};
     struct proposal proposals[MOST_PROPOSALS];
-    int count = mean_shift_cluster(mean_shift, votes, sample->cells->count, class_id, NULL, 0, proposals);
+    int count = mean_shift_cluster(mean_shift, votes, sample->cells->count, class_id, proposals);
     for (int i = 0; i < count && instances->count < ROOM_MOST_INSTANCES; i++) {
         struct upright_box box = refine_box(sample->cells, votes, class_id, &proposals[i].box);
         /* A box that reaches well below the floor shows that a bed or a table was taken for it. */
@@ -85,21 +86,21 @@ static void label_rooms(void *context, int task, int worker)
     const struct labelling *labelling = context;
     const struct training_run *run = labelling->run;
     struct sample *sample = sample_create(run->catalogue);
-    struct vote_network *network = vote_network_create(run->level);
+    struct voting *voting = voting_create(run->level);
     struct mean_shift *mean_shift = mean_shift_create();
     for (int i = task; i < run->background->count; i += workers_count(run->workers)) {
         struct room *room = run->background->rooms[i];
         if (!room_shows_a_class(room))
             continue;
         sample_from_room(sample, room);
-        vote_network_run(network, labelling->weights, sample->cells);
-        correct_votes(sample, labelling->scales, network->votes);
+        voting_run(voting, labelling->network, labelling->network, sample->cells);
+        correct_votes(sample, labelling->scales, voting->votes);
         room->instances.count = 0;
         for (int class_id = 1; class_id <= run->catalogue->class_count; class_id++)
-            label_class(sample, network->votes, class_id, mean_shift, &room->instances);
+            label_class(sample, voting->votes, class_id, mean_shift, &room->instances);
     }
     mean_shift_destroy(mean_shift);
-    vote_network_destroy(network);
+    voting_destroy(voting);
     sample_destroy(sample);
 }
 
@@ -140,9 +141,9 @@ static float shrinkage(const struct training_run *run, int class_id)
     return box_m2 > mesh_m2 ? sqrtf(mesh_m2 / box_m2) : 1;
 }
 
-void make_pseudo_labels(const struct training_run *run, const float *weights)
+void make_pseudo_labels(const struct training_run *run, const struct network *network)
 {
-    struct labelling labelling = {.run = run, .weights = weights};
+    struct labelling labelling = {.run = run, .network = network};
     for (int id = 0; id < OUTPUT_CLASSES; id++)
         labelling.scales[id] = 1;
     workers_run(run->workers, workers_count(run->workers), label_rooms, &labelling);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "vision/furniture/votes.h"
+#include "vision/furniture/network/votes.h"
 
 enum { ROOM_MOST_INSTANCES = 48 };
 

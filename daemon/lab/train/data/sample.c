@@ -9,15 +9,16 @@
 enum { PASTE_TRIES = 4 };
 
 /* Shares of the samples. Without labelled rooms, all that is known of a class comes from its meshes. */
-#define SYNTHETIC_SHARE 0.42F
+#define SYNTHETIC_SHARE 0.33F
 #define FURNISHED_SHARE 0.4F
-#define PASTED_SHARE 0.5F
+#define PASTED_SHARE 0.6F
+#define BENT_SHARE 0.6F
 #define HOLED_SHARE 0.4F
 #define CROPPED_SHARE 0.25F
 #define TURNED_SHARE 0.25F   /* the rest lie along the walls, as the detector turns them */
 #define BARE_KEPT_SHARE 0.5F /* of the rooms that show none of the classes */
 
-#define STRETCH 0.12F
+#define STRETCH 0.15F
 #define HEIGHT_STRETCH 0.06F /* height tells a table from a counter */
 #define TILT_RAD 0.012F
 #define FLOOR_ERROR_M 0.02F
@@ -158,6 +159,8 @@ void sample_for_training(struct sample *sample, const struct background *backgro
     }
     for (int left = random_chance(random, PASTED_SHARE) ? PASTE_TRIES : 0; left > 0; left--)
         copy_paste(choose_room(background, random), random, room);
+    if (!sample->is_synthetic && random_chance(random, BENT_SHARE))
+        degrade_elastically(room, random);
     if (random_chance(random, HOLED_SHARE))
         degrade_with_holes(room, random);
     if (random_chance(random, CROPPED_SHARE))

@@ -61,20 +61,17 @@ static void measure_codes(const struct products_kernels *kernels, const struct b
                           struct statistics *statistics)
 {
     uint16_t order[SAMPLES];
+    for (int row = 0; row < SAMPLES; row++)
+        order[row] = row;
     for (int first = 0; first < SAMPLES; first += BASIS_BATCH)
-        basis_code(kernels, basis, statistics->descriptors[first], BASIS_BATCH, statistics->codes + first);
+        basis_code(kernels, basis, statistics->descriptors[0], order + first, BASIS_BATCH,
+                   statistics->codes + first);
     for (int row = 0; row < SAMPLES; row++)
         for (int i = 0; i < BASIS_CODES; i++)
             statistics->means[i] += statistics->codes[row][i] / SAMPLES;
-    for (int row = 0; row < SAMPLES; row++) {
-        order[row] = row;
-        for (int i = 0; i < BASIS_CODES; i++) {
-            float *code = &statistics->codes[row][i];
-            *code = basis->features >> (i / CODEBOOK_WORDS) & 1
-                        ? (*code - statistics->means[i]) / sqrtf(SAMPLES)
-                        : 0;
-        }
-    }
+    for (int row = 0; row < SAMPLES; row++)
+        for (int i = 0; i < BASIS_CODES; i++)
+            statistics->codes[row][i] = (statistics->codes[row][i] - statistics->means[i]) / sqrtf(SAMPLES);
     kernels->correlate((struct row_pairs){SAMPLES, order, order}, statistics->codes[0], BASIS_CODES,
                        statistics->codes[0], BASIS_CODES, statistics->covariance[0]);
 }
@@ -102,12 +99,12 @@ static float take_component(struct statistics *statistics, struct random *random
     return variance;
 }
 
-void train_basis(const struct training_run *run, unsigned features, struct basis *basis)
+void train_basis(const struct training_run *run, struct basis *basis)
 {
     struct statistics *statistics = NEW(struct statistics, 1);
     struct random random = random_for(run->seed, USE_CODEBOOKS, SAMPLED_VIEWS);
     memset(basis, 0, sizeof *basis);
-    basis->features = features;
+
     sample_cells(run, statistics);
     for (int feature = 0; feature < FEATURE_COUNT; feature++)
         learn_codebook(statistics, feature, &random, basis);

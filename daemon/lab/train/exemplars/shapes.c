@@ -50,19 +50,11 @@ static struct exemplar_shape shape_round(struct upright_box box)
     return shape;
 }
 
-void exemplar_place(const struct exemplar_shape *shape, const struct positive *positive, int *x, int *y)
+static void include(struct exemplar *exemplar, const struct positive *positive, struct occupation *occupation)
 {
-    struct vec3 first =
-        in_cell_sides(vec3(positive->box.x - shape->box.x, positive->box.y - shape->box.y, 0));
-    *x = (int)floorf(first.x);
-    *y = (int)floorf(first.y);
-}
-
-static void include(struct exemplar_shape *shape, const struct positive *positive,
-                    struct occupation *occupation)
-{
-    int left, back;
-    exemplar_place(shape, positive, &left, &back);
+    struct exemplar_shape *shape = &exemplar->shape;
+    struct window window = window_at(exemplar, positive->box.x, positive->box.y);
+    int left = window.x, back = window.y;
     shape->left = min_int(shape->left, left - LOCAL_MARGIN_CELLS);
     shape->right = max_int(shape->right, left + LOCAL_MARGIN_CELLS);
     shape->back = min_int(shape->back, back - LOCAL_MARGIN_CELLS);
@@ -129,7 +121,7 @@ static void add_exemplar(struct positive *positives, int count, const int *clust
     for (int i = 0; i < count; i++)
         if (clusters[i] == cluster) {
             positives[i].exemplar = class->exemplar_count;
-            include(&exemplar->shape, &positives[i], &occupation);
+            include(exemplar, &positives[i], &occupation);
         }
     exemplar->shape.least_cells =
         1 + (int)(LEAST_OCCUPIED_SHARE * occupation.cell_count / max_int(occupation.positive_count, 1));

@@ -16,6 +16,3 @@ struct positive {
 /* Gives the class its exemplars, with zero weights, and each positive its exemplar. */
 void exemplars_shape(struct positive *positives, int count, struct random *random,
                      struct furniture_class *class);
-
-/* The place, among the cells', of the first cell of the window that fits the positive best. */
-void exemplar_place(const struct exemplar_shape *shape, const struct positive *positive, int *x, int *y);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "vision/furniture/windows.h"
+#include "vision/furniture/exemplars/windows.h"
 
 enum { SVM_MOST_POSITIVES = 40, SVM_MOST_NEGATIVES = 200 };
 

@@ -3,6 +3,7 @@
 #include "formats/bytes.h"
 #include "lab/interrupt.h"
 #include "lab/progress.h"
+#include "lab/train/exemplars/jumping.h"
 #include "lab/train/exemplars/shapes.h"
 #include "lab/train/exemplars/svm.h"
 #include "lab/train/run.h"
@@ -30,7 +31,8 @@ struct work {
     const struct training_run *run;
     struct furniture_model *model;
     struct sample *sample;
-    struct window_search *window_search;
+    struct volume *volume; /* about one window */
+    struct jumping_search *search;
     struct class_work classes[FURNITURE_MOST_CLASSES];
     int view_count, rooms_mined;
     struct progress progress;
@@ -42,10 +44,31 @@ static void draw_view(struct work *work, int number)
     sample_for_training(work->sample, work->run->background, &random);
 }
 
-static void fill_volume(struct work *work)
+static struct upright_box window_box(const struct window *window)
 {
-    volume_fill(&work->window_search->volume, work->window_search->kernels, &work->model->basis,
-                work->sample->cells);
+    struct upright_box box = window->exemplar->shape.box;
+    struct vec3 first = cell_centre(window->x, window->y, 0);
+    box.x += first.x;
+    box.y += first.y;
+    return box;
+}
+
+/* As verification will see it, and with the cells outside the occupation mask blanked. */
+static void add_example(struct work *work, struct svm *svm, const struct window *window, bool is_positive)
+{
+    const struct exemplar *exemplar = window->exemplar;
+    struct cell_bytes cells[EXEMPLAR_MOST_BLOCKS * BLOCK_CELLS], *out = cells;
+    struct upright_box box = window_box(window);
+    volume_fill(work->volume, window_region(window), &box);
+    for (const struct block *block = exemplar->blocks; block < exemplar->blocks + exemplar->shape.block_count;
+         block++)
+        for (int cell = 0; cell < BLOCK_CELLS; cell++, out++)
+            if (block->mask >> cell & 1)
+                *out = volume_column(work->volume, window->x + block->x,
+                                     window->y + block->y)[block->level * BLOCK_CELLS + cell];
+            else
+                memset(out, CHANNEL_ZERO, sizeof *out);
+    svm_add(svm, cells, is_positive);
 }
 
 static void note_positives(struct work *work, int number)
@@ -79,9 +102,9 @@ static void choose_exemplars(struct work *work, int index)
 
 static void collect_positives(struct work *work, int number)
 {
-    const struct volume *volume = &work->window_search->volume;
+
     draw_view(work, number);
-    fill_volume(work);
+    volume_start(work->volume, work->sample->cells, &work->model->basis);
     for (int index = 0; index < work->model->class_count; index++) {
         struct class_work *own = &work->classes[index];
         for (; own->collected < BUFFER_COUNT(&own->positives, struct positive); own->collected++) {
@@ -89,14 +112,8 @@ static void collect_positives(struct work *work, int number)
             if (positive->view_number != number)
                 break;
             const struct exemplar *exemplar = &work->model->classes[index].exemplars[positive->exemplar];
-            int x, y;
-            exemplar_place(&exemplar->shape, positive, &x, &y);
-            struct window window = {exemplar, x - volume->left, y - volume->back, 0, 0};
-            if (window.x < 0 || window.y < 0 || window.x + exemplar->shape.width > volume->width ||
-                window.y + exemplar->shape.length > volume->length)
-                continue;
-            window_search_gather(work->window_search, &window);
-            svm_add(own->svms[positive->exemplar], work->window_search->gathered, true);
+            struct window window = window_at(exemplar, positive->box.x, positive->box.y);
+            add_example(work, own->svms[positive->exemplar], &window, true);
         }
     }
 }
@@ -104,7 +121,7 @@ static void collect_positives(struct work *work, int number)
 static bool is_on_class(const struct work *work, const struct window *window, int class_id)
 {
     const struct instances *instances = &work->sample->room.instances;
-    struct upright_box box = window_box(&work->window_search->volume, window);
+    struct upright_box box = window_box(window);
     for (int i = 0; i < instances->count; i++)
         if (instances->items[i].class_id == class_id &&
             upright_iou(&instances->items[i].box, &box) > MOST_NEGATIVE_OVERLAP)
@@ -116,23 +133,22 @@ static bool is_on_class(const struct work *work, const struct window *window, in
 static void mine_room(struct work *work)
 {
     const struct background *background = work->run->background;
-    struct window_search *window_search = work->window_search;
+
     struct random random = random_for(work->run->seed, USE_EXEMPLARS, work->view_count + work->rooms_mined++);
     sample_from_room(work->sample, background->rooms[random_below(&random, background->training_count)]);
-    fill_volume(work);
+    volume_start(work->volume, work->sample->cells, &work->model->basis);
+    volume_start(work->search->volume, work->sample->cells, &work->model->basis);
+    jumping_prepare(work->search);
     for (int index = 0; index < work->model->class_count; index++)
         for (int i = 0; i < work->model->classes[index].exemplar_count; i++) {
-            int count = window_search_scan(window_search, &work->model->classes[index].exemplars[i],
-                                           WINDOW_LEAST_SCORE);
-            const struct window *hardest = NULL;
-            for (const struct window *window = window_search->passed; window < window_search->passed + count;
-                 window++)
-                if ((!hardest || window->score > hardest->score) && !is_on_class(work, window, index + 1))
+            int count = jumping_scan(work->search, &work->model->classes[index].exemplars[i]);
+            const struct window *hardest = NULL, *windows = work->search->windows;
+            for (const struct window *window = windows; window < windows + count; window++)
+                if (window->score > (hardest ? hardest->score : WINDOW_LEAST_SCORE) &&
+                    !is_on_class(work, window, index + 1))
                     hardest = window;
-            if (!hardest)
-                continue;
-            window_search_gather(window_search, hardest);
-            svm_add(work->classes[index].svms[i], window_search->gathered, false);
+            if (hardest)
+                add_example(work, work->classes[index].svms[i], hardest, false);
         }
 }
 
@@ -177,9 +193,11 @@ void train_exemplars(const struct training_run *run, struct furniture_model *mod
     struct work work = {.run = run,
                         .model = model,
                         .sample = sample_create(run->catalogue),
-                        .window_search = window_search_create(run->level),
+                        .volume = volume_create(run->level),
+                        .search = NEW(struct jumping_search, 1),
                         .view_count = view_count,
                         .progress = progress_start("Training exemplars", 2 * view_count + room_count)};
+    work.search->volume = volume_create(run->level);
     for (int number = 0; number < view_count && !interrupt_arrived(); number++) {
         note_positives(&work, number);
         progress_update(&work.progress, number);
@@ -194,6 +212,8 @@ void train_exemplars(const struct training_run *run, struct furniture_model *mod
     progress_clear(&work.progress);
     for (int index = 0; index < model->class_count; index++)
         clear_class(&work.classes[index]);
-    window_search_destroy(work.window_search);
+    volume_destroy(work.volume);
+    volume_destroy(work.search->volume);
+    free(work.search);
     sample_destroy(work.sample);
 }

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 static int input_width(int layer)
 {
     return network_layers[network_layers[layer].input].width;
@@ -41,6 +43,60 @@ void network_transpose(const float *weights, float *transposed)
                     transposed[start + column * rows + row] = weights[start + row * columns + column];
         }
     }
+}
+
+void activations_fit(struct activations *activations, const struct kernel_map *kernel_map)
+{
+    const int step = 1024;
+    for (int layer = 1; layer < NETWORK_LAYERS; layer++) {
+        int count = kernel_map_count(kernel_map, network_layers[layer].level);
+        if (count < activations->capacities[layer])
+            continue;
+        free(activations->rows[layer]);
+        activations->capacities[layer] = round_up(count + 1, step);
+        activations->rows[layer] = memory_allocate_aligned(sizeof(float) * activations->capacities[layer] *
+                                                           network_layers[layer].width);
+    }
+}
+
+void activations_clear(struct activations *activations)
+{
+    for (int layer = 1; layer < NETWORK_LAYERS; layer++)
+        free(activations->rows[layer]);
+    *activations = (struct activations){0};
+}
+
+static void start_rows(float *restrict rows, int count, int width, const float *biases, const float *shortcut)
+{
+    for (int row = 0; row < count; row++)
+        for (int i = 0; i < width; i++)
+            rows[row * width + i] = shortcut ? biases[i] + shortcut[row * width + i] : biases[i];
+}
+
+const float *network_forward(const struct products_kernels *kernels, const float *weights,
+                             struct cells *cells, const struct kernel_map *kernel_map,
+                             struct activations *activations)
+{
+    float **rows = activations->rows;
+    activations_fit(activations, kernel_map);
+    rows[0] = cells->descriptors[0];
+    for (int index = 1; index < NETWORK_LAYERS; index++) {
+        const struct layer *layer = &network_layers[index];
+        int count = kernel_map_count(kernel_map, layer->level),
+            input_width = network_layers[layer->input].width;
+        const float *matrix = weights + network_offset(index);
+        float *out = rows[index];
+        start_rows(out, count, layer->width, matrix + network_fan_in(index) * layer->width,
+                   layer->shortcut == NO_LAYER ? NULL : rows[layer->shortcut]);
+        for (int tap = 0; tap < conv_taps(layer->kind); tap++)
+            kernels->multiply(kernel_map_pairs(kernel_map, layer->level, layer->kind, tap),
+                              rows[layer->input], input_width, matrix + tap * input_width * layer->width, out,
+                              layer->width);
+        if (index < NETWORK_LAYERS - 1)
+            for (int i = 0; i < count * layer->width; i++)
+                out[i] = max_float(out[i], 0);
+    }
+    return rows[NETWORK_LAYERS - 1];
 }
 
 static void add_to(float *restrict sums, const float *restrict values, int count)

@@ -1,8 +1,24 @@
-/* The network's first weights, and their gradient. */
+/* The network in floats: its first weights, its outputs and their gradient. */
 #pragma once
 
 #include "lab/train/data/room.h"
-#include "vision/furniture/network.h"
+#include "vision/furniture/network/network.h"
+
+/* Every layer's rows for one frame. Start from zero. */
+struct activations {
+    float *rows[NETWORK_LAYERS];
+    int capacities[NETWORK_LAYERS];
+};
+
+/* Makes room for the kernel map's cells in every layer but the first. */
+void activations_fit(struct activations *activations, const struct kernel_map *kernel_map);
+void activations_clear(struct activations *activations);
+
+/* In floats. Gives NETWORK_OUTPUTS for each cell, held by `activations`. The kernel map must be that of the
+ * cells. */
+const float *network_forward(const struct products_kernels *kernels, const float *weights,
+                             struct cells *cells, const struct kernel_map *kernel_map,
+                             struct activations *activations);
 
 void network_randomise(float *weights, struct random *random);
 

@@ -43,7 +43,7 @@ static void box_gradient(const struct instance *instance, const struct vote *vot
     gradient[OUTPUT_IOU] = weight * IOU_WEIGHT * (vote->predicted_iou - upright_iou(&voted, box));
 }
 
-void loss_gradient(const struct sample *sample, const struct vote *votes, float *gradients)
+void loss_gradient(const struct sample *sample, const float *outputs, float *gradients)
 {
     const float negligible = 1e-7F; /* denormal numbers would slow every product that follows */
     float class_weight = sample->is_synthetic ? SYNTHETIC_CLASS_WEIGHT : 1;
@@ -51,11 +51,13 @@ void loss_gradient(const struct sample *sample, const struct vote *votes, float 
     for (int cell = 0; cell < sample->cells->count; cell++, gradients += NETWORK_OUTPUTS) {
         const struct cell_truth *truth = &sample->truths[cell];
         float weight = cell_weight(sample, truth);
+        struct vote vote;
+        vote_decode(outputs + cell * NETWORK_OUTPUTS, sample->cells->means[cell], &vote);
         for (int id = 0; id < OUTPUT_CLASSES; id++) {
-            float excess = votes[cell].probabilities[id] - truth->shares[id];
+            float excess = vote.probabilities[id] - truth->shares[id];
             gradients[id] = fabsf(excess) > negligible ? 2 * class_weight * weight * excess : 0;
         }
         if (truth->instance != NO_INSTANCE)
-            box_gradient(&sample->room.instances.items[truth->instance], &votes[cell], weight, gradients);
+            box_gradient(&sample->room.instances.items[truth->instance], &vote, weight, gradients);
     }
 }

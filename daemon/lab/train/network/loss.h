@@ -4,5 +4,5 @@
 #include "lab/train/data/sample.h"
 
 /* Writes the loss's gradient with respect to each cell's outputs: cross entropy for the classes, absolute
- * error for the box of a cell that is part of an instance, and squared error for that box's quality. */
-void loss_gradient(const struct sample *sample, const struct vote *votes, float *gradients);
+ * error for the box of a cell that is part of an instance, and squared error for that box's predicted IoU. */
+void loss_gradient(const struct sample *sample, const float *outputs, float *gradients);

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 
-enum { ORTHOGONAL_ROUNDS = 5, WIDEST = 96, TALLEST = 27 * WIDEST + 1 };
+enum { ORTHOGONAL_ROUNDS = 5, WIDEST = NETWORK_WIDEST, TALLEST = 27 * WIDEST + 1 };
 
 #define MOMENTUM 0.9F
 #define WEIGHT_DECAY 0.035F

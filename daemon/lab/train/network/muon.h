@@ -1,7 +1,7 @@
 /* The optimiser of the network's weights. */
 #pragma once
 
-#include "vision/furniture/network.h"
+#include "vision/furniture/network/network.h"
 
 /* Both have network_offset(NETWORK_LAYERS) numbers. */
 struct muon {

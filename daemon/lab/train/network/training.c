@@ -1,5 +1,6 @@
-/* Each step learns from a few fresh views. Real rooms teach classes from the start, and boxes too once the
- * network is good enough to fit them; they are fitted again as it improves. */
+/* Stochastic gradient descent on views that are each drawn once, with a linear warm-up and decay. Real rooms
+ * teach classes from the start, and boxes too once there are pseudo-labels, which are made again as the
+ * network improves. */
 #include <errno.h>
 #include <string.h>
 
@@ -17,21 +18,23 @@ enum {
     STEP_VIEWS = SHARDS * VIEWS_PER_SHARD,
     WARMUP_STEPS = 10,
     CHECKPOINT_STEPS = 150,
-    FITTINGS = 3, /* at equal intervals, the last at the end */
+    RELABELLINGS = 3, /* at equal intervals, the last at the end */
 };
 
 static const float LEARNING_RATES[] = {
-    [FROM_SCRATCH] = 0.016F, [FROM_OTHER_CLASSES] = 0.012F, [FROM_SAME_CLASSES] = 0.004F};
+    [FROM_SCRATCH] = 0.016F, [FROM_OTHER_CLASSES] = 0.012F, [FROM_SAME_CLASSES] = 0.011F};
 
 struct shard {
     struct sample *sample;
-    struct vote_network *vote_network;
-    struct activations deltas;
+    struct kernel_map *kernel_map;
+    struct activations activations, deltas;
     float *sums;
 };
 
 struct training {
     const struct training_run *run;
+    const struct products_kernels *kernels;
+    struct network *network;
     struct muon muon;
     float *transposed;
     struct shard shards[SHARDS];
@@ -48,16 +51,18 @@ static void accumulate_gradient(void *context, int task, int worker)
     (void)worker;
     struct training *training = context;
     struct shard *shard = &training->shards[task];
-    struct vote_network *vote_network = shard->vote_network;
+    struct cells *cells = shard->sample->cells;
     for (int i = 0; i < VIEWS_PER_SHARD; i++) {
         struct random random = random_for(training->run->seed, USE_SAMPLES,
                                           training->step * STEP_VIEWS + task * VIEWS_PER_SHARD + i);
         sample_for_training(shard->sample, training->run->background, &random);
-        vote_network_run(vote_network, training->muon.weights, shard->sample->cells);
-        activations_fit(&shard->deltas, vote_network->kernel_map);
-        loss_gradient(shard->sample, vote_network->votes, shard->deltas.rows[NETWORK_LAYERS - 1]);
-        network_backward(vote_network->kernels, training->transposed, vote_network->kernel_map,
-                         &vote_network->activations, &shard->deltas, shard->sums);
+        kernel_map_build(shard->kernel_map, cells->places, cells->count);
+        const float *outputs = network_forward(training->kernels, training->muon.weights, cells,
+                                               shard->kernel_map, &shard->activations);
+        activations_fit(&shard->deltas, shard->kernel_map);
+        loss_gradient(shard->sample, outputs, shard->deltas.rows[NETWORK_LAYERS - 1]);
+        network_backward(training->kernels, training->transposed, shard->kernel_map, &shard->activations,
+                         &shard->deltas, shard->sums);
     }
 }
 
@@ -77,9 +82,14 @@ static void update_layer(void *context, int task, int worker)
     float rate = LEARNING_RATES[training->run->start];
     rate *= min_float(1, (training->step + 1.0F) / WARMUP_STEPS) *
             (1 - (float)training->step / training->step_count);
-    muon_step(training->shards[0].vote_network->kernels, &training->muon, layer, training->shards[0].sums,
-              rate);
+    muon_step(training->kernels, &training->muon, layer, training->shards[0].sums, rate);
     memset(sums, 0, count * sizeof *sums);
+}
+
+static void relabel(struct training *training)
+{
+    network_quantise(training->network);
+    make_pseudo_labels(training->run, training->network);
 }
 
 static void take_step(struct training *training)
@@ -88,9 +98,10 @@ static void take_step(struct training *training)
     network_transpose(training->muon.weights, training->transposed);
     workers_run(workers, SHARDS, accumulate_gradient, training);
     workers_run(workers, NETWORK_LAYERS - 1, update_layer, training);
-    int fittings = training->step++ * FITTINGS / training->step_count;
-    if (training->run->background->is_labelled && training->step * FITTINGS / training->step_count > fittings)
-        make_pseudo_labels(training->run, training->muon.weights);
+    int relabellings = training->step++ * RELABELLINGS / training->step_count;
+    if (training->run->background->is_labelled &&
+        training->step * RELABELLINGS / training->step_count > relabellings)
+        relabel(training);
 }
 
 static int take_steps(struct training *training, struct error *error)
@@ -102,7 +113,7 @@ static int take_steps(struct training *training, struct error *error)
         log_line(LOG_INFO, "resuming after %d of %d views", min_int(training->step * STEP_VIEWS, run->views),
                  run->views);
     else if (run->start == FROM_SAME_CLASSES && run->background->is_labelled)
-        make_pseudo_labels(run, training->muon.weights);
+        relabel(training);
     int first = training->step, status = 0;
     struct progress progress =
         progress_start("Training the network", (training->step_count - first) * STEP_VIEWS);
@@ -119,9 +130,12 @@ static int take_steps(struct training *training, struct error *error)
     return status;
 }
 
-int train_network(const struct training_run *run, float *weights, struct error *error)
+int train_network(const struct training_run *run, struct network *network, struct error *error)
 {
+    float *weights = network->weights;
     struct training training = {.run = run,
+                                .kernels = products_kernels_for(run->level),
+                                .network = network,
                                 .muon = {weights, new_weights()},
                                 .transposed = new_weights(),
                                 .step_count = round_up(run->views, STEP_VIEWS) / STEP_VIEWS};
@@ -132,16 +146,17 @@ int train_network(const struct training_run *run, float *weights, struct error *
         network_randomise(weights, &random);
     for (struct shard *shard = training.shards; shard < training.shards + SHARDS; shard++)
         *shard = (struct shard){.sample = sample_create(run->catalogue),
-                                .vote_network = vote_network_create(run->level),
-
+                                .kernel_map = kernel_map_create(),
                                 .sums = new_weights()};
     int status = take_steps(&training, error);
     for (struct shard *shard = training.shards; shard < training.shards + SHARDS; shard++) {
         sample_destroy(shard->sample);
-        vote_network_destroy(shard->vote_network);
+        kernel_map_destroy(shard->kernel_map);
+        activations_clear(&shard->activations);
         activations_clear(&shard->deltas);
         free(shard->sums);
     }
+    network_quantise(network);
     free(training.muon.momentum);
     free(training.transposed);
     return status;

@@ -1,18 +1,24 @@
-/* Seen from above, the evidence is a set of weighted spots. For each yaw in turn, each side moves to where
- * the weight within is greatest, less a penalty for straying from the vote. Weights are in square metres. */
-#include "vision/furniture/box_refinement.h"
+/* Seen from above, the object's cells are points of positive weight, and free space and what lies behind a
+ * wall are points of negative weight, in square metres. The footprint maximises
+ *
+ *     the weight within it - stiffness * (each side's distance from the vote)^2 - the cost of growing
+ *     + the agreement of its yaw with the vote and with the normals,
+ *
+ * by coordinate ascent over its four sides, at each yaw of a coarse-to-fine search. */
+#include "vision/furniture/boxes/refinement.h"
 
 enum {
     GRID_HALF = 10,
-    MOST_CELL_WEIGHTED_POINTS = 1600,
-    MOST_WEIGHTED_POINTS = MOST_CELL_WEIGHTED_POINTS + (2 * GRID_HALF + 1) * (2 * GRID_HALF + 1),
-    YAW_STEPS = 15, /* to a right angle */
+    MOST_CELL_POINTS = 1600,
+    MOST_POINTS = MOST_CELL_POINTS + (2 * GRID_HALF + 1) * (2 * GRID_HALF + 1),
+
     SIDES = 4,
     SIDE_ROUNDS = 2,
     SIDE_PLACES = 40,
     HEIGHT_PROBES = 7,
 };
 
+/* Chosen on rendered rooms, whose true boxes are known. */
 #define MARGIN_SHARE 0.3F /* of the mean side: how far a side may move out */
 #define CELL_WEIGHT (2 * CELL_M * CELL_M)
 #define SOLID_AREA 0.5F /* of a cell's face; smeared edges leave less */
@@ -26,6 +32,7 @@ enum {
 #define SIDE_STIFFNESS 0.15F
 #define GROWTH_DENSITY 0.35F     /* of the mean within the box: what a side must gain to move outwards */
 #define SMALL_FOOTPRINT_M2 0.45F /* larger pieces grow more freely: their far parts are sparse */
+#define COARSE_YAW_STEP_RAD (PI_F / 2 / 5)
 #define YAW_STIFFNESS 0.03F
 #define NORMALS_WEIGHT 0.1F
 
@@ -41,7 +48,7 @@ struct footprint {
     float growth_cost; /* of doubling a side */
     float axes[2];     /* the cosine and sine of four times the normals' angles, summed */
     int count;
-    struct weighted_point weighted_points[MOST_WEIGHTED_POINTS];
+    struct weighted_point points[MOST_POINTS];
 };
 
 /* Sides are +x, +y, -x and -y, each as its distance from the voted centre. */
@@ -55,7 +62,7 @@ static float column_weight(const struct footprint *footprint, struct vec3 point)
     const struct cells *cells = footprint->cells;
     point.z = max_float(box->bottom + WALL_PROBE_M, box->top + 2 * CELL_M);
     float clearance_m = sight_clearance_m(cells->depth, &cells->room, point);
-    /* From lower down, the instance itself hides what is over it, and the probes below pass under its top. */
+    /* From lower down, the object itself hides what is over it, and the probes below pass under its top. */
     bool is_seen_from_above = cells->room.from_camera.position.z > box->top + CELL_M;
     if (is_seen_from_above && clearance_m < 0 && clearance_m > -WALL_REACH_M)
         return -WALL_WEIGHT;
@@ -84,7 +91,7 @@ static void add_free_space(struct footprint *footprint)
             float x = column * step_x, y = row * step_y;
             float weight = step_x * step_y * column_weight(footprint, pose_apply(&pose, vec3(x, y, 0)));
             if (weight < 0)
-                footprint->weighted_points[footprint->count++] = (struct weighted_point){{x, y}, weight};
+                footprint->points[footprint->count++] = (struct weighted_point){{x, y}, weight};
         }
 }
 
@@ -93,8 +100,7 @@ static void add_cells(struct footprint *footprint, const struct vote *votes, int
     const struct upright_box *box = footprint->voted;
     struct upright_bounds own = upright_bounds(box, 0), near = upright_bounds(box, footprint->margin_m);
     float density = GROWTH_DENSITY * min_float(1, SMALL_FOOTPRINT_M2 / (box->depth_m * box->width_m));
-    for (int cell = 0; cell < footprint->cells->count && footprint->count < MOST_CELL_WEIGHTED_POINTS;
-         cell++) {
+    for (int cell = 0; cell < footprint->cells->count && footprint->count < MOST_CELL_POINTS; cell++) {
         const struct vote *vote = &votes[cell];
         if (vote->probabilities[class_id] < LEAST_PROBABILITY || !upright_holds(&near, vote->point) ||
             !upright_holds(&own,
@@ -104,7 +110,7 @@ static void add_cells(struct footprint *footprint, const struct vote *votes, int
         float share = square(vote->probabilities[class_id]) *
                       min_float(1, square(descriptor[DESCRIPTOR_TOTAL_AREA]) / SOLID_AREA);
         struct vec3 local = pose_apply(&own.to_box, vote->point);
-        footprint->weighted_points[footprint->count++] =
+        footprint->points[footprint->count++] =
             (struct weighted_point){{local.x, local.y}, CELL_WEIGHT * share};
         footprint->growth_cost += density * CELL_WEIGHT * share;
         footprint->axes[0] += CELL_WEIGHT * share * axes[0];
@@ -127,20 +133,19 @@ static float penalty(const struct footprint *footprint, int side, float side_m)
 }
 
 /* Returns the weight within the outline. */
-static float fit_side(const struct footprint *footprint, const struct weighted_point *weighted_points,
-                      int side, float sides_m[SIDES])
+static float fit_side(const struct footprint *footprint, const struct weighted_point *points, int side,
+                      float sides_m[SIDES])
 {
     int axis = side % 2;
     float sign = side < 2 ? 1 : -1, opposite_m = sides_m[(side + 2) % SIDES];
     float step_m = (voted_side_m(footprint, side) + footprint->margin_m) / SIDE_PLACES,
           weights[SIDE_PLACES + 1] = {0};
     float low_m = -sides_m[3 - axis], high_m = sides_m[1 - axis], per_step = 1 / step_m;
-    for (const struct weighted_point *weighted_point = weighted_points;
-         weighted_point < weighted_points + footprint->count; weighted_point++) {
-        float along_m = sign * weighted_point->at[axis], across_m = weighted_point->at[1 - axis];
+    for (const struct weighted_point *point = points; point < points + footprint->count; point++) {
+        float along_m = sign * point->at[axis], across_m = point->at[1 - axis];
         bool is_between = (along_m > -opposite_m) & (across_m > low_m) & (across_m < high_m);
         weights[(int)clamp_float((along_m + PADDING_M) * per_step, 0, SIDE_PLACES)] +=
-            is_between ? weighted_point->weight : 0;
+            is_between ? point->weight : 0;
     }
     float within = 0, best = -INFINITY, best_within = 0;
     for (int place = 0; place < SIDE_PLACES; place++) {
@@ -157,19 +162,18 @@ static float fit_side(const struct footprint *footprint, const struct weighted_p
 
 static struct outline fit_at_yaw(const struct footprint *footprint, float turn_rad)
 {
-    struct weighted_point weighted_points[MOST_WEIGHTED_POINTS];
+    struct weighted_point points[MOST_POINTS];
     float cosine = cosf(turn_rad), sine = sinf(turn_rad);
     for (int i = 0; i < footprint->count; i++) {
-        const float *at = footprint->weighted_points[i].at;
-        weighted_points[i] =
-            (struct weighted_point){{cosine * at[0] + sine * at[1], cosine * at[1] - sine * at[0]},
-                                    footprint->weighted_points[i].weight};
+        const float *at = footprint->points[i].at;
+        points[i] = (struct weighted_point){{cosine * at[0] + sine * at[1], cosine * at[1] - sine * at[0]},
+                                            footprint->points[i].weight};
     }
     struct outline outline = {.turn_rad = turn_rad};
     for (int side = 0; side < SIDES; side++)
         outline.sides_m[side] = voted_side_m(footprint, side);
     for (int move = 0; move < SIDE_ROUNDS * SIDES; move++)
-        outline.objective = fit_side(footprint, weighted_points, move % SIDES, outline.sides_m);
+        outline.objective = fit_side(footprint, points, move % SIDES, outline.sides_m);
     for (int side = 0; side < SIDES; side++)
         outline.objective -= penalty(footprint, side, outline.sides_m[side]);
     float yaw_prior = YAW_STIFFNESS * footprint->voted->depth_m * footprint->voted->width_m;
@@ -178,6 +182,13 @@ static struct outline fit_at_yaw(const struct footprint *footprint, float turn_r
         yaw_prior * cosf(4 * turn_rad) +
         NORMALS_WEIGHT * (footprint->axes[0] * cosf(axes_rad) + footprint->axes[1] * sinf(axes_rad));
     return outline;
+}
+
+static void try_yaw(const struct footprint *footprint, float turn_rad, struct outline *best)
+{
+    struct outline outline = fit_at_yaw(footprint, turn_rad);
+    if (outline.objective > best->objective)
+        *best = outline;
 }
 
 struct upright_box refine_box(const struct cells *cells, const struct vote *votes, int class_id,
@@ -190,11 +201,12 @@ struct upright_box refine_box(const struct cells *cells, const struct vote *vote
     add_cells(&footprint, votes, class_id);
     add_free_space(&footprint);
     struct outline best = fit_at_yaw(&footprint, 0);
-    for (int step = -YAW_STEPS / 2; step <= YAW_STEPS / 2; step++) {
-        struct outline outline = step ? fit_at_yaw(&footprint, step * PI_F / 2 / YAW_STEPS) : best;
-        if (outline.objective > best.objective)
-            best = outline;
-    }
+    for (int step = -2; step <= 2; step++)
+        if (step != 0)
+            try_yaw(&footprint, step * COARSE_YAW_STEP_RAD, &best);
+    float coarse_rad = best.turn_rad;
+    for (int step = -1; step <= 1; step += 2)
+        try_yaw(&footprint, coarse_rad + step * COARSE_YAW_STEP_RAD / 3, &best);
     struct upright_box box = *voted;
     box.yaw_rad += best.turn_rad;
     struct pose pose = upright_pose(&box);

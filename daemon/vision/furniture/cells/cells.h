@@ -17,21 +17,25 @@ enum {
     CELLS_MOST = 8192, /* past this, the cells with the fewest points are left out */
     CELLS_MOST_PIXELS = 256 * 192,
     NO_GRID_CELL = -1,
+    NORMAL_DIRECTIONS = 13,
 };
 
 /* Where each part of a descriptor starts. */
 enum {
-    DESCRIPTOR_DENSITY = 0, /* surface in each of 3 x 3 x 3 voxels, and in all */
-    DESCRIPTOR_SHAPE = 28,  /* the points' mean, covariance, and scatter, linearity and flatness */
-    DESCRIPTOR_NORMALS =
-        40, /* a histogram over 13 directions; the mean at 2 and 4 times its yaw, and as it is */
-    DESCRIPTOR_TSDF =
-        60, /* truncated signed distance at 2 x 2 x 2 voxels, and at two reaches past each face */
+    DESCRIPTOR_DENSITY = 0,     /* the surface in each of 3 x 3 x 3 voxels */
+    DESCRIPTOR_TOTAL_AREA = 27, /* the square root of that in all, in cell faces */
+    DESCRIPTOR_SHAPE = 28,      /* the points' mean */
+    DESCRIPTOR_VARIANCES = 31,
+    DESCRIPTOR_COVARIANCES = 34, /* yz, zx and xy; then scatter, linearity and flatness */
+    DESCRIPTOR_NORMALS = 40,     /* a histogram over 13 directions; then the mean at twice its yaw */
+    DESCRIPTOR_AXES = 55,        /* the mean normal at four times its yaw */
+    DESCRIPTOR_MEAN_NORMAL = 57,
+    DESCRIPTOR_TSDF = 60,    /* truncated signed distance at 2 x 2 x 2 voxels */
+    DESCRIPTOR_BEYOND = 68,  /* and at two reaches past each face */
     DESCRIPTOR_UNKNOWN = 80, /* missing depth and the edge of the view: within, and past each face */
-    DESCRIPTOR_PLACE = 87,   /* height, and the line of sight */
+    DESCRIPTOR_PLACE = 87,   /* height */
+    DESCRIPTOR_SIGHT = 90,   /* the line of sight, the range, and the camera's height */
     DESCRIPTOR_SIZE = 96,
-    DESCRIPTOR_TOTAL_AREA = DESCRIPTOR_SHAPE - 1, /* its square root, in cell faces */
-    DESCRIPTOR_AXES = DESCRIPTOR_TSDF - 5,        /* the normal at 4 times its yaw */
 };
 
 struct cell_place {
@@ -43,7 +47,7 @@ struct cells {
     struct room_frame room;
     int count;
     struct cell_place places[CELLS_MOST];
-    int point_counts[CELLS_MOST];
+    int point_counts[CELLS_MOST]; /* not of the cells that a map adds */
     struct vec3 means[CELLS_MOST];
     float descriptors[CELLS_MOST][DESCRIPTOR_SIZE];
     /* For each pixel. */

@@ -2,7 +2,7 @@
  * nor space behind a wall. Where nothing is seen, the vote stands. */
 #pragma once
 
-#include "vision/furniture/votes.h"
+#include "vision/furniture/network/votes.h"
 
 struct upright_box refine_box(const struct cells *cells, const struct vote *votes, int class_id,
                               const struct upright_box *voted);

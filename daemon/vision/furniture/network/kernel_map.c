@@ -1,4 +1,4 @@
-#include "vision/furniture/kernel_map.h"
+#include "vision/furniture/network/kernel_map.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ enum {
     /* The grid has a rim of empty cells, so that every cell has all its neighbours. */
     GRID_Z_STEP = 1,
     GRID_X_STEP = CELLS_HIGH + 2,
-    GRID_Y_STEP = GRID_X_STEP * (CELLS_ACROSS + 2),
+    GRID_Y_STEP = GRID_X_STEP * (KERNEL_MAP_ACROSS + 2),
 };
 
 struct pair_list {
@@ -28,7 +28,7 @@ struct level {
 
 struct kernel_map {
     struct level levels[KERNEL_MAP_LEVELS];
-    uint16_t grid[GRID_Y_STEP * (CELLS_ACROSS + 2)]; /* 1 + a row of the level at hand; else zero */
+    uint16_t grid[GRID_Y_STEP * (KERNEL_MAP_ACROSS + 2)]; /* 1 + a row of the level at hand; else zero */
 };
 
 struct kernel_map *kernel_map_create(void)

@@ -1,13 +1,16 @@
-/* The paper counts raw points in 6 x 6 x 6 voxels. Here each point counts for the surface that its pixel
- * covers, so that one descriptor serves every distance and camera, and voxels are as coarse as a Kinect's
- * noise at a few metres. All values lie within about -2 to 2. */
-#include "vision/furniture/cells.h"
+/* The cell features of Sliding Shapes (Song and Xiao, 2014), section 2.3: point density, 3D shape, normals
+ * and TSDF. The paper counts raw points in 6 x 6 x 6 voxels. Here a point at depth z counts for the surface
+ * that its pixel covers, (z / f)^2, so that one descriptor serves every distance and camera, and voxels are
+ * as coarse as a Kinect's noise at a few metres. Nearly all values lie within -2 to 2.
+ *
+ * Stored models depend on every number here: see FEATURES_VERSION in formats/models/furniture_file.c. */
+#include "vision/furniture/cells/cells.h"
 
 #include <string.h>
 
 #include "base/memory.h"
 
-enum { VOXELS = 3, DIRECTIONS = 13, FACES = 6, GRID_CELLS = CELLS_ACROSS * CELLS_ACROSS * CELLS_HIGH };
+enum { VOXELS = 3, FACES = 6, GRID_CELLS = CELLS_ACROSS * CELLS_ACROSS * CELLS_HIGH };
 
 #define NORMALS_SCALE 1.5F
 #define TRUNCATION_M 0.08F
@@ -20,7 +23,7 @@ static const float REACHES_M[] = {0.18F, 0.45F};
 struct cell_sums {
     float area[VOXELS * VOXELS * VOXELS];
     struct vec3 offsets, squares, products, normals;
-    float directions[DIRECTIONS + 1]; /* the last counts points that have no normal */
+    float directions[NORMAL_DIRECTIONS + 1]; /* the last counts points that have no normal */
 };
 
 struct cell_scratch {
@@ -105,7 +108,7 @@ static inline int direction_of(struct vec3 normal)
     int x = (normal.x > DIRECTION_COSINE) - (normal.x < -DIRECTION_COSINE);
     int y = (normal.y > DIRECTION_COSINE) - (normal.y < -DIRECTION_COSINE);
     int z = (normal.z > DIRECTION_COSINE) - (normal.z < -DIRECTION_COSINE);
-    return DIRECTIONS - abs(9 * z + 3 * y + x);
+    return NORMAL_DIRECTIONS - abs(9 * z + 3 * y + x);
 }
 
 static void add_point(const struct cells *cells, int pixel, struct cell_place place, struct cell_sums *sums)
@@ -193,7 +196,7 @@ static void describe_shape(const struct cell_sums *sums, float share, float *out
 
 static void describe_normals(const struct cell_sums *sums, float share, float *out)
 {
-    for (int direction = 0; direction < DIRECTIONS; direction++)
+    for (int direction = 0; direction < NORMAL_DIRECTIONS; direction++)
         *out++ = NORMALS_SCALE * share * sums->directions[direction];
     struct vec3 mean = vec3_scale(sums->normals, share);
     float cosine = square(mean.x) - square(mean.y), sine = 2 * mean.x * mean.y;

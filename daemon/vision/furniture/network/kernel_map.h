@@ -1,11 +1,12 @@
-/* Who neighbours whom among the occupied cells, at 0.1, 0.2, 0.4 and 0.8 m. A sparse convolution is one
- * product for each tap of its kernel, over the pairs of cells that the tap joins. */
+/* The kernel map of a sparse convolution: which occupied cells are neighbours, at 0.1, 0.2, 0.4 and 0.8 m.
+ * The convolution is then one matrix product for each tap of its kernel, over the pairs of cells that the tap
+ * joins. */
 #pragma once
 
-#include "vision/furniture/cells.h"
+#include "vision/furniture/cells/cells.h"
 #include "vision/furniture/products.h"
 
-enum { KERNEL_MAP_LEVELS = 4 };
+enum { KERNEL_MAP_LEVELS = 4, KERNEL_MAP_ACROSS = CELLS_ACROSS + 8 /* so that cells may be shifted */ };
 
 enum conv_kind {
     CONV_POINTWISE,   /* 1 tap */
