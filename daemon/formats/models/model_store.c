@@ -278,6 +278,11 @@ static int delete_traces(const struct model_store *store, const struct label_fil
     free(prefix);
     delete_stale_drafts(store);
     template_cache_forget(store->cache_folder, files->label);
+    for (int i = 0; i < files->count; i++) { /* release 0.1.0 spelled both names as the label was typed */
+        char *stem = model_path_stem(files->paths[i]);
+        template_cache_forget(store->cache_folder, stem);
+        free(stem);
+    }
     /* Whoever is writing one of these loses only time. */
     folder_delete_matching(store->cache_folder, "*" FILE_PART_SUFFIX, &(struct error){""});
     int status = draft_count < 0 ? draft_count : model_history_delete(&files->history, error);

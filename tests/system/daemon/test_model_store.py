@@ -3,13 +3,12 @@
 import shutil
 import subprocess
 import unicodedata
-import zipfile
 
 import pytest
 
 import schemas
 from harness import ROOT, program, wait_until
-from taught_room import finished_job, labels
+from taught_room import finished_job, labels, store_relabelled
 
 FIXTURES = ROOT / "tests/fixtures/objects-v1"
 COMPOSED, DECOMPOSED = (unicodedata.normalize(form, "café") for form in ("NFC", "NFD"))
@@ -121,18 +120,8 @@ def test_an_object_cannot_take_the_name_of_a_class_of_furniture(sandbox, taught_
     assert "class of furniture" in daemon.request("learn", name="chair", mode="replace")["reason"]
 
 
-def store_as_typed(source, path, label):
-    """As release 0.1.0 did, which took any label."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
-        for name in old.namelist():
-            content = old.read(name)
-            relabelled = content.replace(b'"carton"', f'"{label}"'.encode())
-            new.writestr(name, relabelled if name == "manifest.json" else content)
-
-
 def test_a_stored_object_with_a_furniture_name_is_reported_and_can_be_renamed(sandbox, taught_room):
-    store_as_typed(FIXTURES / "carton.kdm", sandbox.state_dir / "models/chair.kdm", "chair")
+    store_relabelled(FIXTURES / "carton.kdm", sandbox.state_dir / "models/chair.kdm", "chair")
     daemon = start(sandbox, taught_room)
     status = daemon.status()
     assert [model["kind"] for model in status["models"] if model["label"] == "chair"] == ["object"]
@@ -143,7 +132,9 @@ def test_a_stored_object_with_a_furniture_name_is_reported_and_can_be_renamed(sa
 
 def test_both_spellings_of_an_accent_are_one_label(sandbox, taught_room, teach):
     for name in f"{DECOMPOSED}.kdm", f"trash/{DECOMPOSED}/000001.kdm":
-        store_as_typed(FIXTURES / "carton.kdm", sandbox.state_dir / "models" / name, DECOMPOSED)
+        store_relabelled(FIXTURES / "carton.kdm", sandbox.state_dir / "models" / name, DECOMPOSED)
+    (sandbox.state_dir / "cache").mkdir()
+    (sandbox.state_dir / f"cache/{DECOMPOSED}.templates").write_text("as release 0.1.0 named it")
     assert "already has a model" in teach(COMPOSED, check=False).stderr
     daemon = start(sandbox, taught_room)
     assert revisions(daemon).keys() == {COMPOSED}
@@ -181,7 +172,7 @@ def test_a_reload_reads_only_the_files_that_changed(sandbox, taught_room, folder
 @pytest.mark.threads
 def test_status_tells_how_far_the_first_load_is(sandbox, taught_room):
     for number in range(200):
-        store_as_typed(FIXTURES / "carton.kdm", sandbox.state_dir / f"models/{number}.kdm", number)
+        store_relabelled(FIXTURES / "carton.kdm", sandbox.state_dir / f"models/{number}.kdm", str(number))
     daemon = sandbox.daemon("--source", taught_room.scene, "--loop", wait=False)
     status = schemas.check("status", daemon.wait_status(lambda status: status.get("progress", 1) > 0))
     assert status["state"] == "loading" and " of 200" in status["reason"] and status["progress"] < 1

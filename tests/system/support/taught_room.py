@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import zipfile
 
 import numpy as np
 from PIL import Image
@@ -48,6 +49,15 @@ class TaughtRoom:
 
 def edit_json(path, change):
     path.write_text(json.dumps(change(json.loads(path.read_text()))))
+
+
+def store_relabelled(model, path, label):
+    """Copies a model file under any label, spelled as it is given."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(model) as old, zipfile.ZipFile(path, "w") as new:
+        manifest = {**json.loads(old.read("manifest.json")), "label": label}
+        for name in old.namelist():
+            new.writestr(name, json.dumps(manifest) if name == "manifest.json" else old.read(name))
 
 
 def edit_image(path, change):
