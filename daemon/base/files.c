@@ -127,6 +127,12 @@ int file_delete(const char *path, struct error *error)
     return unlink(path) == 0 ? 0 : fail_on("delete", path, error);
 }
 
+ino_t file_inode(int descriptor)
+{
+    struct stat facts;
+    return fstat(descriptor, &facts) == 0 ? facts.st_ino : 0;
+}
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;

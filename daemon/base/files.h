@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "protocol/error.h"
 
@@ -33,6 +34,9 @@ int file_delete(const char *path, struct error *error);
 
 /* Makes the name of the file at `path` survive a power cut, where the file system can. */
 void file_sync_folder(const char *path);
+
+/* Tells an open file or socket from a later one that takes its descriptor. 0 if it is closed. */
+ino_t file_inode(int descriptor);
 
 bool file_exists(const char *path);
 bool folder_exists(const char *path);

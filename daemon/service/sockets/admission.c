@@ -18,10 +18,10 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "base/numbers.h"
 
@@ -40,12 +40,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct rationed_link rationed[BAND_SIZE];
 static int64_t next_warning_ns;
 static _Atomic uint64_t refused_count;
-
-static ino_t inode_of(int descriptor)
-{
-    struct stat facts;
-    return fstat(descriptor, &facts) == 0 ? facts.st_ino : 0;
-}
 
 static struct in6_addr peer_of(int link)
 {
@@ -69,11 +63,11 @@ static struct in6_addr peer_of(int link)
 /* With the lock held. */
 static bool take_ration(int link, int listener, int band_start, int band_size)
 {
-    struct rationed_link wanted = {inode_of(link), listener, peer_of(link)};
+    struct rationed_link wanted = {file_inode(link), listener, peer_of(link)};
     int of_listener = 0, of_peer = 0;
     for (int i = 0; i < band_size; i++)
         if (rationed[i].listener == listener && rationed[i].inode &&
-            inode_of(band_start + i) == rationed[i].inode) {
+            file_inode(band_start + i) == rationed[i].inode) {
             of_listener++;
             of_peer += memcmp(&rationed[i].peer, &wanted.peer, sizeof wanted.peer) == 0;
         }

@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "protocol/keys.h"
@@ -115,19 +115,13 @@ void gate_secure(const struct gate *gate, void *socket)
     }
 }
 
-static ino_t inode_of(int descriptor)
-{
-    struct stat facts;
-    return fstat(descriptor, &facts) == 0 ? facts.st_ino : 0;
-}
-
 /* Through a copy of the descriptor, which ZeroMQ cannot close and reuse meanwhile. */
 static void cut(const struct keyed_link *link)
 {
     int copy = dup(link->descriptor);
     if (copy < 0)
         return;
-    if (inode_of(copy) == link->inode)
+    if (file_inode(copy) == link->inode)
         shutdown(copy, SHUT_RDWR);
     close(copy);
 }
@@ -141,7 +135,7 @@ static void review_links(struct gate *gate)
         const struct keyed_link *link = &gate->links[i];
         if (!keys_list_holds(gate->clients, link->key, KEY_BYTES))
             cut(link);
-        else if (inode_of(link->descriptor) == link->inode)
+        else if (file_inode(link->descriptor) == link->inode)
             gate->links[kept++] = *link;
     }
     gate->link_count = kept;
@@ -164,7 +158,7 @@ bool gate_check_sender(struct gate *gate, const zmq_msg_t *message)
     struct keyed_link link = {.descriptor = zmq_msg_get(message, ZMQ_SRCFD)};
     if (!user || strlen(user) != KEY_TEXT_BYTES - 1 || !zmq_z85_decode(link.key, user))
         return true; /* it came by a socket that needs no key */
-    link.inode = inode_of(link.descriptor);
+    link.inode = file_inode(link.descriptor);
     pthread_mutex_lock(&gate->lock);
     bool listed = keys_list_holds(gate->clients, link.key, KEY_BYTES);
     if (listed)
