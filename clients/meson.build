@@ -10,8 +10,9 @@ import('pkgconfig').generate(name: 'kinectd', description: 'Detections, frames a
                              libraries: ['-L${libdir}', '-lkinectd'], subdirs: 'kinectd')
 
 page = []
-foreach name : ['controls.js', 'daemon.js', 'dom.js', 'geometry.js', 'icon.svg', 'index.html', 'main.js',
-                'overlay.js', 'plan.js', 'stage.js', 'status.js', 'style.css', 'teach.js']
+foreach name : ['colours.js', 'controls.js', 'daemon.js', 'dom.js', 'geometry.js', 'icon.svg', 'index.html',
+                'jobs.js', 'legend.js', 'main.js', 'models.js', 'notices.js', 'overlay.js', 'plan.js', 'probe.js',
+                'recordings.js', 'sightings.js', 'stage.js', 'status.js', 'style.css', 'teach.js', 'world.js']
   page += files('kinectctl/viewer/page' / name)
 endforeach
 assets = custom_target('assets', input: page, output: 'assets.c', capture: true,

@@ -107,6 +107,11 @@ static void frames_wait_for_their_detections(void **state)
     expect(4, 4, 4);
     expect(NONE, NONE, NONE);
 
+    /* And again when the daemon detects it anew. */
+    report(KINECTD_OBJECTS, 4);
+    expect(4, 4, 4);
+    expect(NONE, NONE, NONE);
+
     /* Nothing is carried across a seek. */
     wish.exact = false;
     message.capture.stretch++;
@@ -116,8 +121,26 @@ static void frames_wait_for_their_detections(void **state)
     scenes_clear(&scenes);
 }
 
+static void report_status(const char *json)
+{
+    char *text = message_wrap(STATUS_TOPIC, json);
+    add(text, strlen(text));
+}
+
+static void a_frame_does_not_outlive_its_daemon(void **state)
+{
+    (void)state;
+    add_frame(1);
+    report_status("{\"run\": \"one\"}");
+    expect(1, NONE, NONE);
+    report_status("{\"run\": \"two\"}");
+    wish.after_tag = 0;
+    expect(NONE, NONE, NONE);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(frames_wait_for_their_detections)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(frames_wait_for_their_detections),
+                                       cmocka_unit_test(a_frame_does_not_outlive_its_daemon)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -167,6 +167,14 @@ bool feed_next(struct feed *feed, const struct scene_wish *wish, struct scene *s
     return chosen;
 }
 
+bool feed_recall(struct feed *feed, uint64_t tag, zmq_msg_t *frame)
+{
+    pthread_mutex_lock(&feed->lock);
+    bool recalled = scenes_recall(&feed->scenes, tag, frame);
+    pthread_mutex_unlock(&feed->lock);
+    return recalled;
+}
+
 void feed_stop(struct feed *feed)
 {
     if (!feed)

@@ -13,5 +13,8 @@ int feed_start(const struct kinectd_address *address, bool compact, struct feed 
 /* From any thread. Waits for up to a second; false if nothing new came. */
 bool feed_next(struct feed *feed, const struct scene_wish *wish, struct scene *scene);
 
+/* From any thread. As scenes_recall. */
+bool feed_recall(struct feed *feed, uint64_t tag, zmq_msg_t *frame);
+
 /* Accepts NULL. */
 void feed_stop(struct feed *feed);

@@ -65,11 +65,24 @@ static struct grid grid_of(const struct kinectd_camera *camera)
                          (camera->height + step_px - 1) / step_px};
 }
 
+/* For the page's legend. */
+static void describe_palette(cJSON *root)
+{
+    cJSON *palette = cJSON_AddObjectToObject(root, "palette");
+    json_add_integer(palette, "nearest_mm", NEAREST_MM);
+    json_add_integer(palette, "farthest_mm", PICTURE_FARTHEST_MM);
+    cJSON *list = cJSON_AddArrayToObject(palette, "stops");
+    for (int i = 0; i < STOP_COUNT; i++)
+        json_add_numbers(list, NULL, (double[]){stops[i][0], stops[i][1], stops[i][2]}, 3, 0);
+}
+
 static char *describe(const struct scene *scene, const struct kinectd_frame *frame, struct grid grid)
 {
     cJSON *root = cJSON_CreateObject();
     json_add_integer(root, "tag", (int64_t)scene->tag);
     message_add_capture(root, &frame->capture);
+    cJSON_AddBoolToObject(root, "has_colour", frame->rgb != NULL);
+    describe_palette(root);
     cJSON *sampling = cJSON_AddObjectToObject(root, "grid");
     json_add_integer(sampling, "step", grid.step_px);
     json_add_integer(sampling, "columns", grid.columns);
@@ -116,5 +129,29 @@ int painter_paint(struct painter *painter, struct scene *scene, enum picture_vie
         result = assemble(scene, &painter->buffer.frame, &jpeg, bytes, length, error);
     pthread_mutex_unlock(&painter->lock);
     free(jpeg.bytes);
+    return result;
+}
+
+static int describe_pixel(const struct kinectd_frame *frame, long x, long y, char **json, struct error *error)
+{
+    const struct kinectd_camera *camera = &frame->capture.camera;
+    if (x < 0 || y < 0 || x >= camera->width || y >= camera->height)
+        return FAIL(error, ERANGE, "the pixel lies outside the %dx%d picture", camera->width, camera->height);
+    long pixel = y * camera->width + x;
+    cJSON *root = cJSON_CreateObject();
+    json_add_integer(root, "measured_mm", frame->depth_mm[pixel]);
+    if (frame->filled_mm)
+        json_add_integer(root, "filled_mm", frame->filled_mm[pixel]);
+    *json = json_finish(root);
+    return *json ? 0 : FAIL(error, ENOMEM, "out of memory");
+}
+
+int painter_probe(struct painter *painter, zmq_msg_t *frame, long x, long y, char **json, struct error *error)
+{
+    pthread_mutex_lock(&painter->lock);
+    int result = frame_buffer_decode(&painter->buffer, frame, error);
+    if (result == 0)
+        result = describe_pixel(&painter->buffer.frame, x, y, json, error);
+    pthread_mutex_unlock(&painter->lock);
     return result;
 }

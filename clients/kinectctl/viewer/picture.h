@@ -24,3 +24,8 @@ void painter_clear(struct painter *painter);
 /* From any thread. Without colour, the colour view shows depth. Release *bytes with free(). */
 int painter_paint(struct painter *painter, struct scene *scene, enum picture_view view, char **bytes,
                   size_t *length, struct error *error);
+
+/* From any thread. One pixel's depth, as JSON with `measured_mm` and, if the frame has it, `filled_mm`.
+ * Release *json with free(). */
+int painter_probe(struct painter *painter, zmq_msg_t *frame, long x, long y, char **json,
+                  struct error *error);

@@ -29,7 +29,7 @@ struct body {
 
 static const char *const headers[][2] = {
     {"Content-Security-Policy",
-     "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
     {"Cross-Origin-Resource-Policy", "same-origin"},
     {"X-Content-Type-Options", "nosniff"},
     {"Referrer-Policy", "same-origin"},
@@ -134,6 +134,23 @@ static enum MHD_Result serve_scenes(struct viewer *viewer, struct MHD_Connection
     return queue(connection, MHD_HTTP_OK, "application/octet-stream", response);
 }
 
+static enum MHD_Result serve_depth(struct viewer *viewer, struct MHD_Connection *connection)
+{
+    zmq_msg_t frame;
+    if (!feed_recall(viewer->feed, strtoull(argument(connection, "tag"), NULL, 10), &frame))
+        return say(connection, MHD_HTTP_NOT_FOUND, "there is no frame");
+    char *json = NULL;
+    struct error error;
+    int status = painter_probe(&viewer->painter, &frame, strtol(argument(connection, "x"), NULL, 10),
+                               strtol(argument(connection, "y"), NULL, 10), &json, &error);
+    zmq_msg_close(&frame);
+    enum MHD_Result result = status < 0
+                                 ? say(connection, MHD_HTTP_BAD_REQUEST, error.text)
+                                 : respond(connection, MHD_HTTP_OK, "application/json", json, strlen(json));
+    free(json);
+    return result;
+}
+
 static enum MHD_Result serve_request(struct viewer *viewer, struct MHD_Connection *connection,
                                      const struct body *body)
 {
@@ -183,6 +200,8 @@ enum MHD_Result routes_answer(void *context, struct MHD_Connection *connection, 
         return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "requests are posted, and all else is got");
     if (is_request)
         return serve_request(viewer, connection, *state);
+    if (strcmp(name, "depth") == 0)
+        return serve_depth(viewer, connection);
     return strcmp(name, "scenes") == 0 ? serve_scenes(viewer, connection) : serve_asset(connection, name);
 }
 

@@ -1,4 +1,5 @@
-/* What the viewer answers under /TOKEN/: the page's files, GET scenes, and POST request for the daemon. */
+/* What the viewer answers under /TOKEN/: the page's files, GET scenes, GET depth for one pixel of a scene,
+ * and POST request for the daemon. */
 #pragma once
 
 #include <microhttpd.h>

@@ -10,6 +10,9 @@
 /* A frame that stays the newest for this long is a paused one, and is shown with whatever has come. */
 #define STILL_S 0.25
 
+/* A tag is the frame's serial number, then this many bits that count the messages since the frame came. */
+enum { REVISION_BITS = 20, LAST_REVISION = (1 << REVISION_BITS) - 1 };
+
 /* Age 0 is the newest. */
 static struct scene_part *part_at(struct scene_ring *ring, int age)
 {
@@ -22,8 +25,8 @@ static void trim(struct scene_ring *ring, int count)
         zmq_msg_close(&part_at(ring, --ring->count)->bytes);
 }
 
-static void keep(struct scene_ring *ring, zmq_msg_t *received, const struct kinectd_capture *capture,
-                 double now_s)
+static void keep(struct scenes *scenes, struct scene_ring *ring, zmq_msg_t *received,
+                 const struct kinectd_capture *capture, double now_s)
 {
     trim(ring, SCENES_KEPT - 1);
     ring->added++;
@@ -33,14 +36,37 @@ static void keep(struct scene_ring *ring, zmq_msg_t *received, const struct kine
     zmq_msg_copy(&part->bytes, received);
     part->capture = *capture;
     part->arrival_s = now_s;
+    part->earlier_messages = scenes->message_count;
+    scenes->message_count += ring != &scenes->frames;
 }
 
-/* Release with free(). NULL if the bytes are not this detector's. */
-static char *copy_json(zmq_msg_t *bytes, int detector)
+/* Release with free(). NULL if the bytes are not of this topic. */
+static char *copy_json(zmq_msg_t *bytes, const char *topic)
 {
     const char *start = zmq_msg_data(bytes);
-    const char *json = message_unwrap(message_topics[detector], start, zmq_msg_size(bytes));
+    const char *json = message_unwrap(topic, start, zmq_msg_size(bytes));
     return json ? strndup(json, zmq_msg_size(bytes) - (size_t)(json - start)) : NULL;
+}
+
+/* Release with cJSON_Delete. NULL if the bytes are not JSON of this topic. */
+static cJSON *parse(zmq_msg_t *bytes, const char *topic)
+{
+    char *json = copy_json(bytes, topic);
+    cJSON *root = NULL;
+    if (json)
+        json_parse(json, strlen(json), &root, &(struct error){""});
+    free(json);
+    return root;
+}
+
+/* ZeroMQ reconnects in silence, and a daemon without a camera sends no frame to take the old one's place. */
+static void notice_restart(struct scenes *scenes, zmq_msg_t *received)
+{
+    cJSON *status = parse(received, STATUS_TOPIC);
+    const char *run = cJSON_GetStringValue(json_member(status, "run"));
+    if (run && scenes->frames.count > 0 && strcmp(run, part_at(&scenes->frames, 0)->capture.run) != 0)
+        scenes_drop_frames(scenes);
+    cJSON_Delete(status);
 }
 
 void scenes_add(struct scenes *scenes, zmq_msg_t *received, double now_s)
@@ -48,17 +74,15 @@ void scenes_add(struct scenes *scenes, zmq_msg_t *received, double now_s)
     struct error ignored;
     struct frame_message frame;
     if (frame_decode_header(zmq_msg_data(received), zmq_msg_size(received), &frame, &ignored) == 0)
-        keep(&scenes->frames, received, &frame.capture, now_s);
+        keep(scenes, &scenes->frames, received, &frame.capture, now_s);
     for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++) {
-        char *json = copy_json(received, detector);
-        cJSON *root = NULL;
+        cJSON *root = parse(received, message_topics[detector]);
         struct kinectd_capture capture;
-        if (json && json_parse(json, strlen(json), &root, &ignored) == 0 &&
-            message_get_capture(root, &capture, &ignored) == 0)
-            keep(&scenes->messages[detector], received, &capture, now_s);
+        if (root && message_get_capture(root, &capture, &ignored) == 0)
+            keep(scenes, &scenes->messages[detector], received, &capture, now_s);
         cJSON_Delete(root);
-        free(json);
     }
+    notice_restart(scenes, received);
 }
 
 void scenes_drop_frames(struct scenes *scenes)
@@ -95,16 +119,18 @@ static unsigned reporters_of(struct scenes *scenes, const struct scene_part *fra
     return reporters;
 }
 
+/* Furniture keeps its own pace, so it is awaited only if asked for, or if it is alone. */
 static unsigned awaited_detectors(struct scenes *scenes, bool exact)
 {
-    unsigned awaited = 0;
-    for (int detector = 0; detector < KINECTD_DETECTOR_COUNT && (exact || !awaited); detector++) {
+    unsigned active = 0;
+    for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++) {
         struct scene_ring *messages = &scenes->messages[detector];
         if (messages->count > 0 &&
             part_at(&scenes->frames, 0)->arrival_s - part_at(messages, 0)->arrival_s < ACTIVE_S)
-            awaited |= 1U << detector;
+            active |= 1U << detector & SIGHTING_DETECTORS;
     }
-    return awaited;
+    unsigned quick = active & ~(1U << KINECTD_FURNITURE);
+    return exact || !quick ? active : quick;
 }
 
 bool scenes_choose(struct scenes *scenes, const struct scene_wish *wish, double now_s, struct scene *scene)
@@ -124,15 +150,28 @@ bool scenes_choose(struct scenes *scenes, const struct scene_wish *wish, double 
 
     struct scene_part *frame = part_at(frames, age);
     uint64_t serial = frames->added - (uint64_t)age;
-    scene->tag = serial << KINECTD_DETECTOR_COUNT | reporters_of(scenes, frame);
-    if (still ? scene->tag <= wish->after_tag : serial <= wish->after_tag >> KINECTD_DETECTOR_COUNT)
+    uint64_t revision = scenes->message_count - frame->earlier_messages;
+    scene->tag = serial << REVISION_BITS | (revision < LAST_REVISION ? revision : LAST_REVISION);
+    if (still ? scene->tag <= wish->after_tag : serial <= wish->after_tag >> REVISION_BITS)
         return false;
     zmq_msg_init(&scene->frame);
     zmq_msg_copy(&scene->frame, &frame->bytes);
     for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++) {
         struct scene_part *message = message_for(&scenes->messages[detector], frame);
-        scene->messages[detector] = message ? copy_json(&message->bytes, detector) : NULL;
+        scene->messages[detector] = message ? copy_json(&message->bytes, message_topics[detector]) : NULL;
     }
+    return true;
+}
+
+bool scenes_recall(struct scenes *scenes, uint64_t tag, zmq_msg_t *frame)
+{
+    struct scene_ring *frames = &scenes->frames;
+    if (frames->count == 0)
+        return false;
+    uint64_t age = frames->added - (tag >> REVISION_BITS);
+    zmq_msg_init(frame);
+    zmq_msg_copy(frame,
+                 &part_at(frames, age < (uint64_t)frames->count ? (int)age : frames->count - 1)->bytes);
     return true;
 }
 

@@ -9,7 +9,7 @@ enum { SCENES_KEPT = 32 };
 
 /* A frame, and the JSON of each detector's message for it or else for the nearest frame before it. */
 struct scene {
-    uint64_t tag; /* rises with the frame, and as more detectors report on it */
+    uint64_t tag; /* rises with the frame, and with each message that comes after it */
     zmq_msg_t frame;
     char *messages[KINECTD_DETECTOR_COUNT]; /* NULL where there is none */
 };
@@ -29,11 +29,13 @@ struct scenes {
             zmq_msg_t bytes;
             struct kinectd_capture capture;
             double arrival_s;
+            uint64_t earlier_messages; /* how many had come before it */
         } parts[SCENES_KEPT];
     } frames, messages[KINECTD_DETECTOR_COUNT];
+    uint64_t message_count;
 };
 
-/* Keeps a reference to a frame or detection message, and ignores anything else. */
+/* Keeps a reference to a frame or detection message. A status drops the frames of any other run. */
 void scenes_add(struct scenes *scenes, zmq_msg_t *received, double now_s);
 
 void scenes_drop_frames(struct scenes *scenes);
@@ -41,5 +43,9 @@ void scenes_clear(struct scenes *scenes);
 
 /* False if there is nothing new for this wish. Otherwise the scene is for the caller to release. */
 bool scenes_choose(struct scenes *scenes, const struct scene_wish *wish, double now_s, struct scene *scene);
+
+/* The frame of the scene with this tag or, if that is no longer kept, the oldest. False if there is none.
+ * Otherwise the frame is for the caller to close. */
+bool scenes_recall(struct scenes *scenes, uint64_t tag, zmq_msg_t *frame);
 
 void scene_release(struct scene *scene);

@@ -1,35 +1,22 @@
-"""The viewer's page, in a real browser, against the real daemon."""
+"""The viewer's picture, lists and layout, in a real browser, against the real daemon."""
 
 import itertools
-import math
-from pathlib import Path
+import re
+import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.spatial.transform import Rotation
 from selenium.webdriver import Keys
 
-from browser import PHONE, Browser
-from client_rig import SMALL, Viewer, table, table_daemon, teach_mug_as, truth_of
+from browser import DESKTOP, PHONE
+from client_rig import OBJECTS, SMALL, table_daemon, truth_of
 from harness import wait_until
 
 pytestmark = pytest.mark.heavy
 
 SLOWLY = ("--rate", 0.3)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with Browser() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(chromium):
-    yield chromium
-    errors = chromium.script_errors()
-    chromium.get("about:blank")
-    assert errors == []
 
 
 def assert_box_lies_on(page, thing, camera):
@@ -43,115 +30,112 @@ def assert_box_lies_on(page, thing, camera):
     assert on >= 9 and aside < on
 
 
-def test_boxes_lie_on_the_objects_of_the_frame_that_is_sought(sandbox, page):
+def test_boxes_lie_on_the_objects_of_the_frame_that_is_sought(sandbox, view):
     daemon = table_daemon(sandbox, "--end", 20, *SLOWLY, source="simulator:room")
-    with Viewer(sandbox, daemon) as viewer:
-        page.show(viewer.url)
-        page.press("a", " ")
-        page.wait_text("#state", "paused")
-        for seconds in 2, 6:
-            page.execute_script("seek.value = arguments[0]; seek.dispatchEvent(new Event('input'))", seconds)
-            wait_until(lambda: page.frame() == 30 * seconds and page.has_boxes(), "the frame and its boxes")
-            for thing in truth_of(sandbox, "simulator:room", seconds)[1]:
-                if thing["label"] in ("carton", "teapot"):
-                    assert_box_lies_on(page, thing, daemon.status()["camera"])
-        page.find("#step").click()
-        wait_until(lambda: page.frame() == 181, "a step")
-        page.press(Keys.ARROW_LEFT)
-        wait_until(lambda: page.frame() < 160, "a second back")
+    page = view(daemon)
+    page.press("a", " ")
+    page.wait_text("#state", "paused")
+    for seconds in 2, 6:
+        page.slide("#seek", seconds)
+        wait_until(lambda: page.frame() == 30 * seconds and page.has_boxes(), "the frame and its boxes")
+        for thing in truth_of(sandbox, "simulator:room", seconds)[1]:
+            if thing["label"] in ("carton", "teapot"):
+                assert_box_lies_on(page, thing, daemon.status()["camera"])
+    page.click("#step")
+    wait_until(lambda: page.frame() == 181, "a step")
+    page.press(Keys.ARROW_LEFT)
+    wait_until(lambda: page.frame() < 160, "a second back")
 
 
-def test_each_view_has_its_own_picture_and_the_layout_fits_a_phone_and_a_projector(sandbox, page):
+def snapshot(sandbox, daemon, kind):
+    path = sandbox.new_path("depth").with_suffix(".png")
+    daemon.ctl("snapshot", kind, path)
+    return np.array(Image.open(path)).astype(int)
+
+
+def test_the_distance_is_that_of_the_very_pixel_by_mouse_touch_and_keys(sandbox, view):
     daemon = table_daemon(sandbox, *SLOWLY)
-    with Viewer(sandbox, daemon) as viewer:
-        page.show(viewer.url, PHONE)
-        assert page.execute_script("return document.documentElement.scrollWidth") <= PHONE[0]
-        daemon.ask("pause")
-        page.wait_text("#state", "paused")
-        in_colour = page.count_black_pixels()
-        page.press("2")
-        holes = wait_until(lambda: (count := page.count_black_pixels()) > in_colour + 200 and count, "holes")
-        page.press("3")
-        wait_until(lambda: page.count_black_pixels() < holes / 2, "filled holes")
+    page = view(daemon)
+    page.press(" ")
+    page.wait_text("#state", "paused")
+    measured, filled = snapshot(sandbox, daemon, "--depth"), snapshot(sandbox, daemon, "--filled")
 
-        page.press("f")
-        wait_until(lambda: not page.find("header").is_displayed(), "full screen")
-        page.find("#leave-projector").click()
-        wait_until(page.find("header").is_displayed, "the usual layout")
+    def expect(x, y, depth=measured, remark=""):
+        reading = re.compile(rf"{x}, {y} · ([\d.]+) m{remark}")
+        match = wait_until(lambda: reading.fullmatch(page.text("#readout")), f"the distance at {x}, {y}")
+        assert abs(1000 * float(match[1]) - depth[y, x]) <= 5.01
 
+    left, right = measured[:, :-1], measured[:, 1:]
+    y, x = np.unravel_index(np.argmax(abs(left - right) * (left > 0) * (right > 0)), left.shape)
+    assert abs(measured[y, x] - measured[y, x + 1]) > 300
+    for column in x, x + 1:
+        page.mouse("mouseMoved", page.place_of(column, y))
+        expect(column, y)
 
-def test_an_object_is_taught_by_dragging_then_forgotten_and_restored(sandbox, page):
-    daemon = sandbox.daemon(
-        "--source", "simulator:still", "--detectors", "objects", "--learn-time", 0.5, *SLOWLY
-    )
-    carton = table().truth["carton"]
-    with Viewer(sandbox, daemon) as viewer:
-        page.show(viewer.url)
-        page.drag(carton["box2d"])
-        page.press("../milk", Keys.ENTER)
-        page.wait_text("#toast", "may not hold '/'")
-        page.find("#lesson-name").clear()
-        page.find("#lesson-name").send_keys("milk", Keys.ENTER)
-        page.wait_text("#found", "milk")
-        found = daemon.subscribe("detections.").receive(where=lambda message: message["detections"])
-        assert math.dist(found["detections"][0]["box3d"]["center"], carton["box3d"]["center"]) < 0.06
+    in_colour = page.count_black_pixels()
+    page.press("2")
+    holes = wait_until(lambda: (count := page.count_black_pixels()) > in_colour + 200 and count, "holes")
+    page.wait_shown("#depth-key")
+    assert page.texts("#depth-ramp span") == ["0.5 m", "1 m", "2 m", "4 m"]
+    hole_y, hole_x = np.argwhere((measured == 0) & (filled > 0))[100]
+    page.mouse("mouseMoved", page.place_of(hole_x, hole_y))
+    page.wait_text("#readout", f"{hole_x}, {hole_y} · no depth")
+    page.press("3")
+    expect(hole_x, hole_y, filled, ", inpainted")
+    wait_until(lambda: page.count_black_pixels() < holes / 2, "filled holes")
 
-        page.wait_text("#models", "Forget")
-        page.find("[aria-label='Forget milk']").click()
-        page.wait_text("#models", "forgotten")
-        assert "milk" not in [model["label"] for model in daemon.status()["models"]]
-        page.find("[aria-label='Restore milk']").click()
-        daemon.wait_status(lambda status: "milk" in [model["label"] for model in status["models"]])
+    page.press("d", Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.SHIFT, Keys.ARROW_LEFT)
+    expect(152, 136, filled, "(, inpainted)?")
+    page.tap(100, 200)
+    expect(100, 200, filled, "(, inpainted)?")
 
 
-def test_the_keyboard_alone_moves_the_box_sets_the_threshold_and_records(sandbox, page):
-    daemon = table_daemon(sandbox, "--min-score", 0.5, *SLOWLY)
-    with Viewer(sandbox, daemon) as viewer:
-        page.show(viewer.url)
-        page.press("t")
-        before = page.find("#selection").rect
-        page.press(Keys.ARROW_RIGHT)
-        assert page.find("#selection").rect["x"] > before["x"]
-        page.press(Keys.ESCAPE, "+", "+")
-        assert not page.find("#lesson").is_displayed()
-        daemon.wait_status(lambda status: status["min_score"] == 0.6)
-
-        page.press("r")
-        daemon.wait_status(lambda status: status["recording"].get("frames", 0) >= 3)
-        page.wait_text("#record", "Stop")
-        page.press("r")
-        page.wait_text("#toast", "Saved")
-    [recording] = daemon.ask("record_list")["recordings"]
-    assert (
-        len(sandbox.detect(Path(recording["file"]), "--models", table().models, "--detectors", "objects"))
-        >= 3
+def colours_of(page):
+    return page.execute_script(
+        "return [...document.querySelectorAll('.chip, #models .thumbnail')]"
+        ".map(found => [found.dataset.name ?? found.textContent, found.style.getPropertyValue('--colour')])"
     )
 
 
-def test_markup_stays_text_and_the_page_outlives_a_restart(sandbox, page):
-    label = "<img src=x onerror=alert(1)><b>\"'&amp;"
-    teach_mug_as(sandbox, label)
-    options = "--source", SMALL, "--detectors", "objects", *SLOWLY
-    daemon = sandbox.daemon(*options)
-    with Viewer(sandbox, daemon) as viewer:
-        page.show(viewer.url)
-        wait_until(
-            lambda: label in page.texts("#found .label") and label in page.texts("#models .label"), label
-        )
-        assert page.texts("aside img, aside b") == []
+def test_things_are_told_apart_and_all_is_in_sight_on_each_screen(sandbox, view):
+    daemon = table_daemon(sandbox, "--rate", 0.1, source="simulator:still", detectors="objects,furniture")
+    page = view(daemon)
+    page.press(" ")
+    page.wait_text("#state", "paused")
+    wait_until(lambda: len({row for row in page.texts("#found .label") if "chair #" in row}) == 2, "chairs")
+    page.wait_text("#models", "teapot")
+    colours = colours_of(page)
+    assert len({colour for _, colour in colours}) == len(daemon.status()["models"]) > len(OBJECTS)
+    for selector in "#plan", "#found li:last-child", "#threshold", "#models li:last-child", "#furniture":
+        assert page.is_in_sight(selector), selector
 
-        daemon.stop()
-        page.wait_text("#trouble", "Waiting for the daemon")
-        table_daemon(
-            sandbox, *SLOWLY, runtime_dir=daemon.runtime_dir, publish=f"ipc://{sandbox.folder}/moved"
-        )
-        page.wait_text("#found", "teapot")
-        wait_until(lambda: not page.find("#trouble").is_displayed(), "the warning to go")
-    page.wait_text("#trouble", "The viewer has stopped")
+    page.resize((DESKTOP[0], 500))
+    page.wait_text("#in-view .more", "more")
+
+    page.show(page.viewer.url, PHONE)
+    wait_until(lambda: len(page.texts("#found li")) > len(OBJECTS), "objects and furniture")
+    assert page.execute_script("return document.documentElement.scrollWidth") <= PHONE[0]
+    assert page.is_in_sight("#found li:last-child") and page.text("#in-view .more") == ""
+    assert wait_until(lambda: colours_of(page)) == colours
+
+    page.resize(DESKTOP)
+    page.press("f")
+    page.wait_shown("#toolbar", False)
+    assert page.is_in_sight("#source") and page.is_in_sight("#state")
+    assert page.texts("#source, #state") == ["simulator", "paused"]
+    wait_until(lambda: re.search(r"mug +\d+% · [\d.]+ m", " ".join(page.captions())), "a label")
+    page.click("#leave-projector")
+    page.wait_shown("#toolbar")
+
+    page.press(" ")
+    daemon.ask("set", key="rate", value=1)
+    page.wait_shown("#dashed-key")
 
 
-def test_the_page_gives_the_advice_of_a_daemon_without_frames(sandbox, page):
-    daemon = sandbox.daemon("--source", f"ipc://{sandbox.folder}/nobody")
-    with Viewer(sandbox, daemon) as viewer:
-        page.get(viewer.url)
-        page.wait_text("#trouble", daemon.status()["reason"][1:])
+def test_a_source_without_colour_is_shown_as_depth(sandbox, view):
+    scene, _ = truth_of(sandbox, SMALL)
+    shutil.rmtree(scene / "rgb")
+    page = view(sandbox.daemon("--source", scene, "--loop", "--detectors", "none", *SLOWLY))
+    page.wait_shown("#depth-key")
+    assert page.texts(".tabs [aria-pressed=true]") == ["Depth"]
+    assert not page.find("[data-view=colour]").is_enabled()

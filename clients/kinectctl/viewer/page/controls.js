@@ -1,21 +1,15 @@
-// The threshold, the replay and the recorder.
+// The threshold, the detector of unknown things, and the replay.
 
-import { command } from "./daemon.js";
-import { $, clamp, isPressed, setPressed, setText, toast } from "./dom.js";
+import { ask, command } from "./daemon.js";
+import { $, clamp, isPressed, minutes, percent, setPressed, setText } from "./dom.js";
 import { redraw } from "./stage.js";
-import { startJob } from "./teach.js";
 
-const END_MARGIN_S = 0.04; // a seek to the very end is refused
 const SETTLE_MS = 1000; // for which a slider that the user moved ignores the status
+const HOLD_EVERY_MS = 2000;
+const HOLD_S = 90; // a hidden tab's timers may run only once a minute
+const PARTING_HOLD_S = 5; // enough for a reload
 
 let replay = null;
-
-const lastSeekable = () => Math.max(replay.duration_s - END_MARGIN_S, 0);
-
-function minutes(seconds) {
-  const tenths = Math.round(10 * seconds);
-  return `${Math.floor(tenths / 600)}:${(tenths % 600 / 10).toFixed(1).padStart(4, "0")}`;
-}
 
 // Sends one value at a time, and always the last. Returns how to show the daemon's own value.
 function bindSlider(slider, send, show) {
@@ -36,7 +30,7 @@ function bindSlider(slider, send, show) {
 }
 
 const showThreshold = bindSlider($("threshold"), value => command("set", { key: "min-score", value }), () => {
-  const text = $("threshold").valueAsNumber.toFixed(2);
+  const text = percent($("threshold").valueAsNumber);
   if ($("threshold-value").textContent !== text) redraw();
   setText("threshold-value", text);
 });
@@ -52,47 +46,35 @@ export function moveThreshold(change) {
 }
 
 export function skip(seconds) {
-  if (replay) command("seek", { seconds: clamp(replay.position_s + seconds, 0, replay.duration_s ? lastSeekable() : Infinity) });
+  if (replay) command("seek", { seconds: clamp(replay.position_s + seconds, 0, replay.duration_s || Infinity) });
 }
 
-function showRecording({ active, duration_s: duration, ring_s: ring, reason }) {
-  if (isPressed($("record")) && !active && reason) toast(`The recording ended: ${reason}`, true);
-  setPressed($("record"), active);
-  setText("record", active ? `Stop ${minutes(duration ?? 0)}` : "Record");
-  $("save").hidden = !ring;
-  setText("save", `Keep last ${Math.round(ring)} s`);
-}
+// While a page is open, a replay waits at its end, where the daemon would otherwise exit.
+const hold = (seconds, options) => replay?.duration_s && ask("hold", { seconds }, options).catch(() => {});
 
 export function showControls(status) {
+  const first = !replay;
   showThreshold(status.min_score);
-  showRecording(status.recording);
+  setPressed($("unknown"), "unknown" in status.detectors);
   replay = status.replay;
   $("transport").hidden = !replay;
   if (!replay) return;
-  setText("pause", replay.paused ? "Play" : "Pause");
+  if (first) hold(HOLD_S);
+  setText("pause", replay.ended ? "Replay" : replay.paused ? "Play" : "Pause");
+  $("step").disabled = replay.ended;
   $("seek").hidden = !replay.duration_s;
-  $("seek").max = lastSeekable();
+  $("seek").max = replay.duration_s;
   showPosition(replay.position_s);
 }
 
-// The local time, as 2027-01-02_15-04-05.
-function recordingName() {
-  const local = new Date(Date.now() - 60000 * new Date().getTimezoneOffset());
-  return local.toISOString().replace(/\..*/, "").replace("T", "_").replaceAll(":", "-");
-}
+$("unknown").onclick = async () => {
+  const reply = await command("get", { key: "detectors" });
+  if (!reply) return;
+  const others = reply.settings[0].value.split(",").filter(name => name !== "unknown" && name !== "none");
+  await command("set", { key: "detectors", value: [...others, ...(isPressed($("unknown")) ? [] : ["unknown"])].join() || "none" });
+};
 
 $("pause").onclick = () => command(replay.paused ? "resume" : "pause");
 $("step").onclick = () => command("step");
-
-$("record").onclick = async () => {
-  const stopping = isPressed($("record"));
-  const reply = await (stopping ? command("record_stop") : command("record_start", { name: recordingName() }));
-  if (!reply) return;
-  setPressed($("record"), !stopping);
-  toast(stopping ? `Saved ${reply.recording.frames} frames as “${reply.recording.name}”.` : `Recording to ${reply.file}`);
-};
-
-$("save").onclick = async () => {
-  const reply = await startJob("record_save", { name: recordingName() });
-  if (reply) toast(`Saving to ${reply.file}`);
-};
+setInterval(() => hold(HOLD_S), HOLD_EVERY_MS);
+addEventListener("pagehide", () => hold(PARTING_HOLD_S, { keepalive: true }));

@@ -1,12 +1,6 @@
 // Small helpers for the page. Text from the daemon only ever becomes text nodes.
 
-const PALETTE = [
-  "#c5a3ff", "#4fd8b5", "#ffc163", "#ff8fb1", "#79b8ff", "#f5f06a", "#ff9d6c", "#b5e36b", "#f29bf2", "#6fe3f2",
-];
-const TOAST_MS = 5000;
-
-const colours = new Map();
-let toastTimer;
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export const $ = id => document.getElementById(id);
 
@@ -17,26 +11,46 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+export function button(text, onclick, className = "") {
+  return Object.assign(element("button", className, text), { onclick });
+}
+
 export function setText(id, text) {
   if ($(id).textContent !== text) $(id).textContent = text;
 }
 
-export const isPressed = button => button.getAttribute("aria-pressed") === "true";
-export const setPressed = (button, pressed) => button.setAttribute("aria-pressed", pressed);
+export const isPressed = toggle => toggle.getAttribute("aria-pressed") === "true";
+export const setPressed = (toggle, pressed) => toggle.setAttribute("aria-pressed", pressed);
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 export const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
 
-export function colourOf(label) {
-  if (!colours.has(label)) colours.set(label, PALETTE[colours.size % PALETTE.length]);
-  return colours.get(label);
+export const metres = value => `${value.toFixed(2)} m`;
+export const percent = share => `${Math.round(100 * share)}%`;
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const capitalised = text => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = text => text && capitalised(text).replace(/\.?$/, ".");
+
+export function minutes(seconds) {
+  const tenths = Math.round(10 * seconds);
+  return `${Math.floor(tenths / 600)}:${(tenths % 600 / 10).toFixed(1).padStart(4, "0")}`;
 }
 
-export function toast(text, failure = false) {
-  setText("toast", text);
-  $("toast").classList.toggle("failure", failure);
-  $("toast").hidden = false;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => { $("toast").hidden = true; }, failure ? 2 * TOAST_MS : TOAST_MS);
+// In the camera's pixels, counted from the picture's corner.
+export function pixelOf({ clientX, clientY }) {
+  const { left, top, width, height } = $("screen").getBoundingClientRect();
+  const picture = $("picture");
+  return [clamp((clientX - left) / width, 0, 1) * picture.width, clamp((clientY - top) / height, 0, 1) * picture.height];
+}
+
+// The reverse, as CSS lengths.
+export const across = px => `${100 * px / $("picture").width}%`;
+export const down = px => `${100 * px / $("picture").height}%`;
+
+// Says under a list how many rows lie below its edge, since many browsers hide their scroll bars.
+export function showOverflow(list) {
+  const { bottom } = list.getBoundingClientRect();
+  const below = [...list.children].filter(row => row.getBoundingClientRect().bottom > bottom + 2).length;
+  list.nextElementSibling.textContent = below ? `${below} more ↓` : "";
 }
 
 // A cleared context that draws in CSS pixels, as sharply as the screen allows.
@@ -54,4 +68,21 @@ export function freshContext(canvas) {
 export function trace(context, points) {
   context.moveTo(...points[0]);
   for (const point of points.slice(1)) context.lineTo(...point);
+}
+
+export function stroke(context, colour, width, opacity = 1) {
+  Object.assign(context, { strokeStyle: colour, lineWidth: width, globalAlpha: opacity });
+  context.stroke();
+  context.globalAlpha = 1;
+}
+
+export function fill(context, colour, opacity = 1) {
+  Object.assign(context, { fillStyle: colour, globalAlpha: opacity });
+  context.fill();
+  context.globalAlpha = 1;
+}
+
+for (const list of document.querySelectorAll("section ul")) {
+  list.onscroll = () => showOverflow(list);
+  new ResizeObserver(list.onscroll).observe(list);
 }

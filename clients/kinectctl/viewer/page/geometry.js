@@ -1,4 +1,4 @@
-// Vectors are [x, y, z] in the optical frame, in metres; quaternions are [x, y, z, w].
+// Vectors are [x, y, z] in metres, in the optical frame unless said otherwise; quaternions are [x, y, z, w].
 
 export const AXES = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
 
@@ -12,6 +12,11 @@ export function rotate([x, y, z, w], vector) {
   const twice = scale(cross([x, y, z], vector), 2);
   return add(add(vector, scale(twice, w)), cross([x, y, z], twice));
 }
+
+export const IDENTITY = { position: [0, 0, 0], orientation: [0, 0, 0, 1] };
+
+export const transform = ({ position, orientation }, point) => add(rotate(orientation, point), position);
+export const unrotate = ([x, y, z, w], vector) => rotate([x, y, z, -w], vector);
 
 // The six faces of a box3d, each with its corners in order and whether it is turned to the camera.
 export function facesOf({ center, size, orientation }) {

@@ -2,9 +2,10 @@
 
 import { moveThreshold, skip } from "./controls.js";
 import { $ } from "./dom.js";
+import { endProbe, isProbing, toggleProbe } from "./probe.js";
 import { streamScenes } from "./stage.js";
 import { followStatus } from "./status.js";
-import { cancelLesson } from "./teach.js";
+import { endNaming, isNaming } from "./teach.js";
 
 const THRESHOLD_STEP = 0.05;
 const SKIP_S = 1;
@@ -21,19 +22,8 @@ const press = selector => () => {
   if (!button.closest("[hidden]")) button.click();
 };
 
-const KEYS = {
-  "1": press("[data-view=colour]"),
-  "2": press("[data-view=depth]"),
-  "3": press("[data-view=filled]"),
-  "a": press("#axes"),
-  "x": press("#exact"),
-  "t": press("#teach"),
-  "r": press("#record"),
-  "s": press("#save"),
-  "f": press("#projector"),
-  " ": press("#pause"),
+const REPEATING_KEYS = {
   ".": press("#step"),
-  "?": press("#show-help"),
   "-": () => moveThreshold(-THRESHOLD_STEP),
   "+": () => moveThreshold(THRESHOLD_STEP),
   "=": () => moveThreshold(THRESHOLD_STEP),
@@ -41,21 +31,59 @@ const KEYS = {
   "arrowright": () => skip(SKIP_S),
 };
 
-function belongsToControl({ target, key }) {
-  return target === $("lesson-name") || (key === " " && target.matches("button:focus-visible"))
-    || (key.startsWith("Arrow") && target.matches("input"));
+const KEYS = {
+  ...REPEATING_KEYS,
+  "1": press("[data-view=colour]"),
+  "2": press("[data-view=depth]"),
+  "3": press("[data-view=filled]"),
+  "a": press("#axes"),
+  "x": press("#exact"),
+  "u": press("#unknown"),
+  "d": toggleProbe,
+  "t": press("#teach"),
+  "r": press("#record"),
+  "s": press("#save"),
+  "l": press("#show-recordings"),
+  "f": press("#projector"),
+  " ": press("#pause"),
+  "?": press("#show-help"),
+};
+
+const belongsToControl = ({ target, key }) => (key === " " ? target.matches("button") : key.startsWith("Arrow") && target.matches("input"));
+
+function escape() {
+  if (isNaming()) endNaming();
+  else if (isProbing()) endProbe();
+  else setProjector(false);
 }
 
 document.onkeydown = event => {
-  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || $("help").open) return;
-  if (event.key === "Escape") {
-    cancelLesson();
-    setProjector(false);
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  const key = event.key.toLowerCase();
+  if (key === "escape") return escape();
+  if (belongsToControl(event)) return;
+  if (isNaming()) {
+    if ([...key].length === 1) $("lesson-name").focus(); // whatever is typed now is the name
+  } else if (KEYS[key]) {
+    event.preventDefault();
+    if (!event.repeat || REPEATING_KEYS[key]) KEYS[key]();
   }
-  const action = KEYS[event.key.toLowerCase()];
-  if (!action || belongsToControl(event)) return;
+};
+
+// A click often puts something else under the pointer, which a double click's second half must not press.
+const isSecondClick = ({ detail, target }) => detail > 1 && !target.closest("#step, input, code");
+
+document.addEventListener("click", event => {
+  if (!isSecondClick(event)) return;
   event.preventDefault();
-  action();
+  event.stopPropagation();
+}, { capture: true });
+
+// Only the keyboard gives a button the focus, so that Space pauses after a click.
+document.onmousedown = event => {
+  const onButton = event.target.closest("button");
+  if (onButton || isSecondClick(event)) event.preventDefault();
+  if (onButton && document.activeElement.matches("button")) document.activeElement.blur();
 };
 
 $("show-help").onclick = () => $("help").showModal();

@@ -1,6 +1,6 @@
 // Labelled boxes and pose axes, over the picture.
 
-import { clamp, colourOf, freshContext, trace } from "./dom.js";
+import { clamp, fill, freshContext, metres, percent, stroke, trace } from "./dom.js";
 import { AXES, add, facesOf, rotate, scale } from "./geometry.js";
 
 const AXIS_COLOURS = ["#ff5a5a", "#5ae66e", "#5a9bff"];
@@ -12,7 +12,7 @@ const NARROW_PX = 480; // on narrower ones, labels lose their scores
 const LABEL_CHARACTERS = 28;
 const MOVING_MARGIN = 0.2; // of a label's area
 const LARGE_SHARE = 0.2; // of the picture; labels need not avoid a box that covers more
-const SHADE = "#0005"; // under lines, so that they show on any picture
+const SHADE = "#0007"; // under lines, so that they show on any picture
 
 // Each edge once, since the dashes of a shared one would fill each other's gaps.
 function traceEdges(context, faces, project) {
@@ -27,20 +27,15 @@ function traceEdges(context, faces, project) {
   edges.forEach(edge => trace(context, edge));
 }
 
-function stroke(context, colour, width) {
-  context.strokeStyle = colour;
-  context.lineWidth = width;
-  context.stroke();
-}
-
-function drawBox(context, { label, earlier }, faces, project, zoom) {
+function drawBox(context, { colour, earlier, untaught }, faces, project, zoom) {
+  const width = untaught ? zoom : 2 * zoom;
   context.setLineDash(earlier ? [9 * zoom, 6 * zoom] : []);
   traceEdges(context, faces.filter(face => face.inFront), project);
-  stroke(context, SHADE, 4 * zoom);
-  stroke(context, colourOf(label), 2 * zoom);
+  stroke(context, SHADE, 2 * width);
+  stroke(context, colour, width);
   context.setLineDash([]);
   traceEdges(context, faces.filter(face => !face.inFront), project);
-  stroke(context, `${colourOf(label)}66`, zoom);
+  stroke(context, colour, zoom, 0.4);
 }
 
 // At the box's centre, since a mesh's own origin may lie far outside it.
@@ -59,6 +54,11 @@ function shorten(label) {
   return characters.length > LABEL_CHARACTERS ? `${characters.slice(0, LABEL_CHARACTERS).join("")}…` : label;
 }
 
+function captionOf({ label, number, score, distanceM, untaught }, narrow) {
+  if (untaught) return "+ Teach";
+  return `${shorten(label)}${number}${narrow ? "" : `  ${percent(score)}`} · ${metres(distanceM)}`;
+}
+
 function boundsOf(points) {
   const [xs, ys] = [0, 1].map(k => points.map(point => point[k]));
   const [x, y] = [Math.min(...xs), Math.min(...ys)];
@@ -73,8 +73,8 @@ function overlapOf(a, b) {
 }
 
 // Above its box, unless it would hide much less at another edge. Returns where it went.
-function drawLabel({ context, width, height }, { label, score }, bounds, obstacles, zoom) {
-  const text = width < NARROW_PX ? shorten(label) : `${shorten(label)}  ${score.toFixed(2)}`;
+function drawLabel({ context, width, height }, sighting, bounds, obstacles, zoom) {
+  const text = captionOf(sighting, width < NARROW_PX);
   const [padding, gap] = [7 * zoom, 3 * zoom];
   const size = { width: context.measureText(text).width + 2 * padding, height: 21 * zoom };
   const left = Math.max(bounds.x, 0);
@@ -85,14 +85,14 @@ function drawLabel({ context, width, height }, { label, score }, bounds, obstacl
   const chip = places.reduce((best, place) => (hidden(place) + MOVING_MARGIN < hidden(best) ? place : best));
   context.beginPath();
   context.roundRect(chip.x, chip.y, chip.width, chip.height, 5 * zoom);
-  context.fillStyle = colourOf(label);
-  context.fill();
+  fill(context, sighting.colour);
   context.fillStyle = "#0b1016";
   context.fillText(text, chip.x + padding, chip.y + chip.height / 2 + zoom);
   return chip;
 }
 
-export function drawOverlay(canvas, camera, detections, withAxes) {
+// Labels keep clear of the `covers`, which are elements that lie over the canvas.
+export function drawOverlay(canvas, camera, sightings, { withAxes, covers = [] } = {}) {
   const surface = freshContext(canvas);
   const { context, width } = surface;
   const zoom = Math.max(width / PLAIN_WIDTH_PX, 0.75);
@@ -101,14 +101,18 @@ export function drawOverlay(canvas, camera, detections, withAxes) {
     (camera.fx * x / Math.max(z, NEAREST_M) + camera.cx + 0.5) * magnification,
     (camera.fy * y / Math.max(z, NEAREST_M) + camera.cy + 0.5) * magnification,
   ];
-  const outlines = detections.map(detection => {
-    const faces = facesOf(detection.box3d);
-    drawBox(context, detection, faces, project, zoom);
-    if (withAxes) drawAxes(context, detection, project, zoom);
+  const outlines = sightings.map(sighting => {
+    const faces = facesOf(sighting.box3d);
+    drawBox(context, sighting, faces, project, zoom);
+    if (withAxes && !sighting.untaught) drawAxes(context, sighting, project, zoom);
     return boundsOf(faces.flatMap(face => face.corners).map(project));
   });
   context.font = `600 ${13 * zoom}px system-ui, sans-serif`;
   context.textBaseline = "middle";
   const obstacles = outlines.filter(bounds => areaOf(bounds) < LARGE_SHARE * areaOf(surface));
-  detections.forEach((detection, i) => obstacles.push(drawLabel(surface, detection, outlines[i], obstacles, zoom)));
+  const corner = canvas.getBoundingClientRect();
+  for (const cover of covers.map(element => element.getBoundingClientRect())) {
+    obstacles.push({ x: cover.x - corner.x, y: cover.y - corner.y, width: cover.width, height: cover.height });
+  }
+  sightings.forEach((sighting, i) => obstacles.push(drawLabel(surface, sighting, outlines[i], obstacles, zoom)));
 }

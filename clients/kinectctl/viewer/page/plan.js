@@ -1,21 +1,27 @@
-// The room from above: measured points, lighter the higher they lie, and each detection's footprint.
+// The room from above: measured points, lighter the higher they lie, and each thing's footprint. Where the daemon
+// knows how the camera moves, the plan stands still, and also has the camera's path and what is remembered.
 
-import { clamp, colourOf, freshContext, trace } from "./dom.js";
-import { AXES, add, cross, dot, facesOf, rotate, scale, unit } from "./geometry.js";
+import { clamp, fill, freshContext, stroke, trace } from "./dom.js";
+import { AXES, IDENTITY, add, cross, dot, facesOf, rotate, scale, transform, unit, unrotate } from "./geometry.js";
 
 const LEVEL_UP = [0, -1, 0];
 const USUAL_HEIGHT_M = 1; // of the camera, where no floor is known
 const BRIGHTEST_M = 1.2;
 const FLOOR_RGB = [44, 58, 76];
 const HIGH_RGB = [190, 208, 230];
-const MARGIN_PX = 10;
+const [RULE_COLOUR, PATH_COLOUR, LOST_COLOUR] = ["#95a3b5", "#79b8ff", "#ff7676"];
+const MARGIN_PX = 12;
 const DOT_PX = 1.5;
-const SHOWN_SHARE = 0.97; // of the points, which the plan's range must reach
-const RANGE_SLACK_M = 0.75;
+const SHOWN_SHARE = 0.97; // of the points, which the range rings must reach
+const NEAR_RANGE_M = 2; // what a plan of the world shows of the view ahead, at least
+const STEP_M = 0.5;
+const SLACK_M = 1.25;
 const FOOTED_M = 0.3; // smaller things get a dot
+const REMEMBERED_OPACITY = 0.55;
 
 const dots = document.createElement("canvas");
-let rangeM = 4;
+let sheet = {}; // `right` and `forward` in the world of this `identity`, and how far the plan `reaches`
+let rangeM = 0;
 
 function groundOf(scene) {
   const floor = scene.messages.find(message => message.floor)?.floor;
@@ -25,11 +31,36 @@ function groundOf(scene) {
   return { up, right, forward: cross(up, right), heightM: floor?.offset ?? USUAL_HEIGHT_M };
 }
 
-// Whole metres, and slow to shrink, so that the plan does not breathe.
-function adaptRange({ depthMm }) {
+// In steps, and slow to shrink, so that the plan does not breathe.
+const settle = (old, needed) => (needed <= old && needed > old - SLACK_M ? old : Math.ceil(needed / STEP_M) * STEP_M);
+
+function farthestM({ depthMm }) {
   const sample = depthMm.filter((mm, i) => mm > 0 && i % 13 === 0).sort();
-  const farM = (sample[Math.floor(SHOWN_SHARE * sample.length)] ?? 0) / 1000;
-  if (farM > rangeM || (farM > 0 && farM < rangeM - 1 - RANGE_SLACK_M)) rangeM = Math.max(Math.ceil(farM), 2);
+  return Math.max((sample[Math.floor(SHOWN_SHARE * sample.length)] ?? 0) / 1000, NEAR_RANGE_M);
+}
+
+// A function from a point to metres right and forward on the sheet. `pose` takes the point to the world.
+function flattener(pose) {
+  const [right, forward] = [sheet.right, sheet.forward].map(axis => unrotate(pose.orientation, axis));
+  const [x, y] = [sheet.right, sheet.forward].map(axis => dot(axis, pose.position));
+  return point => [x + dot(point, right), y + dot(point, forward)];
+}
+
+// Makes room for these points of the sheet. `placer(pose)` is then as flattener, in pixels.
+function fit({ width, height }, points) {
+  const needed = [0, 1].flatMap(k => [-1, 1].map(sign => Math.max(...points.map(point => sign * point[k]))));
+  sheet.reaches = needed.map((reach, i) => settle(sheet.reaches?.[i], reach));
+  const [left, right, back, ahead] = sheet.reaches;
+  const pxPerM = Math.min((width - 2 * MARGIN_PX) / (left + right), (height - 2 * MARGIN_PX) / (back + ahead));
+  const [x0, y0] = [(width + pxPerM * (left - right)) / 2, (height + pxPerM * (ahead - back)) / 2];
+  const placer = pose => {
+    const flatten = flattener(pose);
+    return point => {
+      const [x, y] = flatten(point);
+      return [x0 + pxPerM * x, y0 - pxPerM * y];
+    };
+  };
+  return { pxPerM, placer };
 }
 
 function drawPoints({ context, width, height }, { camera, grid }, ground, place) {
@@ -55,63 +86,76 @@ function drawPoints({ context, width, height }, { camera, grid }, ground, place)
   context.drawImage(dots, 0, 0, dots.width * DOT_PX, dots.height * DOT_PX);
 }
 
-function drawSensor({ context }, camera, [x, y], pxPerM) {
-  const half = Math.atan(camera.width / 2 / camera.fx);
-  const arc = (radius, halfAngle) => context.arc(x, y, radius, -Math.PI / 2 - halfAngle, -Math.PI / 2 + halfAngle);
-  context.beginPath();
-  context.moveTo(x, y);
-  arc(rangeM * pxPerM, half);
-  context.fillStyle = "#79b8ff0d";
-  context.fill();
-  context.strokeStyle = "#95a3b530";
-  context.fillStyle = "#95a3b5";
-  context.lineWidth = 1;
-  context.font = "10px system-ui, sans-serif";
+function drawSensor({ context }, halfAngle, [[x, y], [aheadX, aheadY]], pxPerM, lost) {
+  const heading = Math.atan2(aheadY - y, aheadX - x);
+  const arc = radius => context.arc(x, y, radius, heading - halfAngle, heading + halfAngle);
+  const wedge = (radius, colour, opacity) => {
+    context.beginPath();
+    context.moveTo(x, y);
+    arc(radius);
+    fill(context, colour, opacity);
+  };
+  wedge(rangeM * pxPerM, PATH_COLOUR, 0.05);
+  wedge(MARGIN_PX, lost ? LOST_COLOUR : PATH_COLOUR, 1);
+  context.fillStyle = RULE_COLOUR;
   for (let metres = 1; metres <= rangeM; metres++) {
     const radius = metres * pxPerM;
     context.beginPath();
-    arc(radius, half);
-    context.stroke();
-    context.fillText(`${metres} m`, x + radius * Math.sin(half) + 5, y - radius * Math.cos(half) + 8);
+    arc(radius);
+    stroke(context, RULE_COLOUR, 1, 0.2);
+    context.fillText(`${metres} m`, x + radius * Math.cos(heading + halfAngle) + 5, y + radius * Math.sin(heading + halfAngle) + 8);
   }
-  context.beginPath();
-  context.roundRect(x - 10, y, 20, 6, 3);
-  context.fill();
 }
 
-function drawFootprint({ context }, { label, box3d, detector }, ground, place) {
-  context.strokeStyle = colourOf(label);
-  context.fillStyle = `${colourOf(label)}44`;
-  context.lineWidth = 1.5;
+function drawPath({ context }, path, place) {
   context.beginPath();
-  if (Math.max(...box3d.size) < FOOTED_M) {
-    context.arc(...place(box3d.center), 4, 0, 2 * Math.PI);
-    context.fillStyle = colourOf(label);
-    context.strokeStyle = "#0b1016";
-  } else {
-    const heightOf = face => face.corners.reduce((sum, corner) => sum + dot(corner, ground.up), 0);
-    const top = facesOf(box3d).reduce((a, b) => (heightOf(a) > heightOf(b) ? a : b));
-    trace(context, top.corners.map(place));
-    context.closePath();
-  }
-  context.fill();
-  if (detector === "furniture") {
-    const front = rotate(box3d.orientation, scale(AXES[0], 0.8 * box3d.size[0]));
-    trace(context, [box3d.center, add(box3d.center, front)].map(place));
-  }
-  context.stroke();
+  path.forEach(({ position }, i) => (path[i - 1]?.endsStretch ? context.moveTo(...place(position)) : context.lineTo(...place(position))));
+  stroke(context, PATH_COLOUR, 1.5, 0.8);
 }
 
-export function drawPlan(canvas, scene, detections) {
+// The face that covers most of the plan.
+function footprintOf(box3d, place) {
+  const areaOf = ([a, b, , d]) => Math.abs((b[0] - a[0]) * (d[1] - a[1]) - (b[1] - a[1]) * (d[0] - a[0]));
+  return facesOf(box3d).map(face => face.corners.map(place)).reduce((a, b) => (areaOf(a) > areaOf(b) ? a : b));
+}
+
+// What is only remembered is hollow.
+function drawFootprint({ context }, { colour, number, box3d, kind }, place, inView) {
+  const small = Math.max(...box3d.size) < FOOTED_M;
+  const [[x, y], corners] = [place(box3d.center), footprintOf(box3d, place)];
+  context.beginPath();
+  if (small) context.arc(x, y, 3.5, 0, 2 * Math.PI);
+  else trace(context, corners);
+  context.closePath();
+  if (inView) fill(context, colour, small ? 1 : 0.27);
+  if (kind === "furniture") {
+    trace(context, [[x, y], place(add(box3d.center, rotate(box3d.orientation, scale(AXES[0], 0.8 * box3d.size[0]))))]);
+  }
+  stroke(context, colour, 1.5, inView ? 1 : REMEMBERED_OPACITY);
+  if (number) context.fillText(number, Math.max(...corners.map(corner => corner[0])), y);
+}
+
+const largestFirst = things => things.toSorted((a, b) => Math.max(...b.box3d.size) - Math.max(...a.box3d.size));
+
+export function drawPlan(canvas, scene, sightings, { identity, camera, path, remembered, lost }) {
   const surface = freshContext(canvas);
-  if (surface.width === 0) return;
-  adaptRange(scene.grid);
+  if (!scene || surface.width === 0) return;
   const ground = groundOf(scene);
-  const sensor = [surface.width / 2, surface.height - MARGIN_PX];
-  const pxPerM = (surface.height - 2 * MARGIN_PX) / rangeM;
-  const place = point => [sensor[0] + pxPerM * dot(point, ground.right), sensor[1] - pxPerM * dot(point, ground.forward)];
-  drawSensor(surface, scene.camera, sensor, pxPerM);
-  drawPoints(surface, scene, ground, place);
-  const largestFirst = [...detections].sort((a, b) => Math.max(...b.box3d.size) - Math.max(...a.box3d.size));
-  for (const detection of largestFirst) drawFootprint(surface, detection, ground, place);
+  if (identity !== sheet.identity) sheet = { identity };
+  if (!identity || !sheet.right) [sheet.right, sheet.forward] = [ground.right, ground.forward].map(axis => rotate(camera.orientation, axis));
+  rangeM = settle(rangeM, farthestM(scene.grid));
+
+  const halfAngle = Math.atan(scene.camera.width / 2 / scene.camera.fx);
+  const reachM = identity ? NEAR_RANGE_M : rangeM;
+  const view = [-halfAngle, 0, halfAngle].map(angle => add(scale(ground.right, reachM * Math.sin(angle)), scale(ground.forward, reachM * Math.cos(angle))));
+  const corners = remembered.flatMap(thing => facesOf(thing.box3d).slice(0, 2).flatMap(face => face.corners));
+  const extent = [camera.position, ...view.map(point => transform(camera, point)), ...path.map(step => step.position), ...corners];
+  const { pxPerM, placer } = fit(surface, extent.map(flattener(IDENTITY)));
+
+  surface.context.font = "10px system-ui, sans-serif";
+  drawSensor(surface, halfAngle, [IDENTITY.position, ground.forward].map(placer(camera)), pxPerM, lost);
+  if (!lost) drawPoints(surface, scene, ground, placer(camera));
+  drawPath(surface, path, placer(IDENTITY));
+  for (const thing of largestFirst(remembered)) drawFootprint(surface, thing, placer(IDENTITY), false);
+  for (const thing of lost ? [] : largestFirst(sightings)) drawFootprint(surface, thing, placer(thing.world?.camera ?? camera), true);
 }

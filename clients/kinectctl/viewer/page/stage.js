@@ -1,74 +1,78 @@
 // The stream of scenes, and all that is drawn from each.
 
 import { nextScenes } from "./daemon.js";
-import { $, clamp, colourOf, element, isPressed, setPressed, setText, sleep } from "./dom.js";
+import { $, isPressed, setPressed, sleep } from "./dom.js";
+import { showLegend } from "./legend.js";
 import { drawOverlay } from "./overlay.js";
 import { drawPlan } from "./plan.js";
+import { probeScene } from "./probe.js";
+import { listSightings, sightingsOf } from "./sightings.js";
+import { worldOf } from "./world.js";
 
 const RETRY_MS = 500;
 const PANEL_MS = 200; // the plan and the list need not follow every frame
 const RATE_WINDOW_MS = 2000;
 
 const tabs = [...document.querySelectorAll("[data-view]")];
-const drawnAt = [];
+const drawnAt = []; // of each new frame
+let sceneAt = -Infinity;
+let wantedView = "colour";
 let scene = null;
+let trustedRun = null;
 let waiting = null;
 let showing = false;
 let afterTag = 0;
 let asking = new AbortController();
-let pointer = null;
 let panelTimer = null;
 
-export const currentScene = () => scene;
+// Null unless the picture is of the present.
+export const currentScene = () => (scene?.run === trustedRun ? scene : null);
+export const currentSightings = () => (currentScene() ? sightingsOf(scene) : []);
+export const sceneAgeMs = () => performance.now() - sceneAt;
 
 export function framesPerSecond() {
   return 1000 * drawnAt.filter(time => time > performance.now() - RATE_WINDOW_MS).length / RATE_WINDOW_MS;
 }
 
-// In the camera's pixels.
-export function pixelOf({ clientX, clientY }) {
-  const { left, top, width, height } = $("screen").getBoundingClientRect();
-  const picture = $("picture");
-  return [clamp((clientX - left) / width, 0, 1) * picture.width, clamp((clientY - top) / height, 0, 1) * picture.height];
-}
+const shownView = () => (wantedView === "colour" && scene?.has_colour === false ? "depth" : wantedView);
 
-function detectionsInView() {
-  const threshold = $("threshold").valueAsNumber - $("threshold").step / 2;
-  return scene.messages.flatMap(({ detections, detector, frame }) => detections
-    .filter(detection => detection.score >= threshold)
-    .map(detection => ({ ...detection, detector, earlier: frame !== scene.frame })));
-}
-
-function rowOf({ label, score, box3d }) {
-  const row = element("li", "", element("span", "swatch"), element("span", "label", label),
-    element("span", "detail", `${Math.hypot(...box3d.center).toFixed(2)} m`), element("span", "score"),
-    element("span", "detail", score.toFixed(2)));
-  row.style.setProperty("--colour", colourOf(label));
-  row.style.setProperty("--share", `${100 * score}%`);
-  return row;
-}
-
-function drawReadout() {
-  const { step, columns, rows, depthMm } = scene.grid;
-  const cellOf = ([x, y]) => Math.min(Math.round(y / step), rows - 1) * columns + Math.min(Math.round(x / step), columns - 1);
-  const mm = pointer && depthMm[cellOf(pointer)];
-  setText("readout", pointer ? `${pointer.map(Math.floor).join(", ")} · ${mm ? `${(mm / 1000).toFixed(2)} m` : "no depth"}` : "");
+function showTabs() {
+  for (const tab of tabs) setPressed(tab, tab.dataset.view === shownView());
+  tabs[0].disabled = scene?.has_colour === false;
+  tabs[0].title = tabs[0].disabled ? "This source has no colour" : "Colour (1)";
 }
 
 function drawPanels() {
   panelTimer = null;
-  const detections = detectionsInView().sort((a, b) => a.label.localeCompare(b.label) || a.track - b.track);
-  drawPlan($("plan"), scene, detections);
-  drawReadout();
-  $("found").replaceChildren(...detections.map(rowOf));
-  $("found-none").hidden = detections.length > 0;
-  setText("found-count", `${detections.length}`);
+  const [current, sightings] = [currentScene(), currentSightings()];
+  drawPlan($("plan"), current, sightings, worldOf(current));
+  listSightings(sightings);
+  probeScene(current, shownView());
+  showTabs();
+  if (current) showLegend(current, shownView(), sightings);
 }
 
 export function redraw() {
-  if (!scene) return;
-  drawOverlay($("overlay"), scene.camera, detectionsInView(), isPressed($("axes")));
+  document.body.classList.toggle("stale", !currentScene());
+  const options = { withAxes: isPressed($("axes")), covers: [$("depth-key"), $("dashed-key"), $("above")] };
+  if (scene) drawOverlay($("overlay"), scene.camera, currentSightings(), options);
   panelTimer ??= setTimeout(drawPanels, PANEL_MS);
+}
+
+// Only this run's scenes are of the present. With null none is: the picture dims, and loses its boxes.
+export function trust(run) {
+  if (run === trustedRun) return;
+  trustedRun = run;
+  redraw();
+}
+
+export function clearPicture() {
+  if (!scene) return;
+  drawOverlay($("overlay"), scene.camera, []);
+  $("picture").getContext("2d").clearRect(0, 0, scene.camera.width, scene.camera.height);
+  delete $("picture").dataset.frame;
+  scene = null;
+  redraw();
 }
 
 async function show(next) {
@@ -80,11 +84,12 @@ async function show(next) {
   }
   picture.getContext("2d", { alpha: false }).drawImage(bitmap, 0, 0);
   bitmap.close();
+  sceneAt = performance.now();
+  if (next.frame !== scene?.frame) drawnAt.push(sceneAt);
+  while (drawnAt[0] < sceneAt - RATE_WINDOW_MS) drawnAt.shift();
   scene = next;
   picture.dataset.frame = scene.frame;
   redraw();
-  drawnAt.push(performance.now());
-  while (drawnAt[0] < performance.now() - RATE_WINDOW_MS) drawnAt.shift();
 }
 
 // A browser that cannot keep up skips to the newest.
@@ -104,9 +109,9 @@ export async function streamScenes() {
   for (;;) {
     while (document.hidden) await sleep(RETRY_MS);
     asking = new AbortController();
-    const wish = { view: tabs.find(isPressed).dataset.view, exact: isPressed($("exact")), after: afterTag };
+    const wish = { view: wantedView, exact: isPressed($("exact")), after: afterTag };
     try {
-      for await (const next of nextScenes(wish, asking.signal)) {
+      for await (const next of nextScenes(wish, asking)) {
         if (asking.signal.aborted) break;
         afterTag = next.tag;
         offer(next);
@@ -119,7 +124,8 @@ export async function streamScenes() {
 
 for (const tab of tabs) {
   tab.onclick = () => {
-    tabs.forEach(other => setPressed(other, other === tab));
+    wantedView = tab.dataset.view;
+    showTabs();
     asking.abort();
     afterTag = 0;
   };
@@ -130,10 +136,4 @@ for (const toggle of [$("axes"), $("exact")]) {
     redraw();
   };
 }
-for (const type of ["pointermove", "pointerleave"]) {
-  $("screen").addEventListener(type, event => {
-    pointer = type === "pointermove" ? pixelOf(event) : null;
-    if (scene) drawReadout();
-  });
-}
-new ResizeObserver(redraw).observe($("screen"));
+for (const id of ["screen", "depth-key", "dashed-key"]) new ResizeObserver(redraw).observe($(id));
