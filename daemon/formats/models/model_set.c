@@ -237,7 +237,8 @@ static bool load_winners(struct loading *loading, struct workers *workers)
 {
     const struct model_set *set = loading->set;
     loading->pending = NEW(struct model_file *, set->entry_count);
-    loading->pending_count = loading->done_count = 0;
+    loading->pending_count = 0;
+    loading->done_count = 0;
     for (const struct model_entry *claim = set->entries; claim < set->entries + set->entry_count; claim++) {
         bool wins = claim == set->entries || strcmp(claim->label, claim[-1].label) != 0;
         if (claim->kind == MODEL_OBJECT && !(wins && claim->active))

@@ -10,7 +10,6 @@
 #include "service/sockets/admission.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,6 +17,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -101,7 +101,7 @@ static bool admit(int link, int listener)
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
 int accept4(int listener, __SOCKADDR_ARG address, socklen_t *restrict address_size, int flags)
 {
-    int link = accept(listener, address, address_size);
+    int link = (int)syscall(SYS_accept4, listener, address.__sockaddr__, address_size, flags);
     if (link < 0) {
         errno = errno == EMFILE ? ENFILE : errno;
         return -1;
@@ -112,8 +112,6 @@ int accept4(int listener, __SOCKADDR_ARG address, socklen_t *restrict address_si
         errno = ECONNABORTED;
         return -1;
     }
-    fcntl(link, F_SETFD, flags & SOCK_CLOEXEC ? FD_CLOEXEC : 0);
-    fcntl(link, F_SETFL, flags & SOCK_NONBLOCK ? O_NONBLOCK : 0);
     return link;
 }
 

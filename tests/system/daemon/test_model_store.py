@@ -54,11 +54,11 @@ def files(sandbox):
 def test_a_copied_or_renamed_file_is_still_its_labels_model(sandbox, taught_room, folder, teach, move):
     move(folder / "mug.kdm", folder / "mug (copy).kdm")
     daemon = start(sandbox, taught_room)
-    before = revisions(daemon)
     if move is shutil.copy:
         assert "mug (copy).kdm is not used" in daemon.log
         assert "mug (copy).kdm is not used" in daemon.ctl("status").stdout
     assert "already has a model" in teach("mug", check=False).stderr
+    before = revisions(daemon)
     teach("mug", "--replace")
     obey(daemon, "reload")
     assert revisions(daemon).keys() == {"mug"} and revisions(daemon) != before

@@ -164,7 +164,8 @@ def test_no_input_is_ever_overwritten(sandbox):
         sandbox.config.write_text(f"record = {record}\noverwrite = yes\n")
         before = record.read_bytes()
         daemon = sandbox.daemon("--source", source, "--detectors", "none", wait=False)
-        assert daemon.wait() == 2 and "also an input" in daemon.log and record.read_bytes() == before
+        exit_code = daemon.wait()
+        assert record.read_bytes() == before and exit_code == 2 and "also an input" in daemon.log
 
 
 @pytest.mark.threads
