@@ -241,3 +241,14 @@ int kinectd_send_pose(const struct kinectd_address *address, int64_t stamp_ns,
     free(request);
     return result;
 }
+
+int kinectd_world(const struct kinectd_address *address, int timeout_ms, struct kinectd_message *world)
+{
+    char *reply;
+    int result = kinectd_request(address, "{\"command\":\"world\"}", timeout_ms, &reply);
+    if (result == 0)
+        result = reply ? message_decode(reply, strlen(reply), world, daemon_last_error())
+                       : FAIL(daemon_last_error(), ENOMEM, "out of memory");
+    free(reply);
+    return result;
+}

@@ -142,6 +142,10 @@ KINECTD_API void kinectd_feeder_close(struct kinectd_feeder *feeder);
 
 /* Control */
 
+/* What the daemon remembers now, as a subscriber to KINECTD_WORLD would get it. From any thread. */
+KINECTD_API int kinectd_world(const struct kinectd_address *address, int timeout_ms,
+                              struct kinectd_message *world);
+
 /* Tells the daemon where the camera was at a time on the clock of the frames' stamps. The pose takes the
  * optical frame to the world's, which `frame_id` names, or NULL. From any thread. */
 KINECTD_API int kinectd_send_pose(const struct kinectd_address *address, int64_t stamp_ns,

@@ -1,10 +1,8 @@
 #!/usr/bin/python3
 """Times the viewer, kinectctl and both libraries, a crowd of subscribers, and a cut link."""
 import json
-import os
 import subprocess
 import time
-from pathlib import Path
 
 import zmq
 
@@ -14,6 +12,7 @@ from browser import Browser
 from client_rig import SMALL, Publisher, Viewer, detections_message, table_daemon
 from harness import DEADLINE_S, Sandbox, program
 from namespaces import may_make_hosts, two_hosts
+from usage import cpu_s
 
 import kinectd
 
@@ -24,11 +23,6 @@ COUNT_DRAWN = """
 window.drawn = 0;
 new MutationObserver(changes => drawn += changes.length).observe(picture, {attributeFilter: ["data-frame"]});
 """
-
-
-def cpu_s(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def time_viewer(sandbox):

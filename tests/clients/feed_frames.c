@@ -1,5 +1,7 @@
-/* feed_frames RUNTIME_DIR: feeds the C library's refusals, then one frame with a pose, and prints each
- * result. */
+/* The C library's calls that need a daemon, for the system tests.
+ *
+ *     feed_frames RUNTIME_DIR         feeds wrong frames, then one with a pose, and prints each result
+ *     feed_frames world RUNTIME_DIR   prints the world's frame and labels */
 #include <kinectd.h>
 #include <math.h>
 #include <stdio.h>
@@ -11,11 +13,23 @@ static void print(int result)
     puts(result < 0 ? kinectd_error() : "ok");
 }
 
+static int print_world(const struct kinectd_address *address)
+{
+    static struct kinectd_message world;
+    int result = kinectd_world(address, DEADLINE_MS, &world);
+    print(result);
+    for (int i = 0; i < world.count; i++)
+        printf("%s %s\n", world.world.frame_id, world.detections[i].label);
+    return result < 0;
+}
+
 int main(int argc, char **argv)
 {
+    struct kinectd_address address = {.runtime_dir = argv[argc - 1]};
+    if (argc > 2)
+        return print_world(&address);
     struct kinectd_feeder *feeder;
-    int result =
-        kinectd_feeder_open(&(struct kinectd_address){.runtime_dir = argv[argc - 1]}, "tiny", &feeder);
+    int result = kinectd_feeder_open(&address, "tiny", &feeder);
     print(result);
     if (result < 0)
         return 1;

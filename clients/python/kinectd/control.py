@@ -1,14 +1,16 @@
 """Requests to a daemon."""
 
+import base64
 import time
 from collections.abc import Sequence
 from typing import Literal
 
 from . import link
 from .link import Address, Refused
-from .messages import Box2D, Json, write_pose, write_time
+from .messages import Box2D, Json, Update, read_detection, read_update, write_pose, write_time
 
 JOB_POLL_S = 0.05
+STALE_AFTER_S = 1.0
 
 
 class Control:
@@ -29,7 +31,7 @@ class Control:
         """Returns the reply, once the job that it names, if any, is done."""
         while "job" in reply:
             job = next((job for job in self.status()["jobs"] if job["id"] == reply["job"]), None)
-            if job is None or job["state"] == "failed":
+            if job is None or job["state"] in ("failed", "cancelled"):
                 raise Refused("failed", job["message"] if job else "the daemon no longer knows the job")
             if job["state"] == "done":
                 break
@@ -38,6 +40,11 @@ class Control:
 
     def status(self) -> Json:
         return self.request("status")
+
+    def world(self) -> Update:
+        """What is remembered now."""
+        json = self.request("world")
+        return read_update(json, [read_detection(found) for found in json["detections"]], 0, STALE_AFTER_S)
 
     def get(self, key: str) -> str:
         return str(self.request("get", key=key)["settings"][0]["value"])
@@ -57,18 +64,36 @@ class Control:
         where = {"box": Box2D(*box)._asdict()} if box else {}
         self.wait(self.request("learn", name=name, mode=mode, **where))
 
+    def learn_done(self) -> None:
+        """Ends a lesson's gathering, and keeps its views."""
+        self.wait(self.request("learn_done"))
+
+    def learn_cancel(self) -> None:
+        self.request("learn_cancel")
+
     def forget(self, name: str, purge: bool = False) -> None:
         self.wait(self.request("forget", name=name, purge=purge))
 
-    def restore(self, name: str) -> None:
-        self.wait(self.request("restore", name=name))
+    def versions(self, name: str) -> list[Json]:
+        return list(self.request("versions", name=name)["versions"])
+
+    def restore(self, name: str, number: int | None = None) -> None:
+        """Brings back that version, or the one before the present."""
+        self.wait(self.request("restore", name=name, **({} if number is None else {"number": number})))
+
+    def rename(self, name: str, to: str) -> None:
+        self.wait(self.request("rename", name=name, to=to))
+
+    def thumbnail(self, name: str) -> bytes:
+        """A PNG file."""
+        return base64.b64decode(self.request("thumbnail", name=name)["png"])
 
     def record_start(self, name: str) -> str:
         """Returns the file's path on the daemon's machine."""
         return str(self.request("record_start", name=name)["file"])
 
     def record_stop(self) -> Json:
-        return dict(self.request("record_stop")["recording"])
+        return dict(self.wait(self.request("record_stop"))["recording"])
 
     def record_save(self, name: str) -> str:
         """Keeps the last seconds from the ring buffer, and returns the file's path."""
@@ -88,6 +113,10 @@ class Control:
 
     def seek(self, seconds: float) -> None:
         self.request("seek", seconds=seconds)
+
+    def hold(self, seconds: float) -> None:
+        """For that long, a replay that ends stays open at its last frame."""
+        self.request("hold", seconds=seconds)
 
     def send_pose(self, stamp_ns: int, camera_to_world: Sequence[Sequence[float]],
                   frame_id: str | None = None) -> None:

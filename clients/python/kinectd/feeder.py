@@ -10,21 +10,9 @@ import numpy as np
 import numpy.typing as npt
 import zmq
 
-from . import link
+from . import _images, link
 from .link import Address, Refused
 from .messages import Camera, Json, write_numbers, write_pose, write_time
-
-
-def _check_images(depth_mm: npt.NDArray[Any], rgb: npt.NDArray[Any] | None) -> None:
-    if depth_mm.dtype != np.uint16:
-        raise TypeError(f"depth_mm must be uint16 millimetres, not {depth_mm.dtype}")
-    if depth_mm.ndim != 2 or not depth_mm.size:
-        raise ValueError(f"depth_mm must have the shape (height, width), not {depth_mm.shape}")
-    if rgb is not None and rgb.dtype != np.uint8:
-        raise TypeError(f"rgb must be uint8, not {rgb.dtype}")
-    if rgb is not None and rgb.shape != (*depth_mm.shape, 3):
-        raise ValueError(f"rgb must have the shape {(*depth_mm.shape, 3)}, as depth is registered to it, "
-                         f"not {rgb.shape}")
 
 
 class Feeder:
@@ -47,20 +35,25 @@ class Feeder:
         self._frame = -1
 
     def send(self, depth_mm: npt.NDArray[np.uint16], rgb: npt.NDArray[np.uint8] | None,
-             intrinsics: Sequence[float], *, stamp_ns: int | None = None, up: Sequence[float] | None = None,
+             intrinsics: Any, *, stamp_ns: int | None = None, up: Sequence[float] | None = None,
              camera_to_world: Sequence[Sequence[float]] | None = None) -> int:
         """Returns once the daemon has the frame, with the number that its updates have in `capture.frame`.
 
-        `intrinsics` are fx, fy, cx and cy; the stamp is by default now; `camera_to_world` is a Pose.
+        `rgb` and `intrinsics` are as for Detector.detect. The stamp is by default now, and `camera_to_world`
+        is a Pose.
         """
-        depth_mm, rgb = np.asarray(depth_mm), None if rgb is None else np.asarray(rgb)
-        _check_images(depth_mm, rgb)
-        height, width = depth_mm.shape
-        camera = Camera(width, height, *write_numbers("intrinsics", intrinsics, 4))
-        header: Json = {**self._header, "camera": camera._asdict(),
+        camera = _images.image(depth_mm, rgb, intrinsics, None).intrinsics
+        depth_mm = np.asarray(depth_mm)
+        if depth_mm.dtype != np.uint16:
+            raise TypeError(f"depth_mm must be uint16 millimetres, not {depth_mm.dtype}")
+        write_numbers("intrinsics", (camera.fx, camera.fy, camera.cx, camera.cy), 4)
+        header: Json = {**self._header, "camera": {field: getattr(camera, field) for field in Camera._fields},
                         "stamp": write_time(time.time_ns() if stamp_ns is None else stamp_ns),
                         "depth": {"encoding": "16UC1", "bytes": depth_mm.nbytes}}
         if rgb is not None:
+            channels = np.atleast_3d(rgb)[..., :3]
+            header["grey"] = channels.shape[2] == 1
+            rgb = np.broadcast_to(channels, (camera.height, camera.width, 3))
             header["colour"] = {"encoding": "rgb8", "bytes": rgb.nbytes}
         if up is not None:
             header["up"] = write_numbers("up", up, 3)

@@ -94,7 +94,7 @@ def test_wrong_arguments_are_named(sandbox, daemon):
             ("depth_mm", DEPTH[0]),
             ("rgb", np.zeros((48, 64, 3), np.uint8)),
             ("rgb", np.zeros((24, 32, 3))),
-            ("intrinsics", np.eye(3)),
+            ("intrinsics", np.eye(2)),
             ("intrinsics", (0.9, 0.9, 0.5, 0.5)),
             ("up", (0, 9.8, 0)),
             ("camera_to_world", np.eye(4)),

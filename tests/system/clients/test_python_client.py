@@ -205,6 +205,7 @@ def test_control(sandbox):
     control.reload()
     assert "milk" in control.labels()
     files = {control.record_save("before"), control.record_start("after")}
+    wait_until(lambda: control.status()["recording"]["frames"])
     assert not control.record_stop()["active"] and {one["file"] for one in control.record_list()} == files
     control.pause()
     control.seek(100)
