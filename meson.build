@@ -25,6 +25,15 @@ vision_library = shared_library('kinectd-vision', vision_api_sources, c_args: vi
 executable('example_detect', vision_example, link_with: vision_library,
            include_directories: include_directories('.', 'daemon/library'))
 
-foreach folder : ['clients', 'config', 'models', 'systemd', 'packaging', 'tests']
+subdir('clients')
+
+subdir('daemon/ros2')
+bridges = []
+if cyclone.found()
+  bridges += executable('kinectd-ros2', ros2_sources, link_with: client_core, dependencies: [core, cyclone],
+                        install: true)
+endif
+
+foreach folder : ['config', 'models', 'systemd', 'packaging', 'tests']
   subdir(folder)
 endforeach

@@ -44,4 +44,4 @@ _kinectd() {
     fi
 }
 
-complete -F _kinectd kinectd kinectctl kinectlab
+complete -F _kinectd kinectd kinectctl kinectlab kinectd-ros2

@@ -1,4 +1,4 @@
-foreach program : [kinectd, kinectctl, kinectlab]
+foreach program : [kinectd, kinectctl, kinectlab] + bridges
   install_data('completion.bash', rename: program.name(),
                install_dir: get_option('datadir') / 'bash-completion/completions')
   # The pages come from --help, which a cross build cannot run.

@@ -12,6 +12,7 @@ SEES = {layer: STACK[:place + 1] for place, layer in enumerate(STACK)} | {
     "main.c": STACK + ["service"],
     "lab": STACK + ["lab"],
     "library": STACK[:STACK.index("sources")] + ["library"],
+    "ros2": ["protocol", "clients", "base", "formats", "ros2"],
     "clients": ["protocol", "clients"],
 }
 # Vision takes arrays and gives detections: it knows no sockets, JSON or files.
@@ -21,6 +22,7 @@ VISION = ["findings.h", "sensor", "render", "models", "objects", "furniture", "w
           "detector.c"]
 SEAMS = {
     "assimp": ("daemon/lab/",),
+    "dds": ("daemon/ros2/dds/",),
     "libfreenect": ("daemon/sources/kinect",),
     "libusb": ("daemon/sources/kinect",),
     "microhttpd": ("clients/",),

@@ -12,5 +12,9 @@ foreach unit, values : units
   configure_file(input: 'kinectd.service.in', output: unit, configuration: values + folders,
                  install_dir: 'lib/systemd/system')
 endforeach
+if cyclone.found()
+  configure_file(input: 'kinectd-ros2.service.in', output: '@BASENAME@', configuration: folders,
+                 install_dir: 'lib/systemd/system')
+endif
 install_data('61-kinectd.rules', install_dir: 'lib/udev/rules.d')
 install_data('kinectd.sysusers', install_dir: 'lib/sysusers.d', rename: 'kinectd.conf')
