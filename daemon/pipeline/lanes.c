@@ -140,20 +140,28 @@ static void publish(struct lane *lane, const struct job *job, unsigned detectors
     }
 }
 
+static void search(struct lane *lane, const struct job *job, unsigned detectors)
+{
+    struct detector_options options = job->configuration.options;
+    options.detectors &= detectors;
+    if (!options.detectors)
+        return;
+    struct detector_models models = lane_models(job->configuration.models);
+    publish(lane, job,
+            detector_search(lane->lanes->detector, job->located.frame, &job->located.viewpoint, &models,
+                            &options, lane->lanes->messages));
+}
+
 static void run_job(struct lane *lane, const struct job *job)
 {
-    struct lanes *lanes = lane->lanes;
-    const struct located_frame *located = &job->located;
-    struct detector_options options = job->configuration.options;
-    if (options.detectors) {
-        struct detector_models models = lane_models(job->configuration.models);
-        detector_search(lanes->detector, located->frame, &located->viewpoint, &models, &options,
-                        lanes->messages);
-    }
-    unsigned searched = options.detectors;
-    options.detectors = job->stopped;
-    detector_stop(lanes->detector, located->frame, &located->viewpoint, &options, lanes->messages);
-    publish(lane, job, searched | job->stopped);
+    struct detector_options stopped = job->configuration.options;
+    stopped.detectors = job->stopped;
+    detector_stop(lane->lanes->detector, job->located.frame, &job->located.viewpoint, &stopped,
+                  lane->lanes->messages);
+    publish(lane, job, job->stopped);
+    /* The world comes last, so that it adds nothing to the latency of sightings. */
+    search(lane, job, ~DETECTORS_OF_WORLD);
+    search(lane, job, DETECTORS_OF_WORLD);
 }
 
 static void *run(void *context)

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "sources/simulator/stage.h"
-#include "vision/render/sensor_noise.h"
 
 /* The stamp of frame 0. It is not 0, which ROS takes to mean "the latest". */
 #define FIRST_STAMP_NS (1000000000 * NS_PER_S)
@@ -23,7 +22,6 @@ struct simulator {
 
     /* Of the frame given last. The truth is worked out only when asked for. */
     struct stage stage;
-    struct placed_mesh placed[SIMULATOR_MAX_THINGS];
     const struct rendering *rendering;
     struct simulator_truth truth;
     uint8_t *owners;
@@ -38,25 +36,6 @@ static int64_t number_at(double time_s)
 {
     const double rounding = 1e-6;
     return (int64_t)ceil(fmin(fmax(time_s, 0), LONGEST_RUN_S) * SIMULATOR_HZ - rounding);
-}
-
-static void draw_frame(struct simulator *simulator, struct frame *frame)
-{
-    struct stage *stage = &simulator->stage;
-    stage_set(&simulator->choice, frame->number, stage);
-    for (int i = 0; i < stage->count; i++)
-        simulator->placed[i] =
-            (struct placed_mesh){&simulator->meshes[stage->placed[i].prop],
-                                 pose_compose(stage->world_to_camera, stage->placed[i].to_world)};
-    const struct mat3 *to_camera = &stage->world_to_camera.rotation;
-    struct lighting lamp = {mat3_apply(to_camera, vec3_unit(vec3(0.45F, -0.6F, 0.75F))), 0.58F};
-    simulator->rendering =
-        render(simulator->renderer, &frame->camera, simulator->placed, stage->count, &lamp);
-
-    sensor_measure_depth(simulator->rendering, frame->number, frame->depth_mm);
-    sensor_measure_colour(simulator->rendering, frame->number, frame->rgb);
-    frame->has_colour = frame->has_up = true;
-    frame->up = mat3_apply(to_camera, vec3(0, 0, 1));
 }
 
 static int simulator_next(struct source *source, struct frame **frame, struct error *error)
@@ -77,7 +56,8 @@ static int simulator_next(struct source *source, struct frame **frame, struct er
     (*frame)->stretch = stretch;
     (*frame)->stamp_ns =
         FIRST_STAMP_NS + number / SIMULATOR_HZ * NS_PER_S + number % SIMULATOR_HZ * NS_PER_S / SIMULATOR_HZ;
-    draw_frame(simulator, *frame);
+    stage_set(&simulator->choice, number, &simulator->stage);
+    simulator->rendering = stage_draw(&simulator->stage, simulator->meshes, simulator->renderer, *frame);
     (*frame)->arrival_ns = clock_steady_ns();
     return 0;
 }
@@ -211,7 +191,8 @@ const struct simulator_truth *simulator_truth(struct source *source)
     for (int i = 0; i < simulator->stage.count; i++) {
         enum prop prop = simulator->stage.placed[i].prop;
         if (extents[i + 1].seen && prop_label(prop)) {
-            truth->things[truth->count] = describe_thing(prop, &simulator->placed[i], extents[i + 1]);
+            struct placed_mesh placed = stage_placed_mesh(&simulator->stage, simulator->meshes, i);
+            truth->things[truth->count] = describe_thing(prop, &placed, extents[i + 1]);
             owner_of_id[i + 1] = ++truth->count;
         }
     }

@@ -5,7 +5,8 @@
 
 #include "base/memory.h"
 #include "vision/sensor/inpaint.h"
-#include "vision/world/tracker.h"
+#include "vision/world/schedule.h"
+#include "vision/world/world.h"
 
 enum { QUALITY_STEP_PX = 8, DARK_LEVEL = 24 };
 
@@ -15,7 +16,10 @@ enum { QUALITY_STEP_PX = 8, DARK_LEVEL = 24 };
 struct detector {
     enum cpu_level level;
     struct workers *workers;
-    struct ground_filter ground_filter;
+    struct locator *locator;
+    struct world *world;
+    struct object_schedule object_schedule;
+    struct furniture_schedule furniture_schedule;
 
     /* Made on first use, so that a detector that does not run holds no scratch. */
     struct inpainter *inpainter;
@@ -51,6 +55,8 @@ struct detector *detector_create(enum cpu_level level, struct workers *workers)
     struct detector *detector = NEW(struct detector, 1);
     detector->level = level;
     detector->workers = workers;
+    detector->locator = locator_create();
+    detector->world = world_create();
     return detector;
 }
 
@@ -64,6 +70,8 @@ void detector_destroy(struct detector *detector)
         inpainter_destroy(detector->inpainter);
     object_detector_destroy(detector->objects);
     furniture_detector_destroy(detector->furniture);
+    locator_destroy(detector->locator);
+    world_destroy(detector->world);
     free(detector);
 }
 
@@ -81,15 +89,8 @@ struct viewpoint detector_locate(struct detector *detector, const struct frame *
 {
     if (!options->detectors)
         return (struct viewpoint){0};
-    int64_t mark_ns = clock_steady_ns();
-    struct viewpoint viewpoint = {.ground =
-                                      vec3_length(options->mount_up) > 0
-                                          ? ground_find_near(frame, options->mount_up, GROUND_MOUNT_ERROR_RAD)
-                                          : ground_find(frame)};
-    viewpoint.steady_ground =
-        options->stills ? viewpoint.ground : ground_steady(&detector->ground_filter, frame, viewpoint.ground);
-    viewpoint.ground_ms = clock_lap_ms(&mark_ns);
-    return viewpoint;
+    return options->stills ? locator_still(detector->locator, frame, options->mount_up)
+                           : locator_update(detector->locator, frame, options->odometry, options->mount_up);
 }
 
 static enum kinectd_quality judge_quality(const struct request *request, enum kinectd_detector kind)
@@ -154,6 +155,15 @@ static struct kinectd_message *begin_message(struct detector *detector, const st
     vec3_to_array(ground->floor.normal, message->floor.normal);
     message->floor.offset_m = ground->floor.offset_m;
     add_stage(message, (struct stage_time){"ground", viewpoint->ground_ms});
+    message->total_ms = viewpoint->ground_ms + viewpoint->odometry_ms;
+    message->has_world = viewpoint->has_world;
+    if (viewpoint->has_world) {
+        memcpy(message->world.frame_id, viewpoint->world_frame_id, sizeof message->world.frame_id);
+        message->world.camera = pose_to_message(viewpoint->camera_to_world);
+        message->world.odometry = viewpoint->odometry;
+        message->world.epoch = viewpoint->epoch;
+        add_stage(message, (struct stage_time){"odometry", viewpoint->odometry_ms});
+    }
     return message;
 }
 
@@ -165,23 +175,71 @@ static int count_reaching(const struct findings *findings, double score)
     return count;
 }
 
-static void report(struct detector *detector, const struct request *request, enum kinectd_detector kind,
-                   struct findings *findings, int64_t start_ns)
+static bool has_label(const void *context, const char *label)
 {
-    double min_score = request->options->min_score;
+    const struct detector_models *models = context;
+    for (int i = 0; i < models->furniture_count; i++)
+        if (strcmp(furniture_class_label(models->furniture[i].model, models->furniture[i].index), label) == 0)
+            return true;
+    return object_set_has(models->objects, label);
+}
+
+/* NULL for a still. */
+static struct tracker *begin_tracking(struct detector *detector, const struct request *request,
+                                      enum kinectd_detector kind)
+{
+    if (!request->viewpoint->has_world)
+        return NULL;
     if (!detector->trackers[kind])
-        detector->trackers[kind] = tracker_create(kind + 1, KINECTD_DETECTOR_COUNT);
-    double least = min_score > 0 && min_score < DEFAULT_MIN_SCORE ? min_score : DEFAULT_MIN_SCORE;
-    if (!request->options->stills)
-        tracker_update(detector->trackers[kind], request->frame->stamp_ns, request->frame->stretch,
-                       findings->detections, count_reaching(findings, least));
-    struct kinectd_message *message = begin_message(detector, request, kind);
+        detector->trackers[kind] = tracker_create(kind);
+    if (kind != KINECTD_UNKNOWN)
+        tracker_prune(detector->trackers[kind], has_label, request->models);
+    tracker_begin(detector->trackers[kind], request->frame, request->viewpoint);
+    return detector->trackers[kind];
+}
+
+/* One detector's work on one frame. */
+struct pass {
+    enum kinectd_detector kind;
+    struct findings *findings;
+    struct tracker *tracker; /* or NULL */
+    bool is_searched;
+    int64_t start_ns;
+    double track_ms;
+};
+
+static struct pass begin_pass(struct detector *detector, const struct request *request,
+                              enum kinectd_detector kind, struct findings *findings)
+{
+    int64_t mark_ns = clock_steady_ns();
+    struct pass pass = {.kind = kind, .findings = findings, .is_searched = true, .start_ns = mark_ns};
+    if (request->options->detectors >> kind & 1)
+        pass.tracker = begin_tracking(detector, request, kind);
+    pass.track_ms = clock_lap_ms(&mark_ns);
+    return pass;
+}
+
+static void end_pass(struct detector *detector, const struct request *request, struct pass *pass)
+{
+    const struct viewpoint *viewpoint = request->viewpoint;
+    struct findings *findings = pass->findings;
+    double min_score = request->options->min_score;
+    int64_t mark_ns = clock_steady_ns();
+    if (pass->tracker) {
+        /* --min-score 0 asks for candidates, not for an id on each. */
+        tracker_end(pass->tracker, findings, pass->is_searched,
+                    min_score > 0 && min_score < DEFAULT_MIN_SCORE ? min_score : DEFAULT_MIN_SCORE);
+        world_update(detector->world, pass->kind, pass->tracker, viewpoint->epoch);
+    }
+    pass->track_ms += clock_lap_ms(&mark_ns);
+    struct kinectd_message *message = begin_message(detector, request, pass->kind);
     message->count = count_reaching(findings, min_score);
     memcpy(message->detections, findings->detections, message->count * sizeof *findings->detections);
     for (int i = 0; i < findings->stage_count; i++)
         add_stage(message, findings->stages[i]);
-    message->total_ms =
-        request->viewpoint->ground_ms + request->viewpoint->odometry_ms + clock_lap_ms(&start_ns);
+    if (pass->tracker)
+        add_stage(message, (struct stage_time){"track", pass->track_ms});
+    message->total_ms += (double)(clock_steady_ns() - pass->start_ns) / NS_PER_MS;
 }
 
 static void search_objects(struct detector *detector, const struct request *request)
@@ -191,19 +249,30 @@ static void search_objects(struct detector *detector, const struct request *requ
         detector->objects = object_detector_create(detector->level, detector->workers);
     }
     struct frame *frame = request->frame;
-    const struct detector_options *options = request->options;
     struct findings *findings = &detector->object_findings;
-    int64_t start_ns = clock_steady_ns(), mark_ns = start_ns;
+    struct pass pass = begin_pass(detector, request, KINECTD_OBJECTS, findings);
+    struct object_options options = request->options->objects;
+    struct object_prior priors[TRACKER_MOST_PRIORS];
+    int prior_count = pass.tracker ? tracker_priors(pass.tracker, priors) : 0;
+    if (pass.tracker && !options.exhaustive) {
+        options.shares = schedule_objects(&detector->object_schedule, frame, request->viewpoint);
+        options.turn = detector->object_schedule.turn;
+    }
+    int64_t mark_ns = clock_steady_ns();
     findings->count = findings->stage_count = 0;
-    inpaint(detector->inpainter, frame->depth_mm, frame->camera.width, frame->camera.height,
-            options->inpaint_reach_px, frame->filled_mm);
+    inpainter_fill(detector->inpainter, &frame->camera, &frame->sensor, frame->depth_mm,
+                   request->options->inpaint_reach_px, frame->filled_mm);
     findings_end_stage(findings, "inpaint", &mark_ns);
-    object_detect(detector->objects, request->models->objects, frame, &options->objects, NULL, 0, findings);
-    if (options->detectors >> KINECTD_OBJECTS & 1)
-        report(detector, request, KINECTD_OBJECTS, findings, start_ns);
-    if (options->detectors >> KINECTD_UNKNOWN & 1) {
+    object_detect(detector->objects, request->models->objects, frame, &options, priors, prior_count,
+                  findings);
+    if (request->options->detectors >> KINECTD_OBJECTS & 1)
+        end_pass(detector, request, &pass);
+    if (request->options->detectors >> KINECTD_UNKNOWN & 1) {
+        int64_t start_ns = pass.start_ns;
+        pass = begin_pass(detector, request, KINECTD_UNKNOWN, findings);
+        pass.start_ns = start_ns;
         object_find_unknown(detector->objects, findings);
-        report(detector, request, KINECTD_UNKNOWN, findings, start_ns);
+        end_pass(detector, request, &pass);
     }
 }
 
@@ -211,11 +280,41 @@ static void search_furniture(struct detector *detector, const struct request *re
 {
     if (!detector->furniture)
         detector->furniture = furniture_detector_create(detector->level);
-    int64_t start_ns = clock_steady_ns();
-    furniture_detect(detector->furniture, request->frame, &request->viewpoint->ground,
-                     request->models->furniture, request->models->furniture_count,
-                     &request->options->furniture_range, NULL, &detector->furniture_findings);
-    report(detector, request, KINECTD_FURNITURE, &detector->furniture_findings, start_ns);
+    const struct viewpoint *viewpoint = request->viewpoint;
+    struct findings *findings = &detector->furniture_findings;
+    struct pass pass = begin_pass(detector, request, KINECTD_FURNITURE, findings);
+    enum furniture_search search = FURNITURE_ALONE;
+    if (pass.tracker)
+        search = schedule_furniture(&detector->furniture_schedule, request->frame, viewpoint,
+                                    tracker_is_unsettled(pass.tracker));
+    if (search == FURNITURE_AFRESH)
+        furniture_detector_forget(detector->furniture);
+    bool fuses = search != FURNITURE_ALONE && viewpoint->odometry != KINECTD_ODOMETRY_LOST;
+    findings->stage_count = 0;
+    pass.is_searched = search != FURNITURE_CARRY;
+    if (pass.is_searched)
+        furniture_detect(detector->furniture, request->frame, &viewpoint->ground, request->models->furniture,
+                         request->models->furniture_count, &request->options->furniture_range,
+                         fuses ? &viewpoint->camera_to_world : NULL, findings);
+    end_pass(detector, request, &pass);
+}
+
+static void list_world(struct detector *detector, const struct request *request)
+{
+    struct kinectd_message *message = begin_message(detector, request, KINECTD_WORLD);
+    message->count = world_list(detector->world, request->viewpoint->epoch, request->options->min_score,
+                                message->detections);
+}
+
+static void forget(struct detector *detector, unsigned detectors)
+{
+    for (int kind = 0; kind < KINECTD_DETECTOR_COUNT; kind++)
+        if ((detectors >> kind & 1) && detector->trackers[kind]) {
+            tracker_prune(detector->trackers[kind], NULL, NULL);
+            world_update(detector->world, kind, detector->trackers[kind], 0);
+        }
+    if (detectors & DETECTORS_OF_FURNITURE)
+        detector->furniture_schedule = (struct furniture_schedule){0};
 }
 
 unsigned detector_search(struct detector *detector, struct frame *frame, const struct viewpoint *viewpoint,
@@ -230,7 +329,7 @@ unsigned detector_search(struct detector *detector, struct frame *frame, const s
     if (able.detectors & DETECTORS_OF_FURNITURE)
         search_furniture(detector, &request);
     if (able.detectors & DETECTORS_OF_WORLD)
-        begin_message(detector, &request, KINECTD_WORLD);
+        list_world(detector, &request);
     return able.detectors;
 }
 
@@ -239,6 +338,7 @@ void detector_stop(struct detector *detector, struct frame *frame, const struct 
                    struct kinectd_message messages[KINECTD_DETECTOR_COUNT])
 {
     struct request request = {frame, viewpoint, NULL, options, messages};
+    forget(detector, options->detectors);
     for (int kind = 0; kind < KINECTD_DETECTOR_COUNT; kind++)
         if (options->detectors >> kind & 1)
             begin_message(detector, &request, kind);
@@ -249,6 +349,7 @@ unsigned detector_run(struct detector *detector, struct frame *frame, const stru
                       struct kinectd_message messages[KINECTD_DETECTOR_COUNT])
 {
     struct viewpoint viewpoint = detector_locate(detector, frame, options);
+    forget(detector, ~detector_able(models, options));
     return detector_search(detector, frame, &viewpoint, models, options, messages);
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "vision/render/renderer.h"
+#include "vision/render/sensor_noise.h"
 #include "vision/render/shapes.h"
 
 static const char *const scene_names[SCENE_COUNT] = {"room", "still", "turntable", "clutter",
@@ -157,4 +157,28 @@ void stage_set(const struct stage_choice *choice, int64_t frame_number, struct s
         place(stage, PROP_TABLE, vec3(table_top.x, table_top.y, 0), -90);
     }
     place(stage, PROP_ROOM, vec3(0, 0, 0), 0);
+}
+
+struct placed_mesh stage_placed_mesh(const struct stage *stage, const struct mesh meshes[PROP_COUNT],
+                                     int index)
+{
+    return (struct placed_mesh){&meshes[stage->placed[index].prop],
+                                pose_compose(stage->world_to_camera, stage->placed[index].to_world)};
+}
+
+const struct rendering *stage_draw(const struct stage *stage, const struct mesh meshes[PROP_COUNT],
+                                   struct renderer *renderer, struct frame *frame)
+{
+    struct placed_mesh placed[SIMULATOR_MAX_THINGS];
+    for (int i = 0; i < stage->count; i++)
+        placed[i] = stage_placed_mesh(stage, meshes, i);
+    const struct mat3 *to_camera = &stage->world_to_camera.rotation;
+    struct lighting lamp = {mat3_apply(to_camera, vec3_unit(vec3(0.45F, -0.6F, 0.75F))), 0.58F};
+    const struct rendering *rendering = render(renderer, &frame->camera, placed, stage->count, &lamp);
+    sensor_measure_depth(rendering, frame->number, frame->depth_mm);
+    sensor_measure_colour(rendering, frame->number, frame->rgb);
+    frame->has_colour = frame->has_up = frame->has_pose = true;
+    frame->up = mat3_apply(to_camera, world_up);
+    frame->camera_to_world = pose_invert(stage->world_to_camera);
+    return rendering;
 }

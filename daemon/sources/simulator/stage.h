@@ -4,6 +4,7 @@
 #include "base/camera.h"
 #include "sources/simulator.h"
 #include "sources/simulator/props.h"
+#include "vision/render/renderer.h"
 
 enum stage_scene {
     SCENE_ROOM,
@@ -37,3 +38,11 @@ struct stage {
 int stage_parse(const char *variant, struct stage_choice *choice, struct error *error);
 
 void stage_set(const struct stage_choice *choice, int64_t frame_number, struct stage *stage);
+
+/* One of the stage's props, in the optical frame. */
+struct placed_mesh stage_placed_mesh(const struct stage *stage, const struct mesh meshes[PROP_COUNT],
+                                     int index);
+
+/* Sets the frame's pixels, gravity and pose. Its number seeds the noise. */
+const struct rendering *stage_draw(const struct stage *stage, const struct mesh meshes[PROP_COUNT],
+                                   struct renderer *renderer, struct frame *frame);

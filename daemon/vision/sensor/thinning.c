@@ -19,7 +19,7 @@ int thinning_step(const struct camera *camera, float focal_px, int most_pixels)
     return step;
 }
 
-static struct camera thinning_camera(const struct camera *camera, int step)
+struct camera thinning_camera(const struct camera *camera, int step)
 {
     float size = (float)step, middle = (size - 1) / 2;
     return (struct camera){camera->width / step, camera->height / step,        camera->fx / size,

@@ -11,6 +11,8 @@ struct thin_depth {
 /* Pixels of `camera` to a side of one thin pixel: for about `focal_px`, and at most `most_pixels`. */
 int thinning_step(const struct camera *camera, float focal_px, int most_pixels);
 
+struct camera thinning_camera(const struct camera *camera, int step);
+
 /* Each pixel is the mean of the measured pixels of its block that lie on one surface: the centre's if that
  * was measured. `thin->depth_mm` must hold a pixel for each whole block. */
 void thinning_apply(const struct frame *frame, int step, struct thin_depth *thin);

@@ -1,3 +1,4 @@
 vision_sources += files(
-  'pose_filter.c', 'smoother.c', 'tracker.c',
+  'appearance.c', 'backdrop.c', 'brightness.c', 'change.c', 'evidence.c', 'odometry.c', 'pose_filter.c',
+  'schedule.c', 'smoother.c', 'surfels.c', 'track.c', 'tracker.c', 'viewpoint.c', 'world.c',
 )

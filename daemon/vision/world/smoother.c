@@ -16,7 +16,7 @@
 
 enum { NO_READING = -1 };
 
-static struct mat3 nearest_twin(struct mat3 seen, struct mat3 expected, const struct symmetry *symmetry)
+struct mat3 smoother_nearest_twin(struct mat3 seen, struct mat3 expected, const struct symmetry *symmetry)
 {
     return mat3_multiply(expected,
                          symmetry_canonical(symmetry, mat3_multiply(mat3_transpose(expected), seen)));
@@ -34,7 +34,7 @@ static int find_reading(const struct smoother *smoother, struct mat3 *seen, cons
         if (reading->votes <= best_votes)
             continue;
         struct mat3 expected = pose_filter_predict(&reading->filter, reading->unseen_s).rotation;
-        struct mat3 twin = nearest_twin(*seen, expected, &box->symmetry);
+        struct mat3 twin = smoother_nearest_twin(*seen, expected, &box->symmetry);
         if (mat3_angle_between_rad(expected, twin) < gate_rad) {
             best = i;
             best_votes = reading->votes;

@@ -25,3 +25,6 @@ struct smoothed_box {
 /* Takes a measurement of the box, made elapsed_s after the last, and returns the smoothed pose. */
 struct pose smoother_update(struct smoother *smoother, struct pose seen, const struct smoothed_box *box,
                             float elapsed_s);
+
+/* Of the orientations that the symmetry makes equal to `seen`, the one nearest to `expected`. */
+struct mat3 smoother_nearest_twin(struct mat3 seen, struct mat3 expected, const struct symmetry *symmetry);

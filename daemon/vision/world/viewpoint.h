@@ -8,12 +8,29 @@
 enum odometry_choice { ODOMETRY_AUTO, ODOMETRY_SOURCE, ODOMETRY_DEPTH, ODOMETRY_NONE };
 
 struct viewpoint {
-    struct ground ground;        /* of this frame alone */
+    struct ground ground;        /* fitted to this frame */
     struct ground steady_ground; /* smoothed, for publishing */
     double ground_ms, odometry_ms;
 
     bool has_world; /* false for a still, and then the rest is unset */
+    char world_frame_id[FRAME_ID_BYTES];
     enum kinectd_odometry odometry;
     struct pose camera_to_world; /* while odometry is lost, the last good one */
     uint32_t epoch;              /* changes when nothing that came before holds any longer */
+    /* The share of the picture that has changed from frame to frame, summed over all frames so far, so that a
+     * lane that skips frames misses none of it. */
+    double change;
 };
+
+/* Finds the viewpoints of a stream of frames. One thread at a time. */
+struct locator;
+
+struct locator *locator_create(void);
+void locator_destroy(struct locator *locator);
+
+/* `mount_up` is roughly up, in the optical frame, or zero. */
+struct viewpoint locator_update(struct locator *locator, const struct frame *frame,
+                                enum odometry_choice choice, struct vec3 mount_up);
+
+/* The same for a frame that is taken alone. The next frame that is not begins a new epoch. */
+struct viewpoint locator_still(struct locator *locator, const struct frame *frame, struct vec3 mount_up);

@@ -1,3 +1,4 @@
+/* The tracker on made-up detections, in frames that show nothing. test_scenes.c has pictures. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -12,16 +13,19 @@
 #include "base/random.h"
 #include "vision/world/tracker.h"
 
-enum { HZ = 30, FIRST_ID = 2, ID_STEP = 3 };
+enum { HZ = 30, FIRST_ID = KINECTD_OBJECTS + 1, ID_STEP = KINECTD_DETECTOR_COUNT };
 
 static struct tracker *tracker;
 static struct random noise;
-static struct kinectd_detection seen[KINECTD_MAX_DETECTIONS];
+static struct findings findings;
+static struct kinectd_detection *const seen = findings.detections;
+static struct viewpoint viewpoint;
 static int seen_count;
 
 static int start(void **state __attribute__((unused)))
 {
-    tracker = tracker_create(FIRST_ID, ID_STEP);
+    tracker = tracker_create(KINECTD_OBJECTS);
+    viewpoint = (struct viewpoint){.has_world = true, .camera_to_world = POSE_IDENTITY};
     noise = (struct random){1};
     return 0;
 }
@@ -60,16 +64,23 @@ static void see_roughly(struct pose pose)
     see("mug", (struct pose){mat3_multiply(wobble, pose.rotation), vec3_add(pose.position, jitter(0.001F))});
 }
 
-static void end_frame(int frame, uint32_t stretch)
+static void end_frame(int number, uint32_t epoch)
 {
-    tracker_update(tracker, NS_PER_S + frame * NS_PER_S / HZ, stretch, seen, seen_count);
+    static uint16_t no_depth_mm[64 * 48];
+    struct frame frame = {.camera = {64, 48, 52, 52, 32, 24},
+                          .depth_mm = no_depth_mm,
+                          .stamp_ns = NS_PER_S + number * NS_PER_S / HZ};
+    viewpoint.epoch = epoch;
+    findings.count = seen_count;
+    tracker_begin(tracker, &frame, &viewpoint);
+    tracker_end(tracker, &findings, true, 0.5);
     seen_count = 0;
 }
 
-static uint64_t id_of_mug(int frame, uint32_t stretch)
+static uint64_t id_of_mug(int frame, uint32_t epoch)
 {
     see("mug", at(0, 0));
-    end_frame(frame, stretch);
+    end_frame(frame, epoch);
     return seen[0].track;
 }
 
@@ -119,6 +130,7 @@ static void test_a_pose_that_flips_between_twins_is_held(void **state __attribut
         memcpy(seen[0].symmetry, (int[]){2, 2, 2}, sizeof seen[0].symmetry);
         end_frame(frame, 0);
         assert_smoothed_near(truth, 0.1F, 1);
+        assert_true(poses_are_near(pose_from_message(&seen[0].pose), truth, 1e-4F, RAD_PER_DEG));
     }
 }
 
@@ -146,7 +158,7 @@ static void test_of_the_boxes_of_rival_views_one_is_held_while_it_recurs(void **
     }
 }
 
-static void test_a_track_outlives_a_short_occlusion_but_not_a_long_one(void **state __attribute__((unused)))
+static void test_an_unconfirmed_track_outlives_only_a_short_gap(void **state __attribute__((unused)))
 {
     for (int frame = 0; frame <= 5 * HZ; frame++)
         if (frame == 0 || frame == HZ)
@@ -157,12 +169,10 @@ static void test_a_track_outlives_a_short_occlusion_but_not_a_long_one(void **st
             end_frame(frame, 0);
 }
 
-static void test_a_seek_or_a_gap_ends_tracks_and_no_id_returns(void **state __attribute__((unused)))
+static void test_a_new_epoch_ends_tracks_and_no_id_returns(void **state __attribute__((unused)))
 {
     assert_int_equal(id_of_mug(10, 0), FIRST_ID);
     assert_int_equal(id_of_mug(11, 1), FIRST_ID + ID_STEP);
-    assert_int_equal(id_of_mug(5, 1), FIRST_ID + 2 * ID_STEP);
-    assert_int_equal(id_of_mug(10 * HZ, 1), FIRST_ID + 3 * ID_STEP);
     assert_true(seen[0].age_s == 0);
 }
 
@@ -185,6 +195,7 @@ static void test_ids_survive_a_jerk_of_the_camera(void **state __attribute__((un
 {
     for (int frame = 0; frame < HZ; frame++) {
         struct pose turn = {.rotation = mat3_rotation(vec3(0, frame < HZ / 2 ? 0 : 0.09F, 0))};
+        viewpoint.camera_to_world = pose_invert(turn);
         for (int i = 0; i < 3; i++)
             see(i ? "mug" : "cup", pose_compose(turn, (struct pose){MAT3_IDENTITY, {0.25F * i, 0, 2}}));
         end_frame(frame, 0);
@@ -211,6 +222,36 @@ static void test_a_flood_of_strays_never_shares_or_revives_an_id(void **state __
     }
 }
 
+static double score_after(int frames, float step_m, double score)
+{
+    for (int frame = 0; frame < frames; frame++) {
+        viewpoint.camera_to_world.position.x = step_m * (float)frame;
+        see("mug", at(-step_m * (float)frame, 0))->score = score;
+        end_frame(frame, (uint32_t)frames);
+    }
+    return seen[0].score;
+}
+
+static void test_evidence_adds_up_over_viewpoints_but_not_over_repeats(void **state __attribute__((unused)))
+{
+    assert_float_equal(score_after(100, 0, 0.45), 0.45, 1e-6);
+    assert_true(score_after(30, 0.02F, 0.45) > 0.6);
+    assert_float_equal(score_after(31, 0.02F, 0.2), 0.2, 1e-6);
+}
+
+static void test_memory_is_bounded_and_keeps_the_newest(void **state __attribute__((unused)))
+{
+    const int things = 1000, frames_each = 3;
+    for (int frame = 0; frame < things * frames_each; frame++) {
+        int thing = frame / frames_each;
+        viewpoint.camera_to_world.position.x = (float)thing;
+        id_of_mug(frame, 0);
+    }
+    assert_int_equal(tracker_recall(tracker, seen), KINECTD_MAX_DETECTIONS);
+    for (int i = 0; i < KINECTD_MAX_DETECTIONS; i++)
+        assert_float_equal(seen[i].box3d.center[0], things - 1 - i, 1e-3);
+}
+
 #define TRACKER_TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
 
 int main(void)
@@ -221,10 +262,12 @@ int main(void)
         TRACKER_TEST(test_a_pose_that_flips_between_twins_is_held),
         TRACKER_TEST(test_wrong_poses_are_passed_over_but_a_lasting_one_is_believed),
         TRACKER_TEST(test_of_the_boxes_of_rival_views_one_is_held_while_it_recurs),
-        TRACKER_TEST(test_a_track_outlives_a_short_occlusion_but_not_a_long_one),
-        TRACKER_TEST(test_a_seek_or_a_gap_ends_tracks_and_no_id_returns),
+        TRACKER_TEST(test_an_unconfirmed_track_outlives_only_a_short_gap),
+        TRACKER_TEST(test_a_new_epoch_ends_tracks_and_no_id_returns),
         TRACKER_TEST(test_twins_that_pass_each_other_keep_their_ids),
         TRACKER_TEST(test_ids_survive_a_jerk_of_the_camera),
+        TRACKER_TEST(test_evidence_adds_up_over_viewpoints_but_not_over_repeats),
+        TRACKER_TEST(test_memory_is_bounded_and_keeps_the_newest),
         TRACKER_TEST(test_a_flood_of_strays_never_shares_or_revives_an_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,54 @@
+/* What a tracked thing looked like when it was last seen, and whether a later frame still shows that. It
+ * needs no model, so it follows an object to sides that were never taught, and tells an empty place from a
+ * miss. */
+#pragma once
+
+#include "vision/world/surfels.h"
+
+enum { APPEARANCE_MOST_SURFELS = 192 };
+
+/* A box about its pose's origin, along its axes. */
+struct solid {
+    struct pose pose;
+    struct vec3 size_m;
+};
+
+enum appearance_kind {
+    APPEARANCE_NONE,      /* too little was measured */
+    APPEARANCE_RAISED,    /* an object that stands out from its backdrop: known by shape and colour */
+    APPEARANCE_FLAT,      /* one that does not: known by colour alone */
+    APPEARANCE_FURNITURE, /* known by shape, from several sides */
+};
+
+/* Start from zero. */
+struct appearance {
+    enum appearance_kind kind;
+    int count;
+    struct surfel surfels[APPEARANCE_MOST_SURFELS]; /* in the frame of the thing's box */
+    bool has_colour;
+    uint8_t colours[APPEARANCE_MOST_SURFELS][3];
+};
+
+/* In all three, boxes are in the optical frame. */
+void appearance_capture_object(struct appearance *appearance, const struct frame *frame, struct solid box);
+
+/* The z axis of each box is up. What the frame cannot show is kept, if `earlier` gives the pose of the box as
+ * it was. The tops of larger pieces among `others` are left out, so a chair does not take in its table. */
+void appearance_capture_furniture(struct appearance *appearance, const struct frame *frame, struct solid box,
+                                  const struct pose *earlier, const struct solid *others, int other_count);
+
+struct appearance_match {
+    enum sight sight; /* of the thing as a whole */
+    bool is_plain;    /* its place is in the picture, with little in front of it */
+    bool has_changed; /* it is present, but shows enough of a new side to be captured again */
+    struct pose pose; /* the rest is set only if it is present */
+    struct kinectd_box2d box2d;
+    float visible, residual_m;
+};
+
+/* Looks for it near the expected box; `slack_m` is how far off that may be. */
+struct appearance_match appearance_find(const struct appearance *appearance, const struct frame *frame,
+                                        struct solid expected, float slack_m);
+
+/* Whether a point is within the margin of the box. */
+bool solid_holds(const struct solid *solid, struct vec3 point, float margin_m);

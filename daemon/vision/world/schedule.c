@@ -1,0 +1,69 @@
+/* Everything here goes by stamps and pictures, never by the time that a search took, so results repeat.
+ * Changes are shares of the picture: hand-held video stays under 0.02 a frame, and unrelated stills of one
+ * table start at 0.07. */
+#include "vision/world/schedule.h"
+
+#include "base/clock.h"
+
+enum { MOST_SHARES = 4, LEAST_CALM_FRAMES = 3 };
+
+#define ROUND_S                                                                                              \
+    0.14F /* in which every share has its turn: a new object is found within five frames at 30 Hz */
+#define CALM_CHANGE 0.015
+
+#define CUT_CHANGE 0.2 /* in one frame: this is another scene */
+#define KEYFRAME_CHANGE 0.05
+#define KEYFRAME_M 0.15F
+#define KEYFRAME_RAD (8 * RAD_PER_DEG)
+#define SHORTEST_INTERVAL_S 0.12F
+#define LONGEST_INTERVAL_S 0.99F
+
+int schedule_objects(struct object_schedule *schedule, const struct frame *frame,
+                     const struct viewpoint *viewpoint)
+{
+    float elapsed_s = (float)clock_seconds_between(schedule->stamp_ns, frame->stamp_ns);
+    bool is_calm = viewpoint->epoch == schedule->epoch &&
+                   viewpoint->change - schedule->change < CALM_CHANGE && elapsed_s > 0;
+    *schedule = (struct object_schedule){
+        .epoch = viewpoint->epoch,
+        .change = viewpoint->change,
+        .stamp_ns = frame->stamp_ns,
+        .calm_frames = is_calm ? min_int(schedule->calm_frames + 1, LEAST_CALM_FRAMES) : 0,
+        .turn = (schedule->turn + 1) % (2 * 3 * MOST_SHARES)};
+    return schedule->calm_frames < LEAST_CALM_FRAMES ? 1
+                                                     : (int)clamp_float(ROUND_S / elapsed_s, 1, MOST_SHARES);
+}
+
+static enum furniture_search choose_search(const struct furniture_schedule *schedule,
+                                           const struct frame *frame, const struct viewpoint *viewpoint,
+                                           bool is_unsettled)
+{
+    if (viewpoint->epoch != schedule->epoch)
+        return FURNITURE_AFRESH;
+    bool is_cut = viewpoint->change - schedule->change > CUT_CHANGE;
+    enum furniture_search search =
+        viewpoint->odometry == KINECTD_ODOMETRY_LOST || is_cut ? FURNITURE_ALONE : FURNITURE_FUSE;
+    float elapsed_s = (float)clock_seconds_between(schedule->keyframe.stamp_ns, frame->stamp_ns);
+    bool is_new = is_unsettled || viewpoint->change - schedule->keyframe.change > KEYFRAME_CHANGE ||
+                  !poses_are_near(viewpoint->camera_to_world, schedule->keyframe.camera_to_world, KEYFRAME_M,
+                                  KEYFRAME_RAD);
+    if (is_cut || frame->stamp_ns == schedule->stamp_ns ||
+        elapsed_s > (is_new ? SHORTEST_INTERVAL_S : LONGEST_INTERVAL_S))
+        return search;
+    return FURNITURE_CARRY;
+}
+
+enum furniture_search schedule_furniture(struct furniture_schedule *schedule, const struct frame *frame,
+                                         const struct viewpoint *viewpoint, bool is_unsettled)
+{
+    enum furniture_search search = choose_search(schedule, frame, viewpoint, is_unsettled);
+    schedule->epoch = viewpoint->epoch;
+    schedule->change = viewpoint->change;
+    schedule->stamp_ns = frame->stamp_ns;
+    if (search != FURNITURE_CARRY) {
+        schedule->keyframe.change = viewpoint->change;
+        schedule->keyframe.stamp_ns = frame->stamp_ns;
+        schedule->keyframe.camera_to_world = viewpoint->camera_to_world;
+    }
+    return search;
+}

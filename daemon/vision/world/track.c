@@ -1,0 +1,354 @@
+#include "vision/world/track.h"
+
+#include "vision/models/symmetry.h"
+
+#define CONFIRMED_SCORE 0.5F
+#define RELIABLE_SCORE 0.3F /* under it, a detection's box is worse than the track's own */
+
+#define LONGEST_COAST_S 0.5F /* for which an unseen track keeps its velocity */
+#define VELOCITY_TIME_S 0.05F
+#define MOVING_M_PER_S 0.15F /* anything slower may be the noise of boxes and odometry */
+#define TURNING_RAD_PER_S 0.5F
+#define FASTEST_RAD_PER_S 5.0F /* anything faster is a change of view or of twin, not a turn */
+#define SLACK_M 0.03F
+#define RETURN_SLACK_M 0.06F /* for a thing that was out of sight, while odometry drifted */
+#define SMOOTHER_LIFE_S 1.5F
+
+#define EMPTY_S 0.4F  /* rides out a few bad frames, and is well within a second */
+#define ADRIFT_S 3.0F /* a thing that went out of sight while moving stays in the world so long */
+#define SAME_EYE_M 0.1F
+
+#define AGREEING_SHARE 0.1F /* of the box's diagonal */
+#define MESH_SCORE_MARGIN 0.03F
+#define SHOWN_SCORE_MARGIN 0.2F
+#define MOST_DISAGREEMENTS 3
+
+#define MOST_FUSED_WEIGHT 10.0F
+#define MOVED_SHARE 0.3F /* of the box's diagonal */
+#define SAME_ORIENTATION_RAD (20 * RAD_PER_DEG)
+
+struct solid detection_solid(const struct kinectd_detection *detection)
+{
+    const struct kinectd_box3d *box = &detection->box3d;
+    return (struct solid){{mat3_from_quaternion(box->orientation), vec3_from_array(box->center)},
+                          vec3_from_array(box->size)};
+}
+
+/* Each of its four 3 by 3 blocks B becomes R B R'. */
+static void turn_covariance(const struct mat3 *rotation, double covariance[36])
+{
+    for (int block = 0; block < 4; block++) {
+        double *corner = &covariance[block / 2 * 18 + block % 2 * 3];
+        struct mat3 part = {
+            {vec3_from_array(corner), vec3_from_array(corner + 6), vec3_from_array(corner + 12)}};
+        part = mat3_multiply(mat3_multiply(*rotation, part), mat3_transpose(*rotation));
+        for (int row = 0; row < 3; row++)
+            vec3_to_array(part.row[row], corner + 6 * row);
+    }
+}
+
+static void place_box(struct kinectd_detection *detection, struct solid box)
+{
+    struct pose motion = pose_compose(box.pose, pose_invert(detection_solid(detection).pose));
+    detection->box3d = box3d_at(box.pose, box.size_m);
+    if (detection->has_pose)
+        detection->pose = pose_to_message(pose_compose(motion, pose_from_message(&detection->pose)));
+}
+
+/* The same detection in another frame. */
+static struct kinectd_detection moved(struct kinectd_detection detection, struct pose motion)
+{
+    struct solid box = detection_solid(&detection);
+    place_box(&detection, (struct solid){pose_compose(motion, box.pose), box.size_m});
+    if (detection.has_covariance)
+        turn_covariance(&motion.rotation, detection.covariance);
+    struct vec3 normal = mat3_apply(&motion.rotation, vec3_from_array(detection.support.normal));
+    vec3_to_array(normal, detection.support.normal);
+    detection.support.offset_m -= vec3_dot(normal, motion.position);
+    return detection;
+}
+
+static struct smoothed_box describe_box(const struct kinectd_detection *detection)
+{
+    bool from_views = detection->has_fit && !detection->has_pose;
+    struct smoothed_box box = {.size_m = vec3_from_array(detection->box3d.size), .is_arbitrary = from_views};
+    for (int axis = 0; axis < 3; axis++)
+        box.symmetry.order[axis] = detection->has_symmetry ? detection->symmetry[axis]
+                                   : from_views            ? SYMMETRY_OF_BOX.order[axis]
+                                                           : SYMMETRY_NONE;
+    return box;
+}
+
+/* A miss says nothing against an object that was shown, as it may be turning an untaught side to the camera.
+ * Furniture's scores already rest on several views. */
+static struct evidence_weights weights_for(const struct track *track, enum kinectd_detector detector)
+{
+    if (detector == KINECTD_FURNITURE)
+        return (struct evidence_weights){.support = 0.2F, .doubt = 0.3F};
+    return (struct evidence_weights){.support = 0.35F, .doubt = track->shape.has_pose ? 0.15F : 0};
+}
+
+bool track_is_confirmed(const struct track *track, enum kinectd_detector detector)
+{
+    /* Unrelated stills may show two like things in one place, but seldom three in a row. */
+    int least = detector == KINECTD_FURNITURE ? 2 : 3;
+    return detector != KINECTD_UNKNOWN && track->detections >= least && track->score >= CONFIRMED_SCORE;
+}
+
+float track_unseen_s(const struct track *track, const struct moment *moment)
+{
+    return (float)clock_seconds_between(track->last_ns, moment->stamp_ns);
+}
+
+bool track_is_moving(const struct track *track)
+{
+    return vec3_length(track->velocity) > MOVING_M_PER_S;
+}
+
+bool track_is_missing(const struct track *track, const struct moment *moment)
+{
+    return track->empty_s >= EMPTY_S || (track_is_moving(track) && track_unseen_s(track, moment) > ADRIFT_S);
+}
+
+void track_look(struct track *track, const struct moment *moment)
+{
+    float unseen_s = track_unseen_s(track, moment);
+    struct pose pose = track->pose;
+    if (track_is_moving(track))
+        pose.position =
+            vec3_add(pose.position, vec3_scale(track->velocity, min_float(unseen_s, LONGEST_COAST_S)));
+    if (vec3_length(track->spin) > TURNING_RAD_PER_S && unseen_s < LONGEST_COAST_S)
+        pose.rotation = mat3_turned(pose.rotation, vec3_scale(track->spin, unseen_s));
+    track->expected = pose_compose(moment->to_camera, pose);
+    track->match = appearance_find(&track->appearance, moment->frame,
+                                   (struct solid){track->expected, vec3_from_array(track->shape.box3d.size)},
+                                   unseen_s > LONGEST_COAST_S ? RETURN_SLACK_M : SLACK_M);
+    if (track->match.sight == SIGHT_PRESENT)
+        track->expected = track->match.pose;
+}
+
+static void weigh(struct track *track, const struct moment *moment, float score)
+{
+    bool is_fair = score >= RELIABLE_SCORE || track->evidence.count == 0 ||
+                   (track->match.is_plain && track->match.sight != SIGHT_EMPTY);
+    if (!is_fair || (moment->elapsed_s == 0 && track->evidence.count > 0))
+        return;
+    struct vec3 eye = track->shape.has_pose ? pose_invert(track->expected).position
+                                            : vec3_sub(moment->to_world.position, track->pose.position);
+    evidence_add(&track->evidence, eye, score);
+    track->score = evidence_score(&track->evidence, weights_for(track, moment->detector));
+}
+
+static void estimate_velocity(struct track *track, const struct moment *moment, struct pose pose)
+{
+    float unseen_s = track_unseen_s(track, moment);
+    if (unseen_s > LONGEST_COAST_S || moment->detector == KINECTD_FURNITURE)
+        track->velocity = track->spin = vec3(0, 0, 0);
+    if (unseen_s <= 0 || unseen_s > LONGEST_COAST_S || moment->detector == KINECTD_FURNITURE)
+        return;
+    float gain = unseen_s / (unseen_s + VELOCITY_TIME_S);
+    struct vec3 velocity = vec3_scale(vec3_sub(pose.position, track->pose.position), 1 / unseen_s),
+                spin = vec3_scale(mat3_turn_between_rad(track->pose.rotation, pose.rotation), 1 / unseen_s);
+    track->velocity = vec3_add(track->velocity, vec3_scale(vec3_sub(velocity, track->velocity), gain));
+    if (vec3_length(spin) < FASTEST_RAD_PER_S)
+        track->spin = vec3_add(track->spin, vec3_scale(vec3_sub(spin, track->spin), gain));
+}
+
+/* Centres are averaged. Orientations that disagree cannot be, so the one that is held is put to the vote. */
+static void fuse(struct fused_box *fused, struct solid box, float weight)
+{
+    float apart_m = vec3_length(vec3_sub(box.pose.position, fused->box.pose.position));
+    if (fused->weight == 0 || apart_m > MOVED_SHARE * vec3_length(box.size_m)) {
+        *fused = (struct fused_box){box, weight, weight};
+        return;
+    }
+    fused->weight = min_float(fused->weight + weight, MOST_FUSED_WEIGHT);
+    struct pose mean = pose_interpolate(fused->box.pose, box.pose, weight / fused->weight);
+    bool agrees = mat3_angle_between_rad(fused->box.pose.rotation, box.pose.rotation) < SAME_ORIENTATION_RAD;
+    fused->orientation_votes =
+        min_float(fused->orientation_votes + (agrees ? weight : -weight), MOST_FUSED_WEIGHT);
+    fused->box.pose.position = mean.position;
+    if (agrees) {
+        fused->box.pose.rotation = mean.rotation;
+        fused->box.size_m = vec3_add(
+            fused->box.size_m, vec3_scale(vec3_sub(box.size_m, fused->box.size_m), weight / fused->weight));
+    } else if (fused->orientation_votes <= 0) {
+        fused->box = (struct solid){{box.pose.rotation, mean.position}, box.size_m};
+        fused->orientation_votes = weight;
+    }
+}
+
+static void remember(struct track *track, const struct moment *moment, const struct kinectd_detection *seen,
+                     float weight)
+{
+    struct kinectd_detection *entry = &track->entry;
+    *entry = moved(*seen, moment->to_world);
+    /* A box of furniture is already fused, and grows as more of it is seen. */
+    if (track_is_moving(track) || vec3_length(track->spin) > TURNING_RAD_PER_S ||
+        moment->detector == KINECTD_FURNITURE)
+        track->fused.weight = 0;
+    if (weight > 0 || track->fused.weight == 0)
+        fuse(&track->fused, detection_solid(entry), max_float(weight, 0.01F));
+    place_box(entry, track->fused.box);
+    entry->smoothed = entry->has_pose ? entry->pose : pose_to_message(track->fused.box.pose);
+    entry->last_seen_ns = moment->stamp_ns;
+    entry->seen_by = moment->detector;
+    track->has_entry = true;
+    track->located_pose = track->pose;
+}
+
+/* What every sighting does. `weight` is how much its box counts in the world. */
+static void record(struct track *track, const struct moment *moment, struct kinectd_detection *seen,
+                   float weight)
+{
+    float unseen_s = track_unseen_s(track, moment);
+    struct pose box = detection_solid(seen).pose;
+    track->pose = pose_compose(moment->to_world, box);
+    track->eye = moment->to_world.position;
+    track->last_ns = moment->stamp_ns;
+    track->empty_s = 0;
+    if (moment->is_located)
+        remember(track, moment, seen, moment->elapsed_s > 0 ? weight : 0);
+
+    /* The box's centre is smoothed, not the pose's origin: that may lie far outside the object, where a small
+     * error of angle is a large one of position. */
+    if (unseen_s > SMOOTHER_LIFE_S)
+        track->smoother = (struct smoother){0};
+    struct smoothed_box described = describe_box(seen);
+    struct pose smooth = smoother_update(&track->smoother, box, &described, unseen_s);
+    if (seen->has_pose)
+        smooth = pose_compose(smooth, pose_compose(pose_invert(box), pose_from_message(&seen->pose)));
+    seen->smoothed = pose_to_message(smooth);
+}
+
+/* Reports it where its appearance was found. */
+static void follow(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
+{
+    const struct appearance_match *match = &track->match;
+    *seen = moved(track->shape, match->pose);
+    seen->box2d = match->box2d;
+    seen->visible = match->visible;
+    seen->residual_mm = MM_PER_M * match->residual_m;
+    if (track_is_confirmed(track, moment->detector))
+        seen->score = track->score;
+    estimate_velocity(track, moment, pose_compose(moment->to_world, match->pose));
+    bool is_furniture = moment->detector == KINECTD_FURNITURE;
+    seen->has_support &= !track_is_moving(track);
+    if (match->has_changed && !is_furniture)
+        appearance_capture_object(&track->appearance, moment->frame, detection_solid(seen));
+    record(track, moment, seen, RELIABLE_SCORE);
+}
+
+/* Of the poses that a symmetry makes equal, the one nearest to the track's, so that a still object's is
+ * still. */
+static void take_nearest_twin(const struct track *track, struct kinectd_detection *seen)
+{
+    struct solid box = detection_solid(seen);
+    struct smoothed_box described = describe_box(seen);
+    box.pose.rotation =
+        smoother_nearest_twin(box.pose.rotation, track->expected.rotation, &described.symmetry);
+    place_box(seen, box);
+}
+
+static void adopt(struct track *track, const struct moment *moment, const struct object_prior *prior,
+                  struct kinectd_detection *seen)
+{
+    struct solid box = detection_solid(seen);
+    struct pose to_box = pose_invert(box.pose);
+    bool is_followed = track->match.sight == SIGHT_PRESENT;
+    /* The box of a shown object changes with the view that matched, so its appearance gives its motion. */
+    if (track->detections > 0)
+        estimate_velocity(
+            track, moment,
+            pose_compose(moment->to_world, is_followed && !seen->has_pose ? track->match.pose : box.pose));
+    if (moment->detector == KINECTD_FURNITURE)
+        appearance_capture_furniture(&track->appearance, moment->frame, box,
+                                     track->detections > 0 && moment->is_located ? &track->expected : NULL,
+                                     moment->furniture, moment->furniture_count);
+    else if (moment->detector == KINECTD_OBJECTS && (seen->score >= RELIABLE_SCORE || is_followed))
+        appearance_capture_object(&track->appearance, moment->frame, box);
+    else
+        track->appearance.kind = APPEARANCE_NONE;
+    track->shape = moved(*seen, to_box);
+    track->prior = *prior;
+    track->prior.pose = pose_compose(to_box, prior->pose);
+    track->expected = box.pose;
+    track->detections += moment->elapsed_s > 0 || track->detections == 0;
+    record(track, moment, seen, (float)seen->score);
+}
+
+/* Whether a detection's box is to be believed rather than the place where the track's appearance was found. A
+ * mesh that is read as turned round must score higher than before, or be read so again and again. */
+static bool is_better_placed(struct track *track, const struct moment *moment,
+                             const struct kinectd_detection *seen)
+{
+    if (track->match.sight != SIGHT_PRESENT)
+        return seen->score >= RELIABLE_SCORE;
+    if (moment->detector == KINECTD_FURNITURE)
+        return seen->score >= CONFIRMED_SCORE;
+    struct solid box = detection_solid(seen);
+    bool agrees = poses_are_near(box.pose, track->match.pose, AGREEING_SHARE * vec3_length(box.size_m),
+                                 seen->has_pose ? SAME_ORIENTATION_RAD : 2 * PI_F);
+    track->disagreements = agrees ? 0 : track->disagreements + 1;
+    if (!seen->has_pose)
+        return seen->score >=
+               (agrees ? RELIABLE_SCORE : max_float(track->score - SHOWN_SCORE_MARGIN, CONFIRMED_SCORE));
+    return agrees || seen->score > track->shape.score + MESH_SCORE_MARGIN ||
+           (track->disagreements > MOST_DISAGREEMENTS && seen->score >= CONFIRMED_SCORE);
+}
+
+bool track_hit(struct track *track, const struct moment *moment, const struct object_prior *prior,
+               struct kinectd_detection *seen)
+{
+    float score = (float)seen->score;
+    if (track->detections > 0)
+        take_nearest_twin(track, seen);
+    bool is_followed = track->match.sight == SIGHT_PRESENT;
+    if (!track_is_confirmed(track, moment->detector) || is_better_placed(track, moment, seen)) {
+        bool was_confirmed = track_is_confirmed(track, moment->detector);
+        adopt(track, moment, prior, seen);
+        weigh(track, moment, score);
+        if (track_is_confirmed(track, moment->detector) && (is_followed || score >= RELIABLE_SCORE))
+            seen->score = fmax(seen->score, track->score);
+        /* The search reports a piece by a mere sliver, which the frames up to the next search cannot confirm.
+         */
+        return moment->detector != KINECTD_FURNITURE || !was_confirmed || is_followed ||
+               track->match.is_plain ||
+               appearance_find(&track->appearance, moment->frame, detection_solid(seen), SLACK_M).sight ==
+                   SIGHT_PRESENT;
+    }
+    weigh(track, moment, score);
+    struct moment unsearched = *moment;
+    unsearched.is_searched = false;
+    struct kinectd_detection followed;
+    if (track_miss(track, &unsearched, &followed))
+        *seen = followed;
+    else
+        seen->smoothed = seen->has_pose ? seen->pose : pose_to_message(detection_solid(seen).pose);
+    return true;
+}
+
+/* Where its appearance cannot tell, a place is empty if the search misses it from where it found it before.
+ */
+static bool is_place_empty(const struct track *track, const struct moment *moment)
+{
+    if (track->match.sight != SIGHT_UNKNOWN)
+        return track->match.sight == SIGHT_EMPTY;
+    return track->match.is_plain && vec3_length(vec3_sub(track->eye, moment->to_world.position)) < SAME_EYE_M;
+}
+
+bool track_miss(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
+{
+    if (moment->is_searched)
+        weigh(track, moment, 0);
+    /* Between two searches for furniture, the weak boxes of the first stay listed too. */
+    bool is_carried = moment->detector == KINECTD_FURNITURE && !moment->is_searched &&
+                      track_unseen_s(track, moment) <= moment->elapsed_s;
+    if (track->match.sight == SIGHT_PRESENT && (is_carried || track_is_confirmed(track, moment->detector))) {
+        follow(track, moment, seen);
+        return true;
+    }
+    if (moment->is_located && is_place_empty(track, moment))
+        track->empty_s += min_float(moment->elapsed_s, EMPTY_S / 2);
+    return false;
+}
