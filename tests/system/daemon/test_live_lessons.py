@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import shutil
 import signal
 import subprocess
@@ -92,14 +93,19 @@ def test_a_lesson_shows_its_outline_until_it_is_cancelled_or_done(sandbox, taugh
     assert taught(daemon) == ["mug"]
 
 
-def test_interrupting_kinectctl_cancels_its_lesson(sandbox, taught_room):
+@pytest.mark.parametrize("key, exit_code, state", [(b"\n", 0, "done"), (b"\x03", 1, "cancelled")])
+def test_enter_ends_a_lesson_and_ctrl_c_cancels_it(sandbox, taught_room, key, exit_code, state):
     daemon = start(sandbox, taught_room.scene, "--learn-time", 600, "--rate", 0.3)
-    with subprocess.Popen([program("kinectctl"), "--runtime-dir", daemon.runtime_dir, "learn", "mug", "--box",
-                           ",".join(map(str, MUG_BOX.values()))], env=sandbox.env) as client:
+    keyboard, terminal = os.openpty()
+    command = ["setsid", "--ctty", "--wait", program("kinectctl"), "--runtime-dir", daemon.runtime_dir,
+               "learn", "mug", "--box", ",".join(map(str, MUG_BOX.values()))]
+    with subprocess.Popen(command, stdin=terminal, env=sandbox.env) as client:
         gathering(daemon)
-        client.send_signal(signal.SIGINT)
-        assert client.wait(DEADLINE_S) == 1
-    assert daemon.status()["jobs"][0]["state"] == "cancelled"
+        os.write(keyboard, key)
+        assert client.wait(DEADLINE_S) == exit_code
+    os.close(keyboard)
+    os.close(terminal)
+    assert daemon.status()["jobs"][0]["state"] == state
 
 
 def test_a_lesson_that_outlasts_its_replay_is_kept(sandbox, taught_room):

@@ -60,7 +60,8 @@ def test_a_newest_only_client_skips_what_came_while_it_slept(sandbox):
 def test_each_command_of_the_schema_is_in_the_manual_and_known_to_the_daemon(sandbox):
     daemon = table_daemon(sandbox, source=TINY)
     manual = (ROOT / "docs/protocol.md").read_text()
-    values = {"name": "a", "key": "min-score", "value": 0.5, "seconds": 1, "degrees": 0, "colour": "red"}
+    values = {"name": "a", "key": "min-score", "value": 0.5, "seconds": 1, "degrees": 0, "colour": "red",
+              "to": "b", "pose": {"position": [0, 0, 0], "orientation": [0, 0, 0, 1]}}
     for form in schemas.validator("request").schema["oneOf"]:
         for command in form["properties"]["command"]["enum"]:
             fields = {field: values[field] for field in form["required"] if field != "command"}
