@@ -203,8 +203,7 @@ static struct frame *build(struct live_camera *camera, const struct ros_image *d
 {
     int64_t stamp_ns = depth->origin.stamp_ns;
     const struct ros_image *colour = nearest_colour(&camera->colour, stamp_ns);
-    if (!colour && camera->colour.count > 0 &&
-        clock_steady_ns() - camera->colour.heard_ns < STALLED_AFTER_NS && !camera->colour_is_late)
+    if (!colour && camera->colour.count > 0 && clock_steady_ns() - camera->colour.heard_ns < STALLED_AFTER_NS)
         error_write(fault, "frames lack colour: %s has no image stamped within %d ms of their depth",
                     ros2_topic_of(camera->colour.images), (int)(PAIRING_NS / NS_PER_MS));
     struct frame *frame;

@@ -2,12 +2,13 @@
 
 import base64
 import time
-from collections.abc import Sequence
 from typing import Literal
+
+import numpy.typing as npt
 
 from . import link
 from .link import Address, Refused
-from .messages import Box2D, Json, Update, read_detection, read_update, write_pose, write_time
+from .messages import Box2D, Json, Pose, Update, read_detection, read_update, write_pose, write_time
 
 JOB_POLL_S = 0.05
 STALE_AFTER_S = 1.0
@@ -118,7 +119,7 @@ class Control:
         """For that long, a replay that ends stays open at its last frame."""
         self.request("hold", seconds=seconds)
 
-    def send_pose(self, stamp_ns: int, camera_to_world: Sequence[Sequence[float]],
+    def send_pose(self, stamp_ns: int, camera_to_world: Pose | npt.ArrayLike,
                   frame_id: str | None = None) -> None:
         """Where the camera was at a time on the clock of the frames' stamps. `frame_id` names the world."""
         named = {"frame_id": frame_id} if frame_id else {}

@@ -12,7 +12,7 @@ import zmq
 
 from . import _images, link
 from .link import Address, Refused
-from .messages import Camera, Json, write_numbers, write_pose, write_time
+from .messages import Camera, Json, Pose, write_numbers, write_pose, write_time
 
 
 class Feeder:
@@ -36,11 +36,11 @@ class Feeder:
 
     def send(self, depth_mm: npt.NDArray[np.uint16], rgb: npt.NDArray[np.uint8] | None,
              intrinsics: Any, *, stamp_ns: int | None = None, up: Sequence[float] | None = None,
-             camera_to_world: Sequence[Sequence[float]] | None = None) -> int:
+             camera_to_world: Pose | npt.ArrayLike | None = None) -> int:
         """Returns once the daemon has the frame, with the number that its updates have in `capture.frame`.
 
         `rgb` and `intrinsics` are as for Detector.detect. The stamp is by default now, and `camera_to_world`
-        is a Pose.
+        is a Pose or a 4 by 4 matrix.
         """
         camera = _images.image(depth_mm, rgb, intrinsics, None).intrinsics
         depth_mm = np.asarray(depth_mm)

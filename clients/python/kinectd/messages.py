@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 Json = dict[str, Any]
 Vector = tuple[float, ...]  # x, y, z; or for a quaternion x, y, z, w
 
 NS_PER_S = 1_000_000_000
+RIGID_TOLERANCE = 0.01
 
 
 class Pose(NamedTuple):
@@ -220,8 +223,24 @@ def write_numbers(name: str, values: Sequence[float], count: int) -> list[float]
     return numbers
 
 
-def write_pose(name: str, pose: Sequence[Sequence[float]]) -> Json:
+def _pose_of_matrix(name: str, rows: Any) -> Pose:
+    """The quaternion is the leading eigenvector of a symmetric matrix made of the rotation (Bar-Itzhack)."""
+    matrix = np.array([write_numbers(f"a row of {name}", row, 4) for row in rows])
+    turn = matrix[:3, :3]
+    is_rigid = np.allclose(turn @ turn.T, np.eye(3), atol=RIGID_TOLERANCE) and np.linalg.det(turn) > 0
+    if not is_rigid or not np.allclose(matrix[3], (0, 0, 0, 1)):
+        raise ValueError(f"{name} is no rigid motion")
+    symmetric = np.zeros((4, 4))  # eigh reads the lower triangle alone
+    symmetric[:3, :3] = turn + turn.T - np.trace(turn) * np.eye(3)
+    symmetric[3] = *(turn - turn.T)[(2, 0, 1), (1, 2, 0)], np.trace(turn)
+    return Pose(tuple(matrix[:3, 3]), tuple(np.linalg.eigh(symmetric)[1][:, -1]))
+
+
+def write_pose(name: str, pose: Any) -> Json:
+    """Of a Pose, or of a 4 by 4 matrix."""
+    if len(pose) == 4:
+        pose = _pose_of_matrix(name, pose)
     if len(pose) != 2:
-        raise ValueError(f"{name} must be a position and a quaternion")
+        raise ValueError(f"{name} must be a position and a quaternion, or a 4 by 4 matrix")
     return {"position": write_numbers(f"the position of {name}", pose[0], 3),
             "orientation": write_numbers(f"the orientation of {name}", pose[1], 4)}

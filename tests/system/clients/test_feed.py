@@ -5,6 +5,7 @@ import socket
 import numpy as np
 import pytest
 import zmq
+from scipy.spatial.transform import Rotation
 
 import schemas
 from client_rig import fed_daemon, scene_frames, sighted, table
@@ -72,6 +73,15 @@ def test_a_pose_and_a_replays_name_travel_with_the_frame(daemon):
     assert np.hstack(frame.camera_to_world) == pytest.approx(np.hstack(pose), abs=1e-6)
 
 
+def test_a_matrix_gives_the_same_pose():
+    half_turns = Rotation.from_rotvec(np.pi * np.eye(3))
+    for turn in *Rotation.random(50, random_state=1), *half_turns:
+        matrix = np.eye(4)
+        matrix[:3] = np.column_stack([turn.as_matrix(), (1, 2, 3)])
+        pose = kinectd.messages.write_pose("pose", matrix)
+        assert pose["position"] == [1, 2, 3] and abs(np.dot(pose["orientation"], turn.as_quat())) > 1 - 1e-9
+
+
 def test_the_c_library_feeds_and_names_what_it_refuses(sandbox, daemon):
     printed = []
     with kinectd.Frames(daemon.frames) as frames:
@@ -97,7 +107,7 @@ def test_wrong_arguments_are_named(sandbox, daemon):
             ("intrinsics", np.eye(2)),
             ("intrinsics", (0.9, 0.9, 0.5, 0.5)),
             ("up", (0, 9.8, 0)),
-            ("camera_to_world", np.eye(4)),
+            ("camera_to_world", 2 * np.eye(4)),
             ("camera_to_world", ((0, 0, 0), (0, 0, 0, 0))),
         ]:
             with pytest.raises((TypeError, ValueError, kinectd.Refused), match=name):

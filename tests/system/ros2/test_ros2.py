@@ -1,7 +1,9 @@
 """kinectd-ros2 against Fast DDS, with rosbags as a second reader of the same bytes."""
 
 import json
+import re
 import signal
+import subprocess
 import time
 
 import numpy as np
@@ -19,9 +21,10 @@ from client_rig import (
     table,
     table_daemon,
 )
-from harness import DEADLINE_S, wait_until
-from ros2_rig import Graph, camera_messages, decoded, ros_type, rosbags, send_until
-from stored import random_frames, write_scene
+from harness import BUILD, DEADLINE_S, json_lines, wait_until
+from peers import PEERS, SCRIPTS, install
+from ros2_rig import BRIDGE, Graph, camera_messages, decoded, ros_type, rosbags, send_until
+from stored import new_mcap, random_frames, write_scene
 
 import kinectd
 
@@ -335,3 +338,52 @@ def test_a_stalled_or_malformed_publisher_harms_nothing_and_is_named(sandbox, gr
     daemon.wait_status(
         lambda status: status["state"] == "waiting" and "publisher has stalled" in status["reason"]
     )
+
+
+def test_colour_on_another_clock_is_named(sandbox, graph):
+    daemon, peer = idle_fed_daemon(sandbox), graph.peer()
+    graph.bridge(daemon.runtime_dir, *CAMERA)
+    [frame] = random_frames(1)
+
+    def is_named():
+        peer.send(bags.raw_colour(frame))
+        status = daemon.status()
+        return status["state"] == "streaming" and "frames lack colour" in status["reason"]
+
+    send_until(peer, [bags.calibration(frame), bags.raw_depth(frame)], is_named)
+
+
+def test_a_recording_has_the_mount_and_the_cameras_pose_in_tf(sandbox):
+    recording, [frame] = new_mcap(sandbox), random_frames(1)
+    daemon = idle_fed_daemon(sandbox, "--mount", "1,2,3,0,0,90", "--record", recording, "--record-reserve", 0)
+    turn = Rotation.from_rotvec([0.3, -0.2, 0.5])
+    with kinectd.Feeder(kinectd.Address(runtime_dir=daemon.runtime_dir)) as feeder:
+        feeder.send(frame.depth_mm, None, frame.intrinsics, camera_to_world=((7, 8, 9), turn.as_quat()))
+    daemon.wait_status(lambda status: status["recording"]["frames"])
+    daemon.stop()
+    install("rosbags")
+    read = subprocess.check_output(
+        [PEERS / "rosbags/bin/python", SCRIPTS / "rosbags_peer.py", "read", recording]
+    )
+    [links] = [links_of(message) for message in json_lines(read) if message["topic"] == "/tf"]
+    point = [0.1, 0.2, 0.3]
+    in_base = moved(links["kinect_link"], moved(links["kinect_rgb_optical_frame"], point))
+    assert in_base == pytest.approx([1.1, 2.3, 2.8], abs=1e-5)
+    assert moved(links["base_link"], in_base) == pytest.approx(turn.apply(point) + (7, 8, 9), abs=1e-5)
+
+
+@pytest.mark.skipif(not BRIDGE.exists(), reason="built without Cyclone DDS")
+def test_the_unit_is_sound_and_the_manual_has_every_option(sandbox):
+    def output(*command):
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 0 and not done.stderr, done
+        return done.stdout
+
+    unit = sandbox.folder / "kinectd-ros2.service"
+    unit.write_text(
+        re.sub(r"ExecStart=\S+", f"ExecStart={BRIDGE}", (BUILD / "systemd" / unit.name).read_text())
+    )
+    output("systemd-analyze", "verify", "--man=no", unit)
+    manual = output("groff", "-man", "-ww", "-Tascii", "-P-cbou", BUILD / "packaging/kinectd-ros2.1")
+    options = re.findall(r"^  (--[\w-]+)", output(BRIDGE, "--help"), re.MULTILINE)
+    assert options and set(options) <= set(manual.split())
