@@ -18,10 +18,16 @@ endforeach
 assets = custom_target('assets', input: page, output: 'assets.c', capture: true,
                        command: [find_program('kinectctl/viewer/embed.py'), '@INPUT@'])
 
+calibrate_sources = []
+foreach name : ['calibrate.c', 'collect.c', 'hand_eye.c', 'pose_text.c', 'rigid.c', 'sighting.c']
+  calibrate_sources += files('kinectctl/calibrate' / name)
+endforeach
+
 kinectctl = executable('kinectctl', 'kinectctl/invocation.c', 'kinectctl/jobs.c', 'kinectctl/keygen.c', 'kinectctl/main.c', 'kinectctl/replies.c',
            'kinectctl/request.c', 'kinectctl/snapshot.c', 'kinectctl/table.c', 'kinectctl/terminal.c',
            'kinectctl/watch.c', 'kinectctl/viewer/feed.c', 'kinectctl/viewer/guard.c', 'kinectctl/viewer/picture.c',
            'kinectctl/viewer/routes.c', 'kinectctl/viewer/scenes.c', 'kinectctl/viewer/view.c', assets,
+           calibrate_sources,
            link_with: client_core, dependencies: [protocol, dependency('libmicrohttpd')], install: true)
 
 executable('print_detections', 'examples/print_detections.c', link_with: client_library,

@@ -25,4 +25,4 @@ struct command {
     const char *request; /* where it is not named as the command is */
 };
 
-command_function run_request, run_watch, run_view, run_snapshot, run_keygen;
+command_function run_request, run_watch, run_view, run_snapshot, run_keygen, run_calibrate;

@@ -39,8 +39,9 @@ static const struct command_option options[OPTION_TOTAL] = {
     [OPTION_NO_WAIT] = {"no-wait", NULL, .help = "return once the daemon has begun"},
     [OPTION_POSES] = {"poses", "FILE",
                       .help = "read the arm's poses from this file, not from standard input"},
-    [OPTION_POSE_FORMAT] = {"pose-format", "WORDS",
-                            .help = "m or mm, and xyzw, wxyz, rpy, rpy-rad, ypr or rotvec (default m,xyzw)"},
+    [OPTION_POSE_FORMAT] =
+        {"pose-format", "WORDS",
+         .help = "m or mm, and xyzw, wxyz, rpy-deg, rpy-rad, ypr-deg or rotvec (default m,xyzw)"},
     [OPTION_SAVE] = {"save", "FILE", .help = "keep each sample in this file, which --poses reads"},
     [OPTION_NUMBER] = {"number", "N", .help = "this version, and not the one before the present", .least = 1,
                        .most = 1e9},

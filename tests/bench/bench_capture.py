@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Capture over the emulator: frame rate and CPU under packet loss, times to recover, and the cost of waiting."""
+"""Capture over the emulator: rate and CPU under packet loss, times to recover, and the cost of waiting."""
 import time
 
 from common import median, print_table

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/images/bayer.h"
 #include "sources/kinect/decode.h"
 
 enum { PUMP_WAIT_US = 50000 };
@@ -135,7 +136,9 @@ static void hand_on(struct kinect_streams *kinect, const struct kinect_pair *pai
     kinect_decode_depth(kinect->registration, pair->depth, frame->depth_mm);
     frame->has_colour = pair->colour != NULL;
     if (pair->colour)
-        kinect_decode_colour(pair->colour, frame->rgb);
+        bayer_to_rgb(
+            &(struct bayer_mosaic){pair->colour, KINECT_WIDTH, KINECT_HEIGHT, KINECT_WIDTH, BAYER_GRBG},
+            frame->rgb);
     kinect->receiver.receive(kinect->receiver.context, frame, moment, pair->damaged);
 }
 
