@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 
 import pytest
@@ -125,6 +126,24 @@ def test_the_last_status_says_that_the_replay_ended(sandbox):
                             "--detectors", "none")
     subscriber = daemon.subscribe("")
     assert daemon.wait() == 0 and subscriber.drain()[-1][1]["state"] == "ended"
+
+
+@pytest.mark.threads
+def test_the_world_is_given_on_request_in_a_clients_frame(sandbox, taught_room):
+    daemon = sandbox.daemon("--source", taught_room.scene, "--wait-for-subscriber", *taught_room.objects,
+                            "--mount", "0,0,1.25,0,21.8,0")
+    assert daemon.request("world")["error"] == "busy"
+    for message in sandbox.detect(taught_room.scene, *taught_room.objects):
+        daemon.ask("pose", pose={**ORIGIN, "position": [10, 20, 0]}, stamp=message["stamp"], of="base",
+                   frame_id="map")
+        daemon.ask("step")
+    daemon.subscribe("world").receive(where=lambda message: message["frame"] == taught_room.FRAMES - 1)
+    world = schemas.check("detections", json.loads(daemon.ctl("world", "--json").stdout))
+    assert (world["world"]["frame_id"], world["world"]["camera"]["position"]) == ("map", [10, 20, 1.25])
+    assert best(world, "mug")["box3d"]["center"] == pytest.approx([11, 20, 0.8], abs=0.5)
+    assert re.search(r"^mug .* now$", daemon.ctl("world").stdout, re.MULTILINE)
+    daemon.ask("set", key="stills", value=True)
+    assert "stills" in daemon.request("world")["reason"]
 
 
 def test_a_loop_repeats_the_part_from_start_to_end(sandbox, taught_room):

@@ -52,30 +52,24 @@ def start_pair(sandbox, hosts, *camera_arguments):
             table().models,
             "--detectors",
             "objects",
+            "--stills",  # what is remembered depends on the frames that were skipped
             "--publish",
             f"ipc://{sandbox.folder}/worker",
         )
     return camera, worker, sandbox.subscribe(f"ipc://{sandbox.folder}/worker", "detections.")
 
 
-def findings(message):
-    """Without what the tracker adds, which depends on the frames that were skipped."""
-    return [
-        {key: value for key, value in found.items() if key not in ("track", "age_s", "smoothed")}
-        for found in message["detections"]
-    ]
-
-
 def test_a_fed_daemon_finds_the_same_as_a_local_run_and_outlasts_a_cut_link(sandbox, hosts):
     local = sandbox.detect(
-        MOVING, "--end", 0.5, "--models", table().models, "--labels", "mug,teapot", "--detectors", "objects"
+        MOVING, "--end", 0.5, "--models", table().models, "--labels", "mug,teapot", "--detectors", "objects",
+        "--stills",
     )
     camera, worker, subscriber = start_pair(sandbox, hosts, "--end", 0.5, "--loop", "--rate", 0.5)
 
     def check_messages():
         for message in (subscriber.receive() for _ in range(8)):
             same = local[message["frame"]]
-            assert findings(message) == findings(same) != []
+            assert message["detections"] == same["detections"] != []
             for key in "sensor", "source", "stamp", "camera":
                 assert message.get(key) == same.get(key), key
 

@@ -51,18 +51,15 @@ def assert_goes_on(daemon):
 
 
 def findings(message):
-    """What depends on the frame alone. Tracks and the smoothed up also depend on which frames came before."""
-    return message["stamp"], [
-        {key: value for key, value in found.items() if key not in ("track", "age_s", "smoothed")}
-        for found in message["detections"]
-    ]
+    return message["stamp"], message["detections"]
 
 
-def test_detections_on_a_recording_equal_those_on_the_original(sandbox, taught_room):
+@pytest.mark.parametrize("memory", [("--stills",), ("--odometry", "depth")])
+def test_detections_on_a_recording_equal_those_on_the_original(sandbox, taught_room, memory):
     recording = new_mcap(sandbox)
     sandbox.run("kinectlab", "convert", taught_room.scene, recording)
     original, replayed = (
-        sandbox.detect(source, "--models", taught_room.models, "--min-score", 0)
+        sandbox.detect(source, "--models", taught_room.models, "--min-score", 0, *memory)
         for source in (taught_room.scene, recording)
     )
     assert any(message["detections"] for message in original)
@@ -71,9 +68,10 @@ def test_detections_on_a_recording_equal_those_on_the_original(sandbox, taught_r
 
 @pytest.mark.heavy
 def test_a_recording_of_a_kinect_replays_to_what_was_published_live(sandbox, taught_room):
-    rig, models = Rig(sandbox), taught_room.objects
+    rig, models = Rig(sandbox), (*taught_room.objects, "--stills")
     rig.add(film_of_scene(taught_room.scene, sandbox.new_path("film")), up=up_of_scene(taught_room.scene))
-    daemon = rig.daemon("--models", taught_room.models, "--record-reserve", 0, detectors="objects")
+    daemon = rig.daemon("--models", taught_room.models, "--record-reserve", 0, "--stills",
+                        detectors="objects")
     subscriber = daemon.subscribe("detections.objects")
     subscriber.receive()
     recording = daemon.ask("record_start", name="live")["file"]
