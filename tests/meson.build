@@ -1,3 +1,4 @@
+fixtures_define = '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures')
 test('kernels', executable('check_kernels', 'kernels/main.c', 'kernels/check_inpaint.c',
                            'kernels/check_objects.c', 'kernels/check_products.c', dependencies: core),
      timeout: 300)

@@ -6,6 +6,8 @@
 
 enum { MOST_IDLE_FRAMES = 6 };
 
+static const float UNIT_TOLERANCE = 1e-6F;
+
 struct frame_pool {
     pthread_mutex_t lock;
     struct frame *idle;
@@ -99,4 +101,12 @@ void frame_release(struct frame **frame)
     if (*frame && atomic_fetch_sub(&(*frame)->holders, 1) == 1)
         leave_pool((*frame)->pool, *frame);
     *frame = NULL;
+}
+
+void frame_set_up(struct frame *frame, struct vec3 up)
+{
+    float length = vec3_length(up);
+    frame->has_up = isnormal(length);
+    if (frame->has_up)
+        frame->up = fabsf(length - 1) < UNIT_TOLERANCE ? up : vec3_unit(up);
 }

@@ -52,3 +52,6 @@ struct frame *frame_hold(struct frame *frame);
 
 /* Sets *frame to NULL, which it also accepts. */
 void frame_release(struct frame **frame);
+
+/* A unit vector is kept bit for bit, so that a stored frame gives the detections of the live one. */
+void frame_set_up(struct frame *frame, struct vec3 up);

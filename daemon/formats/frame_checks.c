@@ -37,10 +37,8 @@ static void add_sample(struct samples *samples, const struct frame *frame)
         samples->nearest_mm = near_mm;
     samples->farthest_median_mm =
         max_int(samples->farthest_median_mm, depth_quantile(frame->depth_mm, pixels, 0.5F));
-    if (frame->has_pose) {
-        struct mat3 world_to_camera = mat3_transpose(frame->camera_to_world.rotation);
-        up_evidence_add(&samples->up, frame, &world_to_camera);
-    }
+    if (frame->has_pose)
+        up_evidence_add(&samples->up, frame, &frame->camera_to_world.rotation);
 }
 
 static bool has_usual_depth(const struct samples *samples)

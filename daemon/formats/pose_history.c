@@ -7,7 +7,7 @@
 #define LONGEST_GAP_NS (NS_PER_S / 2)
 static const float SLIGHT_SHIFT_M = 0.05F, SLIGHT_TURN_RAD = 0.05F;
 
-static const double MOST_OFFSET_M = 1e7, QUATERNION_TOLERANCE = 0.1;
+static const double MOST_OFFSET_M = 1e7, ROTATION_TOLERANCE = 0.1;
 
 struct sample {
     int64_t stamp_ns;
@@ -17,8 +17,16 @@ struct sample {
 bool pose_is_rigid(const struct kinectd_pose *pose)
 {
     const double *q = pose->orientation, *p = pose->position;
-    return fabs(hypot(hypot(q[0], q[1]), hypot(q[2], q[3])) - 1) < QUATERNION_TOLERANCE &&
+    return fabs(hypot(hypot(q[0], q[1]), hypot(q[2], q[3])) - 1) < ROTATION_TOLERANCE &&
            hypot(hypot(p[0], p[1]), p[2]) < MOST_OFFSET_M;
+}
+
+bool pose_matrix_is_rigid(const struct pose *pose)
+{
+    const struct vec3 *row = pose->rotation.row;
+    float flaw = fabsf(vec3_length(row[0]) - 1) + fabsf(vec3_length(row[1]) - 1) +
+                 fabsf(vec3_dot(row[0], row[1])) + vec3_length(vec3_sub(vec3_cross(row[0], row[1]), row[2]));
+    return flaw < ROTATION_TOLERANCE && vec3_length(pose->position) < MOST_OFFSET_M;
 }
 
 static bool is_same_pose(const struct kinectd_pose *a, const struct kinectd_pose *b)

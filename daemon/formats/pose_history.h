@@ -12,6 +12,7 @@ struct pose_history {
 
 /* Whether its numbers can be those of a pose. */
 bool pose_is_rigid(const struct kinectd_pose *pose);
+bool pose_matrix_is_rigid(const struct pose *pose);
 
 /* Samples with this stamp or a later one go, since their clock was set back. */
 void pose_history_add(struct pose_history *history, int64_t stamp_ns, const struct kinectd_pose *pose);

@@ -144,6 +144,8 @@ static int convert(struct conversion *job, const struct settings *settings, stru
     bool to_recording = path_has_suffix(job->out, MCAP_SUFFIX);
     if (job->jpeg_quality && !to_recording)
         return FAIL(error, EINVAL, "--jpeg is for recordings, whose names end in " MCAP_SUFFIX);
+    if (path_is_within(job->out, settings->source))
+        return FAIL(error, EINVAL, "%s is the source or lies within it; choose another place", job->out);
     struct source_options options = settings_source_options(settings);
     int status = source_open(settings->source, &options, &job->source, error);
     if (status < 0)

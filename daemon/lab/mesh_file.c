@@ -18,6 +18,7 @@
 struct reply {
     int status, vertex_count, triangle_count;
     bool has_colours;
+    float unit_m;
     struct error error;
 };
 
@@ -45,7 +46,7 @@ static _Noreturn void import_and_send(const char *path, int descriptor)
     struct reply reply = {0};
     reply.status = limit_process(&reply.error);
     if (reply.status == 0)
-        reply.status = mesh_import(path, &mesh, &reply.error);
+        reply.status = mesh_import(path, &mesh, &reply.unit_m, &reply.error);
     reply.vertex_count = mesh.vertex_count;
     reply.triangle_count = mesh.triangle_count;
     reply.has_colours = mesh.colours != NULL;
@@ -76,7 +77,7 @@ static bool receive(FILE *pipe, struct reply *reply, struct mesh *mesh)
            (!mesh->colours || fread(mesh->colours, mesh->vertex_count * sizeof *mesh->colours, 1, pipe) == 1);
 }
 
-static int import_in_child(const char *path, struct mesh *mesh, struct error *error)
+static int import_in_child(const char *path, struct mesh *mesh, float *unit_m, struct error *error)
 {
     int ends[2], outcome = 0;
     if (pipe(ends) != 0)
@@ -88,13 +89,14 @@ static int import_in_child(const char *path, struct mesh *mesh, struct error *er
     if (child == 0)
         import_and_send(path, ends[1]);
 
-    struct reply reply;
+    struct reply reply = {0};
     FILE *pipe = fdopen(ends[0], "rb");
     bool received = receive(pipe, &reply, mesh);
     fclose(pipe);
     if (child < 0)
         return -EAGAIN;
     waitpid(child, &outcome, 0);
+    *unit_m = reply.unit_m;
     if (received)
         return reply.status < 0 ? FAIL(error, -reply.status, "%s", reply.error.text) : 0;
     if (WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGXCPU)
@@ -103,18 +105,54 @@ static int import_in_child(const char *path, struct mesh *mesh, struct error *er
     return FAIL(error, EINVAL, "%s is damaged, or needs over %d MB to read", path, MESH_FILE_MAX_MEMORY_MB);
 }
 
-int mesh_file_read(const char *path, struct mesh *mesh, struct error *error)
+static const char *const MESH_SUFFIXES[] = {".ply", ".obj", ".stl", ".gltf", ".glb", ".dae", ".fbx", ".3ds",
+                                            ".3mf", ".amf", ".off", ".x3d",  ".pcd", ".xyz", ".pts", NULL};
+
+static bool has_any_suffix(const char *path, const char *const *suffixes)
 {
-    static const char *const suffixes[] = {".ply", ".obj", ".stl", ".gltf", ".glb"};
-    bool known = false;
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-        known |= path_has_suffix(path, suffixes[i]);
-    *mesh = (struct mesh){0};
-    if (!known)
-        return FAIL(error, EINVAL, "%s is not a mesh: its name must end in .ply, .obj, .stl, .gltf or .glb",
+    while (*suffixes && !path_has_suffix(path, *suffixes))
+        suffixes++;
+    return *suffixes != NULL;
+}
+
+bool mesh_file_is_named(const char *path)
+{
+    return has_any_suffix(path, MESH_SUFFIXES);
+}
+
+static int check_kind(const char *path, struct error *error)
+{
+    static const char *const solids[] = {".step", ".stp", ".iges",  ".igs",  ".sldprt",
+                                         ".ipt",  ".f3d", ".fcstd", ".brep", NULL};
+    if (mesh_file_is_named(path))
+        return 0;
+    if (has_any_suffix(path, solids))
+        return FAIL(error, EINVAL,
+                    "%s is a CAD model, such as STEP, which has no triangles; export it as STL or glTF (in "
+                    "FreeCAD: open it, select the part, then File > Export)",
                     path);
-    int status = import_in_child(path, mesh, error);
+    if (has_any_suffix(path, (const char *[]){".urdf", ".sdf", ".xacro", NULL}))
+        return FAIL(error, EINVAL,
+                    "%s describes a robot or a model; give the mesh file that its <mesh> element names",
+                    path);
+    error_write(error, "%s is not a mesh: its name must end in one of", path);
+    for (const char *const *suffix = MESH_SUFFIXES; *suffix; suffix++)
+        error_write(error, "%s %s", error->text, *suffix);
+    return -EINVAL;
+}
+
+int mesh_file_read_with_unit(const char *path, struct mesh *mesh, float *unit_m, struct error *error)
+{
+    *mesh = (struct mesh){0};
+    int status = check_kind(path, error);
+    if (status == 0)
+        status = import_in_child(path, mesh, unit_m, error);
     if (status < 0)
         mesh_clear(mesh);
     return status;
+}
+
+int mesh_file_read(const char *path, struct mesh *mesh, struct error *error)
+{
+    return mesh_file_read_with_unit(path, mesh, &(float){0}, error);
 }

@@ -11,8 +11,9 @@
 #define BUNDLE_MARK "\n@@"
 
 const struct fuzz_target *const fuzz_targets[] = {
-    &fuzz_recording, &fuzz_cdr,    &fuzz_folder,  &fuzz_model, &fuzz_request, &fuzz_frame, &fuzz_settings,
-    &fuzz_furniture, &fuzz_lesson, &fuzz_message, &fuzz_ply,   &fuzz_labels,  NULL};
+    &fuzz_recording, &fuzz_cdr,       &fuzz_folder, &fuzz_model,   &fuzz_request, &fuzz_frame,
+    &fuzz_settings,  &fuzz_furniture, &fuzz_lesson, &fuzz_message, &fuzz_mesh,    &fuzz_ros1,
+    &fuzz_sqlite,    &fuzz_tiff,      &fuzz_labels, NULL};
 
 struct error fuzz_error;
 static char *home;

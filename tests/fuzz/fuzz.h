@@ -19,7 +19,8 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target fuzz_recording, fuzz_cdr, fuzz_folder, fuzz_model, fuzz_furniture,
-    fuzz_lesson, fuzz_request, fuzz_frame, fuzz_message, fuzz_settings, fuzz_ply, fuzz_labels;
+    fuzz_lesson, fuzz_request, fuzz_frame, fuzz_message, fuzz_settings, fuzz_mesh, fuzz_ros1, fuzz_sqlite,
+    fuzz_tiff, fuzz_labels;
 
 /* Ends with NULL. */
 extern const struct fuzz_target *const fuzz_targets[];

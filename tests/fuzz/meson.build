@@ -1,8 +1,9 @@
-fuzz_targets = static_library('fuzz_targets', 'fuzz.c', 'target_messages.c', 'target_models.c', 'target_requests.c',
-                              'target_sources.c', 'target_text.c', dependencies: lab)
+fuzz_targets = static_library(
+  'fuzz_targets', 'fuzz.c', 'target_meshes.c', 'target_messages.c', 'target_models.c', 'target_requests.c',
+  'target_sources.c', 'target_text.c', dependencies: lab, c_args: fixtures_define)
 fuzz_quick = executable('fuzz_quick', 'quick.c', link_with: fuzz_targets, dependencies: lab)
 foreach target : ['recording', 'cdr', 'folder', 'model', 'request', 'frame', 'settings', 'furniture', 'lesson',
-                  'message', 'ply', 'labels']
+                  'message', 'mesh', 'ros1', 'sqlite', 'tiff', 'labels']
   test('fuzz_' + target, fuzz_quick, args: target, timeout: 300)
 endforeach
 

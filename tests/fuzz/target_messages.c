@@ -30,6 +30,21 @@ static void put_compressed_depth(struct byte_buffer *buffer, const char *format,
     free(data.bytes);
 }
 
+static void put_raw_image(struct byte_buffer *buffer, const char *encoding, const struct frame *frame)
+{
+    enum { SIDE_PX = 4, ROW_BYTES = 8 };
+    struct cdr_writer writer = cdr_begin(buffer);
+    cdr_put_u32(&writer, 1);
+    cdr_put_u32(&writer, 0);
+    cdr_put_text(&writer, "optical");
+    cdr_put_u32(&writer, SIDE_PX);
+    cdr_put_u32(&writer, SIDE_PX);
+    cdr_put_text(&writer, encoding);
+    cdr_put_u8(&writer, false);
+    cdr_put_u32(&writer, ROW_BYTES);
+    cdr_put_bytes(&writer, (struct span){frame->rgb, IMAGE_RGB8 * camera_pixels(&frame->camera)});
+}
+
 static void make_ros_messages(seed_taker *take)
 {
     struct frame *frame = fuzz_sample_frame("8x6", 0);
@@ -48,6 +63,16 @@ static void make_ros_messages(seed_taker *take)
     take_and_empty(&buffer, take);
     put_compressed_depth(&buffer, "32FC1; compressedDepth png", png);
     take_and_empty(&buffer, take);
+    uint32_t rvl[] = {2, 2, 0x13a12200}; /* 2 by 2 pixels: a zero, then 5, 6 and 7 */
+    put_compressed_depth(&buffer, "16UC1; compressedDepth rvl",
+                         (struct image_file){(uint8_t *)rvl, sizeof rvl});
+    take_and_empty(&buffer, take);
+    for (const char *const *encoding =
+             (const char *[]){"bayer_grbg8", "bayer_rggb16", "yuv422", "nv21", "nv24", NULL};
+         *encoding; encoding++) {
+        put_raw_image(&buffer, *encoding, frame);
+        take_and_empty(&buffer, take);
+    }
     ros_put_camera_info(&buffer, header, &frame->camera);
     take_and_empty(&buffer, take);
     ros_put_imu(&buffer, header, frame->up);

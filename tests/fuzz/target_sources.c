@@ -1,4 +1,4 @@
-/* Stored frames: MCAP files, and the three kinds of folder. */
+/* Stored frames: bags in each container, TIFF images, and the three kinds of folder. */
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 #include "formats/folders/scene_folder.h"
 #include "formats/folders/scene_writer.h"
 #include "formats/frame_reader.h"
+#include "formats/images/frame_parts.h"
 #include "formats/mcap/records.h"
 #include "formats/recording/writer.h"
 #include "fuzz.h"
@@ -160,6 +161,58 @@ static bool run_recording(struct span input)
 
 const struct fuzz_target fuzz_recording = {"recording", make_recordings, run_recording, 120, NULL};
 
+/* `names` ends with NULL. */
+static void take_fixtures(const char *const *names, seed_taker *take)
+{
+    for (; *names; names++) {
+        char *path = memory_format(FIXTURES "/formats/%s", *names);
+        struct byte_buffer file = fuzz_read(path);
+        take(buffer_span(&file));
+        free(file.bytes);
+        free(path);
+    }
+}
+
+static void make_ros1_bags(seed_taker *take)
+{
+    take_fixtures((const char *[]){"plain.bag", "bz2.bag", NULL}, take);
+}
+
+static void make_sqlite_bags(seed_taker *take)
+{
+    take_fixtures((const char *[]){"plain.db3", "by_message.db3", "whole.db3.zstd", NULL}, take);
+}
+
+static bool run_bag(struct span input)
+{
+    fuzz_write("case.bag", input);
+    return play("case.bag");
+}
+
+const struct fuzz_target fuzz_ros1 = {"ros1", make_ros1_bags, run_bag, 400, NULL};
+const struct fuzz_target fuzz_sqlite = {"sqlite", make_sqlite_bags, run_bag, 200, NULL};
+
+static void make_tiffs(seed_taker *take)
+{
+    take_fixtures((const char *[]){"lzw.tif", "float.tif", "rgb.tif", NULL}, take);
+}
+
+static bool run_tiff(struct span input)
+{
+    const struct camera camera = {8, 6, 8, 8, 4, 3};
+    struct frame_pool *pool = frame_pool_create();
+    struct frame *depth, *colour = frame_pool_take(pool, &camera);
+    fuzz_write("case.tif", input);
+    bool accepted = fuzz_accepts(frame_from_depth_file("case.tif", camera, 1, pool, &depth, &fuzz_error));
+    accepted |= fuzz_accepts(frame_read_colour_file(colour, "case.tif", &fuzz_error));
+    frame_release(&depth);
+    frame_release(&colour);
+    frame_pool_destroy(pool);
+    return accepted;
+}
+
+const struct fuzz_target fuzz_tiff = {"tiff", make_tiffs, run_tiff, 600, NULL};
+
 static void bundle_file(struct byte_buffer *bundle, const char *name, const char *path)
 {
     struct byte_buffer file = fuzz_read(path);
@@ -205,7 +258,8 @@ static void make_folders(seed_taker *take)
 {
     make_scene(take);
     take(span_of_text("\n@@depth.txt\n# depth\n1305031102.160407 ../depth.png\n1305031102.2 lost.png\n"
-                      "\n@@rgb.txt\n1305031109.175304 lost.png\n"));
+                      "\n@@rgb.txt\n1305031109.175304 lost.png\n"
+                      "\n@@groundtruth.txt\n1305031102.1 1 2 3 0 0 0 1\n1305031102.3 1 2 4 0 0.6 0 0.8\n"));
     take(span_of_text("\n@@INDEX.txt\na-1300000000.4-2000000.dump\n" PGM_NAME "\nr-1300000009.5-4002155.ppm\n"
                       "\n@@a-1300000000.4-2000000.dump\n\1\1\x30\3\1\1......"
                       "\n@@device.json\n" DEVICE_JSON));

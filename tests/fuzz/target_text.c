@@ -3,10 +3,8 @@
 
 #include "fuzz.h"
 #include "lab/eval/scores.h"
-#include "lab/mesh/ply.h"
 #include "pipeline/settings_file.h"
 #include "protocol/keys.h"
-#include "vision/render/shapes.h"
 
 static void make_settings(seed_taker *take)
 {
@@ -40,35 +38,6 @@ static bool run_settings(struct span input)
 }
 
 const struct fuzz_target fuzz_settings = {"settings", make_settings, run_settings, 1000, NULL};
-
-static void make_meshes(seed_taker *take)
-{
-    struct mesh mesh = {0};
-    struct byte_buffer file = {0};
-    shape_add_panel(&mesh, vec3(0, 0, 0), vec3(1, 0, 0), vec3(0, 1, 0), 0);
-    ply_encode(&mesh, &file);
-    take(buffer_span(&file));
-    take(
-        span_of_text("ply\nformat ascii 1.0\ncomment TextureFile a.png\nelement vertex 3\nproperty float x\n"
-                     "property double y\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n"
-                     "0 0\n1 0\n0 1\n3 0 1 2\n"));
-    free(file.bytes);
-    mesh_clear(&mesh);
-}
-
-/* What has been tidied is tidy. */
-static bool run_ply(struct span input)
-{
-    struct byte_buffer file = {0};
-    buffer_put(&file, input.bytes, input.size);
-    bool accepted = fuzz_accepts(ply_tidy(&file, &fuzz_error));
-    size_t size = file.size;
-    REQUIRE(!accepted || (ply_tidy(&file, &fuzz_error) == 0 && file.size == size));
-    free(file.bytes);
-    return accepted;
-}
-
-const struct fuzz_target fuzz_ply = {"ply", make_meshes, run_ply, 5000, NULL};
 
 static void make_labels(seed_taker *take)
 {

@@ -3,5 +3,6 @@ foreach folder : ['formats', 'furniture', 'objects', 'protocol', 'sensor', 'sour
   subdir(folder)
 endforeach
 foreach name, sources : unit_tests
-  test(name, executable('test_' + name, sources, dependencies: [lab, cmocka]), timeout: 300)
+  test(name, executable('test_' + name, sources, dependencies: [lab, cmocka], c_args: fixtures_define),
+       timeout: 300)
 endforeach

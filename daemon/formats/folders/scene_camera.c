@@ -3,29 +3,33 @@
 #include <errno.h>
 
 #include "formats/images/frame_parts.h"
+#include "formats/pose_history.h"
 #include "formats/timeline.h"
 #include "protocol/json.h"
 
 static const double LEAST_DEPTH_SCALE = 1e-6, MOST_DEPTH_SCALE = 1e5;
 static const double MOST_METRES_PER_STEP = 0.002, LEAST_STEPS_PER_METRE = 100;
-static const float ROTATION_TOLERANCE = 0.05F, MOST_OFFSET_M = 1e7F;
+static const float UNIT_TOLERANCE = 0.05F;
 
 static bool is_unit(struct vec3 a)
 {
-    return fabsf(vec3_length(a) - 1) < ROTATION_TOLERANCE;
+    return fabsf(vec3_length(a) - 1) < UNIT_TOLERANCE;
 }
 
-static bool is_rotation(const struct mat3 *m)
+/* -rotation * point * scale, in doubles. */
+static void turn_back(const struct mat3 *rotation, const double point[3], double scale, double turned[3])
 {
-    return is_unit(m->row[0]) && is_unit(m->row[1]) && is_unit(m->row[2]) &&
-           vec3_length(vec3_sub(vec3_cross(m->row[0], m->row[1]), m->row[2])) < ROTATION_TOLERANCE;
+    for (int i = 0; i < 3; i++) {
+        struct vec3 row = rotation->row[i];
+        turned[i] = -(row.x * point[0] + row.y * point[1] + row.z * point[2]) * scale;
+    }
 }
 
 /* Release 0.1.0 stored gravity with no "up": as the shortest turn from z, beside a stamp and no translation.
  */
 static bool is_stored_gravity(const struct scene_camera *camera)
 {
-    const struct vec3 *row = camera->world_to_camera.rotation.row;
+    const struct vec3 *row = camera->camera_to_world.rotation.row;
     return camera->has_stamp && !camera->has_pose && row[0].y == row[1].x && row[2].x == -row[0].z &&
            row[2].y == -row[1].z && camera->up.z < 1;
 }
@@ -38,14 +42,14 @@ static int parse_world(const cJSON *json, struct scene_camera *camera, struct er
     if (json_get_numbers(json, "cam_R_w2c", r, COUNT_OF(r), error) < 0 ||
         (camera->has_pose && json_get_numbers(json, "cam_t_w2c", t_mm, COUNT_OF(t_mm), error) < 0))
         return -EINVAL;
-    camera->world_to_camera = (struct pose){
-        {{vec3_from_array(r), vec3_from_array(r + 3), vec3_from_array(r + 6)}},
-        vec3_from_array((double[]){t_mm[0] / MM_PER_M, t_mm[1] / MM_PER_M, t_mm[2] / MM_PER_M})};
-    camera->up = vec3_from_array((double[]){r[2], r[5], r[8]});
-    if (!is_unit(camera->up) || (camera->has_pose && !is_rotation(&camera->world_to_camera.rotation)))
-        return FAIL(error, EINVAL, "\"cam_R_w2c\" is not a rotation");
-    if (!(vec3_length(camera->world_to_camera.position) < MOST_OFFSET_M))
-        return FAIL(error, EINVAL, "\"cam_t_w2c\" is absurdly far");
+    struct mat3 rotation =
+        mat3_transpose((struct mat3){{vec3_from_array(r), vec3_from_array(r + 3), vec3_from_array(r + 6)}});
+    double position[3];
+    turn_back(&rotation, t_mm, 1.0 / MM_PER_M, position);
+    camera->camera_to_world = (struct pose){rotation, vec3_from_array(position)};
+    camera->up = rotation.row[2];
+    if (!is_unit(camera->up) || (camera->has_pose && !pose_matrix_is_rigid(&camera->camera_to_world)))
+        return FAIL(error, EINVAL, "\"cam_R_w2c\" is not a rotation, or \"cam_t_w2c\" is absurdly far");
     camera->up_kind = is_stored_gravity(camera) ? SCENE_UP_KNOWN : SCENE_UP_CLAIMED;
     return 0;
 }
@@ -120,7 +124,7 @@ void scene_camera_apply(const struct scene_camera *camera, struct frame *frame)
         frame_set_up(frame, camera->up);
     frame->has_pose = camera->has_pose;
     if (camera->has_pose)
-        frame->camera_to_world = pose_invert(camera->world_to_camera);
+        frame->camera_to_world = camera->camera_to_world;
     if (camera->frame_id)
         frame_copy_id(frame->frame_id, span_of_text(camera->frame_id));
     if (camera->world_frame_id)
@@ -132,23 +136,39 @@ static void add_numbers(cJSON *entry, const char *key, const double *numbers, in
     cJSON_AddItemToObject(entry, key, cJSON_CreateDoubleArray(numbers, count));
 }
 
+/* A rotation in floats is not quite the inverse of its transpose, so the translation is refined until reading
+ * it gives the position back bit for bit. Tracks in a replay then equal those of the live run. */
+static void find_translation(const struct pose *camera_to_world, double t_mm[3])
+{
+    enum { REFINEMENTS = 3 };
+    struct mat3 back = mat3_transpose(camera_to_world->rotation);
+    double position[3], read[3], step_mm[3];
+    vec3_to_array(camera_to_world->position, position);
+    t_mm[0] = t_mm[1] = t_mm[2] = 0;
+    for (int round = 0; round < REFINEMENTS; round++) {
+        turn_back(&camera_to_world->rotation, t_mm, 1.0 / MM_PER_M, read);
+        turn_back(&back, (double[]){position[0] - read[0], position[1] - read[1], position[2] - read[2]},
+                  MM_PER_M, step_mm);
+        for (int i = 0; i < 3; i++)
+            t_mm[i] += step_mm[i];
+    }
+}
+
 /* Where only up is known, the world's heading is the one that needs the shortest turn. */
 static void describe_world(cJSON *entry, const struct frame *frame)
 {
-    struct pose pose = frame->has_pose
-                           ? pose_invert(frame->camera_to_world)
-                           : (struct pose){.rotation = mat3_rotation_between(vec3(0, 0, 1), frame->up)};
-    double r[9], up[3];
+    struct mat3 rotation = frame->has_pose ? mat3_transpose(frame->camera_to_world.rotation)
+                                           : mat3_rotation_between(vec3(0, 0, 1), frame->up);
+    double r[9], up[3], t_mm[3];
     vec3_to_array(frame->up, up);
     for (int i = 0; i < 3; i++) {
-        vec3_to_array(pose.rotation.row[i], r + 3 * i);
+        vec3_to_array(rotation.row[i], r + 3 * i);
         r[3 * i + 2] = frame->has_pose ? r[3 * i + 2] : up[i];
     }
     add_numbers(entry, "cam_R_w2c", r, COUNT_OF(r));
     if (frame->has_pose) {
-        struct vec3 t = pose.position;
-        add_numbers(entry, "cam_t_w2c",
-                    (double[]){(double)t.x * MM_PER_M, (double)t.y * MM_PER_M, (double)t.z * MM_PER_M}, 3);
+        find_translation(&frame->camera_to_world, t_mm);
+        add_numbers(entry, "cam_t_w2c", t_mm, COUNT_OF(t_mm));
     }
     if (frame->has_up)
         add_numbers(entry, "up", up, COUNT_OF(up));

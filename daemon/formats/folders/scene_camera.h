@@ -17,7 +17,7 @@ struct scene_camera {
         SCENE_UP_KNOWN,
     } up_kind;
     struct vec3 up;
-    struct pose world_to_camera;
+    struct pose camera_to_world;           /* without a pose, its rotation alone */
     const char *frame_id, *world_frame_id; /* NULL, or texts for scene_camera_clear to free */
 };
 

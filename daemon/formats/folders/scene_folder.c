@@ -280,7 +280,7 @@ static void test_world_up(struct scene_folder *scene)
         struct frame *frame = NULL;
         if (camera->up_kind == SCENE_UP_CLAIMED &&
             scene_folder_read_depth(scene, index, pool, &frame, &(struct error){""}) == 0)
-            up_evidence_add(&evidence, frame, &camera->world_to_camera.rotation);
+            up_evidence_add(&evidence, frame, &camera->camera_to_world.rotation);
         frame_release(&frame);
     }
     frame_pool_destroy(pool);

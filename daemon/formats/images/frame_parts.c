@@ -7,8 +7,6 @@
 #include "formats/images/tiff.h"
 #include "protocol/text.h"
 
-static const float UNIT_TOLERANCE = 1e-6F;
-
 char *folder_find(const char *folder, const char *name)
 {
     struct folder_listing listing = {0};
@@ -144,12 +142,4 @@ int frame_read_colour_file(struct frame *frame, const char *path, struct error *
     if (status == 0)
         frame_note_colour(frame);
     return status;
-}
-
-void frame_set_up(struct frame *frame, struct vec3 up)
-{
-    float length = vec3_length(up);
-    frame->has_up = isnormal(length);
-    if (frame->has_up)
-        frame->up = fabsf(length - 1) < UNIT_TOLERANCE ? up : vec3_unit(up);
 }

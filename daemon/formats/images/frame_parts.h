@@ -39,6 +39,3 @@ int depth_quantile(const uint16_t *depth, size_t count, float share);
 
 /* For a frame's frame_id or world_frame_id. A name that does not fit is left out. */
 void frame_copy_id(char id[FRAME_ID_BYTES], struct span name);
-
-/* A unit vector is kept bit for bit, so that a stored frame gives the detections of the live one. */
-void frame_set_up(struct frame *frame, struct vec3 up);

@@ -50,18 +50,17 @@ static void add_patch(struct up_evidence *evidence, const struct frame *frame, c
 }
 
 void up_evidence_add(struct up_evidence *evidence, const struct frame *frame,
-                     const struct mat3 *world_to_camera)
+                     const struct mat3 *camera_to_world)
 {
-    struct mat3 axes = mat3_transpose(*world_to_camera);
     evidence->frames++;
     for (int axis = 0; axis < 3; axis++) {
-        evidence->image_up_sum[axis] -= axes.row[axis].y;
-        evidence->image_up_sum[axis + 3] += axes.row[axis].y;
+        evidence->image_up_sum[axis] -= camera_to_world->row[axis].y;
+        evidence->image_up_sum[axis + 3] += camera_to_world->row[axis].y;
     }
     int reach = max_int(max_int(frame->camera.width, frame->camera.height) / PATCHES_ACROSS, 1);
     for (int y = reach; y < frame->camera.height - reach; y += reach)
         for (int x = reach; x < frame->camera.width - reach; x += reach)
-            add_patch(evidence, frame, &axes, x, y, reach);
+            add_patch(evidence, frame, camera_to_world, x, y, reach);
 }
 
 static bool has_better_axis(const struct up_evidence *evidence)

@@ -16,7 +16,7 @@ struct up_evidence {
 };
 
 void up_evidence_add(struct up_evidence *evidence, const struct frame *frame,
-                     const struct mat3 *world_to_camera);
+                     const struct mat3 *camera_to_world);
 
 enum up_finding {
     UP_CONTRADICTED,

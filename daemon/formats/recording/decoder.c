@@ -43,6 +43,14 @@ static void take_place(const cJSON *facts, struct frame *frame)
                       pose_is_rigid(&pose);
     if (frame->has_pose)
         frame->camera_to_world = pose_from_message(&pose);
+    double m[12];
+    if (json_member(facts, "camera_to_world") &&
+        json_get_numbers(facts, "camera_to_world", m, COUNT_OF(m), &(struct error){""}) == 0) {
+        frame->camera_to_world =
+            (struct pose){{{vec3_from_array(m), vec3_from_array(m + 4), vec3_from_array(m + 8)}},
+                          vec3_from_array((double[]){m[3], m[7], m[11]})};
+        frame->has_pose = pose_matrix_is_rigid(&frame->camera_to_world);
+    }
     take_id(facts, "frame_id", frame->frame_id);
     take_id(facts, "world_frame_id", frame->world_frame_id);
 }

@@ -3,9 +3,10 @@
 #include <assimp/postprocess.h>
 #include <errno.h>
 
-#include "base/memory.h"
+#include "base/files.h"
 #include "lab/mesh/input.h"
 #include "lab/mesh/paint.h"
+#include "lab/mesh/reconstruction.h"
 
 #define FARTHEST_COORDINATE 1e12F /* its square is still a float */
 
@@ -13,6 +14,7 @@ struct import {
     const struct aiScene *scene;
     struct mesh *mesh;
     struct mesh_painter *painter;
+    bool takes_points; /* the scene has no triangle */
 };
 
 static struct pose node_pose(const struct aiNode *node)
@@ -66,33 +68,104 @@ static int add_part(struct import *import, const struct aiMesh *part, struct pos
     return sane ? 0 : FAIL(error, EINVAL, "it has a coordinate that is huge or not a number");
 }
 
+/* Scanners mark the points that they missed with NaN. */
+static void add_points(struct import *import, const struct aiMesh *part, struct pose pose)
+{
+    struct mesh *mesh = import->mesh;
+    int kept = mesh->vertex_count;
+    mesh_grow(mesh, (int)part->mNumVertices, 0);
+    for (unsigned i = 0; i < part->mNumVertices; i++) {
+        struct aiVector3D point = part->mVertices[i];
+        mesh->vertices[kept] = pose_apply(&pose, vec3(point.x, point.y, point.z));
+        if (is_sane(mesh->vertices[kept])) {
+            mesh_painter_note(import->painter, part, i);
+            kept++;
+        }
+    }
+    mesh->vertex_count = kept;
+}
+
 static int add_node(struct import *import, const struct aiNode *node, struct pose parent, struct error *error)
 {
     struct pose pose = pose_compose(parent, node_pose(node));
     int status = 0;
     for (unsigned i = 0; i < node->mNumMeshes && status == 0; i++)
-        status = add_part(import, import->scene->mMeshes[node->mMeshes[i]], pose, error);
+        if (import->takes_points)
+            add_points(import, import->scene->mMeshes[node->mMeshes[i]], pose);
+        else
+            status = add_part(import, import->scene->mMeshes[node->mMeshes[i]], pose, error);
     for (unsigned i = 0; i < node->mNumChildren && status == 0; i++)
         status = add_node(import, node->mChildren[i], pose, error);
     return status;
 }
 
-int mesh_import(const char *path, struct mesh *mesh, struct error *error)
+static int take_scene(const struct aiScene *scene, const char *path, struct mesh *mesh, struct error *error)
 {
-    const struct aiScene *scene;
-    int status =
-        mesh_input_read(path, aiProcess_ValidateDataStructure | aiProcess_Triangulate, &scene, error);
-    if (status < 0)
-        return status;
-    struct import import = {scene, mesh, mesh_painter_create(scene, path)};
-    status = add_node(&import, scene->mRootNode, POSE_IDENTITY, error);
-    if (status == 0 && mesh->triangle_count == 0)
-        status = FAIL(error, EINVAL, MESH_HAS_NO_FACES);
-    if (status == 0)
+    /* assimp turns a 3DS file so that y is up, and has no setting against that. */
+    const struct pose z_up_again = {.rotation = {{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}}};
+    struct import import = {scene, mesh, mesh_painter_create(scene, path), true};
+    for (unsigned i = 0; i < scene->mNumMeshes; i++)
+        import.takes_points &= count_triangles(scene->mMeshes[i]) == 0;
+    int status = add_node(&import, scene->mRootNode,
+                          path_has_suffix(path, ".3ds") ? z_up_again : POSE_IDENTITY, error);
+    if (status == 0 && mesh->vertex_count > 0)
         mesh_painter_paint(import.painter, mesh);
+    mesh_painter_destroy(import.painter);
+    return status;
+}
+
+static void take_cloud(const struct polygons *cloud, struct mesh *mesh)
+{
+    const struct polygon_vertex *points = BUFFER_ITEMS(&cloud->vertices, struct polygon_vertex);
+    size_t count = BUFFER_COUNT(&cloud->vertices, struct polygon_vertex);
+    float largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fmaxf(largest, fmaxf(points[i].colour.x, fmaxf(points[i].colour.y, points[i].colour.z)));
+    RESIZE(mesh->vertices, count);
+    RESIZE(mesh->colours, count);
+    for (size_t i = 0; i < count; i++) {
+        double colour[3];
+        vec3_to_array(vec3_scale(points[i].colour, (float)cloud->has_colours / colour_range(largest)),
+                      colour);
+        for (int channel = 0; channel < 3; channel++)
+            mesh->colours[mesh->vertex_count][channel] =
+                (uint8_t)round_int(clamp_float((float)colour[channel], 0, 1) * UINT8_MAX);
+        mesh->vertices[mesh->vertex_count] = points[i].point;
+        mesh->vertex_count += is_sane(points[i].point);
+    }
+}
+
+/* One grey all over is what exporters and assimp write for no colour. */
+static void drop_plain_grey(struct mesh *mesh)
+{
+    const uint8_t *first = mesh->colours[0];
+    if (abs(first[0] - first[1]) > COLOUR_TOLERANCE || abs(first[1] - first[2]) > COLOUR_TOLERANCE ||
+        !mesh_has_one_colour(mesh))
+        return;
+    free(mesh->colours);
+    mesh->colours = NULL;
+}
+
+int mesh_import(const char *path, struct mesh *mesh, float *unit_m, struct error *error)
+{
+    struct mesh_input input = {0};
+    int status =
+        mesh_input_read(path, aiProcess_ValidateDataStructure | aiProcess_Triangulate, &input, error);
+    if (status < 0) {
+        mesh_input_clear(&input);
+        return status;
+    }
+    *unit_m = input.unit_m;
+    if (input.scene)
+        status = take_scene(input.scene, path, mesh, error);
+    else
+        take_cloud(&input.cloud, mesh);
+    mesh_input_clear(&input);
+    if (status == 0 && mesh->triangle_count == 0)
+        status = mesh_reconstruct(mesh, error);
+    if (status == 0)
+        drop_plain_grey(mesh);
     else
         error_prefix(error, "%s", path);
-    mesh_painter_destroy(import.painter);
-    aiReleaseImport(scene);
     return status;
 }

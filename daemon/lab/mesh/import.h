@@ -3,5 +3,5 @@
 
 #include "lab/mesh_file.h"
 
-/* As mesh_file_read, but a damaged file may crash the process. */
-int mesh_import(const char *path, struct mesh *mesh, struct error *error);
+/* As mesh_file_read_with_unit, but a damaged file may crash the process. */
+int mesh_import(const char *path, struct mesh *mesh, float *unit_m, struct error *error);

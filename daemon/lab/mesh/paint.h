@@ -17,3 +17,8 @@ void mesh_painter_note(struct mesh_painter *painter, const struct aiMesh *part, 
 /* Splits textured triangles until vertices can carry their pattern, and sets the colours. A texture that
  * cannot be read is logged and left out. */
 void mesh_painter_paint(struct mesh_painter *painter, struct mesh *mesh);
+
+enum { COLOUR_TOLERANCE = 8 }; /* between values that still count as the same: JPEG's noise */
+
+/* The mesh must have colours. */
+bool mesh_has_one_colour(const struct mesh *mesh);

@@ -265,7 +265,7 @@ def test_intrinsics(sandbox):
     )
     full_size = bags.camera_info(DEPTH, START_NS, (48, 64), (60, 62, 31.5, 23.5))
     assert frames_of(sandbox, bag_of(sandbox, [full_size, depth]))[0].intrinsics == (30, 31, 15.5, 11.5)
-    lens = calibration(frame, rectified=(20, 21, 15, 11), k1=-0.3)
+    lens = calibration(frame, rectified=(20, 21, 15, 11), lens=(-0.3, 0, 0, 0, 0))
     rectified = depth._replace(topic="/camera/depth/image_rect_raw")
     assert frames_of(sandbox, bag_of(sandbox, [lens, rectified]))[0].intrinsics == (20, 21, 15, 11)
 

@@ -15,6 +15,7 @@ MAGIC = b"\x89MCAP0\r\n"
 HEADER, FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK, MESSAGE_INDEX, CHUNK_INDEX, ATTACHMENT = range(1, 10)
 STATISTICS, METADATA, DATA_END = 11, 12, 15
 DEPTH, COLOUR = "/camera/depth/image_raw", "/camera/color/image_raw"
+LEVEL = (-0.5, 0.5, -0.5, 0.5)  # an optical frame that looks along x, where z is up
 
 
 class Message(NamedTuple):
@@ -22,30 +23,35 @@ class Message(NamedTuple):
     log_ns: int
     type: str
     data: bytes
+    ros1: bytes = b""  # the same in ROS 1's encoding
 
 
 class Cdr:
     def __init__(self, order="<"):
-        self.order, self.body = order, b""
+        self.order, self.body, self.ros1 = order, b"", b""
 
     def put(self, code, *values):
         if values:
             self.body += bytes(-len(self.body) % struct.calcsize(code))
         self.body += struct.pack(self.order + code * len(values), *values)
+        self.ros1 += struct.pack("<" + code * len(values), *values)
         return self
 
-    def blob(self, data):
-        self.put("I", len(data)).body += data
+    def blob(self, data, ending=b""):
+        self.ros1 += counted(data)
+        self.body += bytes(-len(self.body) % 4) + struct.pack(self.order + "I", len(data + ending))
+        self.body += data + ending
         return self
 
     def text(self, text):
-        return self.blob(text.encode() + b"\0")
+        return self.blob(text.encode(), b"\0")
 
     def header(self, stamp_ns, frame_id):
+        self.ros1 += bytes(4)
         return self.put("I", *divmod(stamp_ns, NS_PER_S)).text(frame_id)
 
     def message(self, topic, log_ns, name):
-        return Message(topic, log_ns, name, bytes([0, self.order == "<", 0, 0]) + self.body)
+        return Message(topic, log_ns, name, bytes([0, self.order == "<", 0, 0]) + self.body, self.ros1)
 
 
 def image(topic, stamp_ns, pixels, encoding, frame_id="camera", lag_ns=0, padding=0, order="<"):
@@ -68,10 +74,11 @@ def compressed_image(topic, stamp_ns, data, description):
     return cdr.message(topic, stamp_ns, "sensor_msgs/msg/CompressedImage")
 
 
-def camera_info(image_topic, stamp_ns, shape, intrinsics, frame_id="camera", rectified=None, k1=0.0):
+def camera_info(image_topic, stamp_ns, shape, intrinsics, frame_id="camera", rectified=None, lens=(0,) * 5,
+                model="plumb_bob"):
     projection = np.pad(np.reshape(matrix(rectified or intrinsics), (3, 3)), ((0, 0), (0, 1)))
-    cdr = Cdr().header(stamp_ns, frame_id).put("I", *shape[:2]).text("plumb_bob").put("I", 5)
-    cdr.put("d", k1, 0, 0, 0, 0, *matrix(intrinsics), *np.eye(3).flat, *projection.flat).put("I", *[0] * 6)
+    cdr = Cdr().header(stamp_ns, frame_id).put("I", *shape[:2]).text(model).put("I", len(lens))
+    cdr.put("d", *lens, *matrix(intrinsics), *np.eye(3).flat, *projection.flat).put("I", *[0] * 6)
     topic = image_topic.rpartition("/")[0] + "/camera_info"
     return cdr.put("B", 0).message(topic, stamp_ns, "sensor_msgs/msg/CameraInfo")
 
