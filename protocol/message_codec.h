@@ -48,7 +48,7 @@ void message_add_camera(cJSON *root, const struct kinectd_camera *camera);
 void message_add_box2d(cJSON *object, const struct kinectd_box2d *box);
 void message_add_box3d(cJSON *object, const struct kinectd_box3d *box);
 void message_add_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose);
-/* With every digit, for a pose that another daemon or a replay will detect by. Returns the new member. */
+/* With every digit, for a pose that another daemon will detect by. Returns the new member. */
 cJSON *message_add_exact_pose(cJSON *parent, const char *key, const struct kinectd_pose *pose);
 void message_add_time(cJSON *parent, const char *key, int64_t time_ns);
 void message_add_capture(cJSON *root, const struct kinectd_capture *capture);

@@ -85,6 +85,19 @@ static void encode_transforms(struct recording_encoder *encoder, const struct fr
                        count);
 }
 
+/* Three rows of four, as a quaternion would not give a replay the same bits. */
+static void add_matrix(cJSON *parent, const char *key, const struct pose *pose)
+{
+    double rows[3][4], position[3];
+    vec3_to_array(pose->position, position);
+    for (int i = 0; i < 3; i++) {
+        vec3_to_array(pose->rotation.row[i], rows[i]);
+        rows[i][3] = position[i];
+    }
+    cJSON_AddItemToObject(parent, key,
+                          cJSON_CreateDoubleArray((const double *)rows, sizeof rows / sizeof(double)));
+}
+
 static void encode_facts(struct recording_encoder *encoder, const struct frame *frame, uint64_t dropped)
 {
     cJSON *facts = cJSON_CreateObject();
@@ -94,8 +107,7 @@ static void encode_facts(struct recording_encoder *encoder, const struct frame *
     if (frame->frame_id[0])
         json_add_text(facts, "frame_id", frame->frame_id);
     if (frame->has_pose) {
-        struct kinectd_pose pose = pose_to_message(frame->camera_to_world);
-        message_add_exact_pose(facts, "pose", &pose);
+        add_matrix(facts, "camera_to_world", &frame->camera_to_world);
         json_add_text(facts, "world_frame_id", frame->world_frame_id);
     }
     char *json = json_finish(facts);

@@ -1,3 +1,4 @@
+import contextlib
 import math
 import select
 import time
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 
 import schemas
-from client_rig import OBJECTS, Publisher, detections_message, table, table_daemon
+from client_rig import OBJECTS, Publisher, detections_message, scene_frames, table, table_daemon
 from harness import DEADLINE_S, wait_until
 from kinect_rig import wait_frames
 
@@ -217,3 +218,28 @@ def test_control(sandbox):
         with pytest.raises(kinectd.Refused) as refusal:
             refused()
         assert refusal.value.error == error
+
+
+@pytest.mark.heavy
+def test_the_world_is_given_in_the_frame_of_the_poses_that_a_client_sends(sandbox):
+    daemon = table_daemon(sandbox, source="feed")
+    control, [frame] = (
+        kinectd.Control(daemon.control, timeout_s=DEADLINE_S),
+        scene_frames(sandbox, "320x240")[1],
+    )
+    with kinectd.Feeder(kinectd.Address(runtime_dir=daemon.runtime_dir)) as feeder:
+
+        def remembered():
+            stamp_ns = time.time_ns()
+            control.send_pose(stamp_ns, kinectd.Pose((10, 20, 30), (0, 0, 0, 1)), "map")
+            feeder.send(frame.depth_mm, frame.rgb, frame.intrinsics, stamp_ns=stamp_ns)
+            with contextlib.suppress(kinectd.Refused):
+                return [found for found in control.world().detections if found.label == "carton"]
+
+        [carton] = wait_until(remembered)
+    assert control.world().world[::2] == ("map", "source")
+    assert (
+        math.dist(np.subtract(carton.box3d.center, (10, 20, 30)), table().truth["carton"]["box3d"]["center"])
+        < 0.02
+    )
+    assert "map carton" in sandbox.run("feed_frames", "world", daemon.runtime_dir).stdout
