@@ -19,6 +19,7 @@ import kinectd
 WINDOW_S = 4
 SLEEP_S = 10
 CUT_S = 6
+COVARIANCE = [0.0001234567] * 36
 COUNT_DRAWN = """
 window.drawn = 0;
 new MutationObserver(changes => drawn += changes.length).observe(picture, {attributeFilter: ["data-frame"]});
@@ -84,11 +85,15 @@ def messages_per_second(publisher, messages, read_all):
 def time_libraries(sandbox):
     rows = []
     for size, count in (1, 10_000), (5, 10_000), (80, 500):
+        message = detections_message(labels=["mug"] * size)
+        for found in message["detections"]:
+            found["covariance"] = COVARIANCE
         messages = [
-            f"detections.objects {json.dumps(detections_message(seq, ['mug'] * size))}".encode()
-            for seq in range(count)
+            f"detections.objects {json.dumps(message | {'seq': seq})}".encode() for seq in range(count)
         ]
-        with Publisher(sandbox) as publisher, kinectd.Subscriber(publisher.endpoint) as subscriber:
+        with Publisher(sandbox) as publisher, kinectd.Subscriber(
+            publisher.endpoint, detectors="objects"
+        ) as subscriber:
             in_python = messages_per_second(
                 publisher, messages, lambda: all(subscriber.receive(DEADLINE_S) for _ in messages)
             )
