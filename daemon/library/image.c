@@ -179,8 +179,7 @@ static int take_up(const double *up, struct frame *frame, struct error *error)
 {
     if (!isnormal(vec3_length(vec3_from_array(up))))
         return FAIL(error, EINVAL, "up: (%g, %g, %g) is no direction", up[0], up[1], up[2]);
-    frame->up = vec3_unit(vec3_from_array(up));
-    frame->has_up = true;
+    frame_set_up(frame, vec3_from_array(up));
     return 0;
 }
 

@@ -156,7 +156,7 @@ def test_an_accent_may_be_one_character_or_two(sandbox):
 @pytest.mark.parametrize("text, cause", [
     ("", "no labels"), (as_lines({0: []}) + "{", "line 2"), (as_lines({0: [{"label": "mug"}]}), "no box2d"),
     (as_lines({0: [flat(0)]}) * 2, "twice"), (as_lines({7: [flat(0)]}), "frame 7"),
-    (as_lines({0: [flat(0, "../mug")]}), "label")])
+    (as_lines({0: [flat(0, "../mug")]}), "../mug")])
 def test_bad_labels_are_refused_with_the_cause(sandbox, text, cause):
     assert cause in evaluate(sandbox, labelled(sandbox, text), {0: []}, run=sandbox.refusal)
 

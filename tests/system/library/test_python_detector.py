@@ -32,14 +32,8 @@ def read(scene, pattern):
 def frames(scene):
     """The arguments and the options of `detect`, for each frame."""
     for key, camera in json.loads((scene / "scene_camera.json").read_text()).items():
-        options = {"depth_scale": camera["depth_scale"]}
-        if stamp := camera.get("stamp"):
-            options["stamp_ns"] = stamp["sec"] * 10 ** 9 + stamp["nanosec"]
-        if "cam_R_w2c" in camera:
-            options["up"] = camera["cam_R_w2c"][2::3]
-        if "cam_t_w2c" in camera:
-            to_camera = np.c_[np.reshape(camera["cam_R_w2c"], (3, 3)), np.divide(camera["cam_t_w2c"], 1000)]
-            options["camera_to_world"] = np.linalg.inv(np.r_[to_camera, [[0, 0, 0, 1]]])
+        stamp = camera["stamp"]
+        options = {"up": camera["up"], "stamp_ns": stamp["sec"] * 10 ** 9 + stamp["nanosec"]}
         yield (read(scene, f"depth/{key:0>6}.*"), read(scene, f"rgb/{key:0>6}.*"), camera["cam_K"]), options
 
 
@@ -59,21 +53,27 @@ def labels(detections):
 
 
 @pytest.mark.parametrize("options, flags", [
-    ({}, ""), ({"stills": True, "min_score": 0, "threads": 2}, "--stills --min-score 0"),
-    ({"detectors": ["objects", "unknown"], "odometry": "depth", "objects_range_m": (0.4, 2)},
-     "--detectors objects,unknown --odometry depth --objects-range 0.4,2")])
+    ({}, "--odometry depth"), ({"stills": True, "min_score": 0, "threads": 2}, "--stills --min-score 0"),
+    ({"detectors": ["objects", "unknown"], "odometry": "none", "objects_range_m": (0.4, 2)},
+     "--detectors objects,unknown --odometry none --objects-range 0.4,2")])
 def test_it_gives_the_detections_of_kinectlab(sandbox, taught_room, options, flags):
     printed = sandbox.detect(taught_room.scene, "--models", taught_room.models, *flags.split())
     expected = [read_detection(found) for message in printed if message["detector"] != "world"
                 for found in message["detections"]]
     detector = kinectd.Detector(models=[taught_room.models], **options)
     found = [each for image, more in frames(taught_room.scene) for each in detector.detect(*image, **more)]
-    assert {"mug", "carton"} <= set(labels(found)) and len(found) == len(expected)
-    # A pose reaches the two by different arithmetic, so the last digit may differ.
-    for ours, theirs in zip(found, expected):
-        assert (ours.label, ours.track, ours.box2d) == (theirs.label, theirs.track, theirs.box2d)
-        assert ours.score == pytest.approx(theirs.score, abs=2e-4)
-        assert ours.box3d.center == pytest.approx(theirs.box3d.center, abs=2e-5)
+    assert {"mug", "carton"} <= set(labels(found)) and found == expected
+
+
+def test_the_world_is_in_the_frame_of_the_given_poses(taught_room, first):
+    detector = kinectd.Detector(taught_room.models, detectors=["objects", "world"])
+    to_world = np.array([[0, 0, 1, 5], [-1, 0, 0, 2], [0, -1, 0, 1], [0, 0, 0, 1]])
+    for _ in range(5):
+        detections = detector.detect(*first, K, camera_to_world=to_world)
+    seen, kept = ({found.label: found.box3d.center for found in listed}
+                  for listed in (detections, detector.updates["world"].detections))
+    assert detector.updates["world"].world.odometry == "source"
+    assert kept["mug"] == pytest.approx(to_world[:3] @ (*seen["mug"], 1), abs=0.02)
 
 
 def inside(array):
@@ -122,7 +122,7 @@ def test_a_video_has_ids_and_a_world_until_it_is_reset(taught_room):
     images = [image for image, _ in frames(taught_room.scene)]
     ids = [{found.label: found.track for found in detector.detect(*image)} for image in images]
     assert ids[-1] == ids[-2] and all(ids[-1].values())
-    assert set(detector.updates) == {"objects", "world"}
+    assert {found.label: found.track for found in detector.updates["world"].detections} == ids[-1]
     detector.reset()
     assert not {found.track for found in detector.detect(*images[-1])} & set(ids[-1].values())
 
@@ -206,4 +206,4 @@ def test_the_sensor_reaches_the_search(taught_room, first):
     kinect = kinectd.Sensor(0.0018, 0.0012, 0.075, -1, 0.016)
     usual, same, noisy = (kinectd.Detector(taught_room.models, 0, sensor=sensor).detect(*first, K)
                           for sensor in (None, kinect, kinectd.Sensor(0.01, 0.01)))
-    assert usual == same and noisy
+    assert usual == same != noisy
