@@ -22,7 +22,8 @@ def test_still_objects_keep_one_id_and_a_steady_pose(sandbox, options):
         assert len(track) > 0.9 * len(messages) and track[-1]["age_s"] > 2.8
         millimetres, degrees = jitter([each["smoothed"] for each in track[30:]])
         assert millimetres < 1 and degrees < 1
-        assert millimetres < jitter([each["pose"] for each in track[30:]])[0] / 2
+        raw_millimetres, raw_degrees = jitter([each["pose"] for each in track[30:]])
+        assert millimetres < raw_millimetres / 2 and raw_degrees < 3
 
 
 @pytest.mark.heavy
