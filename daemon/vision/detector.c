@@ -8,7 +8,7 @@
 #include "vision/world/schedule.h"
 #include "vision/world/world.h"
 
-enum { QUALITY_STEP_PX = 8, DARK_LEVEL = 24 };
+enum { QUALITY_COLUMNS = 40, DARK_LEVEL = 24 };
 
 /* Under this share of pixels with depth, or of pixels brighter than DARK_LEVEL, the camera is blind. */
 #define LEAST_USEFUL_SHARE 0.02F
@@ -98,9 +98,9 @@ static enum kinectd_quality judge_quality(const struct request *request, enum ki
     const struct frame *frame = request->frame;
     bool uses_colour = frame->has_colour && kind == KINECTD_OBJECTS &&
                        request->options->objects.modalities != MODALITY_DEPTH;
-    int samples = 0, measured = 0, lit = 0;
-    for (int y = 0; y < frame->camera.height; y += QUALITY_STEP_PX)
-        for (int x = 0; x < frame->camera.width; x += QUALITY_STEP_PX, samples++) {
+    int step_px = max_int(1, frame->camera.width / QUALITY_COLUMNS), samples = 0, measured = 0, lit = 0;
+    for (int y = 0; y < frame->camera.height; y += step_px)
+        for (int x = 0; x < frame->camera.width; x += step_px, samples++) {
             size_t pixel = (size_t)y * frame->camera.width + x;
             const uint8_t *rgb = frame->rgb + 3 * pixel;
             measured += frame->depth_mm[pixel] != NO_DEPTH;

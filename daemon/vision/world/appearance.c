@@ -11,7 +11,7 @@
 #include "vision/world/backdrop.h"
 
 enum {
-    OBJECT_GRID = 24,
+    OBJECT_GRID = 24, FLAT_GRID = 10,
     FURNITURE_GRID = 48,
     LEAST_SURFELS = 10,
     FLAT_STEPS = 2 /* of its search, each way */
@@ -31,27 +31,12 @@ enum {
 #define PLAIN_SHARE 0.7F
 #define NEW_SIDE_SHARE 0.15F
 #define SAME_COLOUR 0.2F
+#define ALIGNED_LEVELS 30.0F /* red, green and blue together: the noise of a picture that has not moved */
 #define DARK_LEVEL 24.0F
 
 /* An alignment that moves a thing less is noise, and would let a still thing wander. */
 #define STILL_M 0.003F
 #define STILL_RAD (1.5F * RAD_PER_DEG)
-
-static struct vec3 to_solid(const struct solid *solid, struct vec3 point)
-{
-    struct vec3 offset = vec3_sub(point, solid->pose.position);
-    const struct vec3 *rows = solid->pose.rotation.row;
-    return vec3_add(vec3_add(vec3_scale(rows[0], offset.x), vec3_scale(rows[1], offset.y)),
-                    vec3_scale(rows[2], offset.z));
-}
-
-bool solid_holds(const struct solid *solid, struct vec3 point, float margin_m)
-{
-    struct vec3 inside = to_solid(solid, point);
-    return fabsf(inside.x) < solid->size_m.x / 2 + margin_m &&
-           fabsf(inside.y) < solid->size_m.y / 2 + margin_m &&
-           fabsf(inside.z) < solid->size_m.z / 2 + margin_m;
-}
 
 struct sample {
     int x, y;
@@ -120,7 +105,7 @@ void appearance_capture_object(struct appearance *appearance, const struct frame
     if (is_flat) {
         struct solid inner = {box.pose, vec3_max(vec3_scale(box.size_m, FLAT_INSET),
                                                  vec3(FLAT_HEIGHT_M, FLAT_HEIGHT_M, FLAT_HEIGHT_M))};
-        raised = frame->has_colour ? sample_box(frame, &inner, 0, OBJECT_GRID / 2, samples) : 0;
+        raised = frame->has_colour ? sample_box(frame, &inner, 0, FLAT_GRID, samples) : 0;
     }
     appearance->kind = is_flat ? APPEARANCE_FLAT : APPEARANCE_RAISED;
     appearance->count = 0;
@@ -159,7 +144,7 @@ static bool is_on_larger_top(struct vec3 point, const struct solid *box, const s
     for (const struct solid *other = others; other < others + count; other++)
         if (other->size_m.x * other->size_m.y > 2 * box->size_m.x * box->size_m.y &&
             solid_holds(other, point, TOP_M) &&
-            fabsf(to_solid(other, point).z - (other->size_m.z - TOP_M / 2) / 2) < TOP_M / 2)
+            fabsf(solid_local(other, point).z - (other->size_m.z - TOP_M / 2) / 2) < TOP_M / 2)
             return true;
     return false;
 }
@@ -170,7 +155,7 @@ void appearance_capture_furniture(struct appearance *appearance, const struct fr
     struct sample samples[FURNITURE_GRID * FURNITURE_GRID];
     int count = sample_box(frame, &box, FURNITURE_MARGIN_M, FURNITURE_GRID, samples), own = 0;
     for (int i = 0; i < count; i++)
-        if (to_solid(&box, samples[i].point).z > FLOOR_M - box.size_m.z / 2 &&
+        if (solid_local(&box, samples[i].point).z > FLOOR_M - box.size_m.z / 2 &&
             !is_on_larger_top(samples[i].point, &box, others, other_count))
             samples[own++] = samples[i];
     keep_unseen(appearance, frame, &box, earlier);
@@ -317,10 +302,13 @@ static struct appearance_match find_flat(const struct appearance *appearance, co
     struct appearance_match match = judge_shape(appearance, &best, expected.pose);
     if (match.sight != SIGHT_PRESENT)
         return match;
+    if (!is_lit(best.colour_now) && !is_lit(backdrop.colour))
+        return (struct appearance_match){.sight = SIGHT_UNKNOWN};
+    bool slides = backdrop.is_found && best.colour_error > ALIGNED_LEVELS;
     struct mat3 axes = mat3_transpose(mat3_rotation_between(vec3(0, 0, 1), backdrop.plane.normal));
     float step_m = slack_m / (2 * FLAT_STEPS);
     best.colour_error *= still_bonus;
-    for (int i = -FLAT_STEPS; backdrop.is_found && i <= FLAT_STEPS; i++)
+    for (int i = -FLAT_STEPS; slides && i <= FLAT_STEPS; i++)
         for (int k = -FLAT_STEPS; k <= FLAT_STEPS; k++) {
             struct vec3 shift = vec3_add(vec3_scale(axes.row[0], step_m * (float)i),
                                          vec3_scale(axes.row[1], step_m * (float)k));

@@ -3,15 +3,10 @@
  * miss. */
 #pragma once
 
+#include "vision/world/solid.h"
 #include "vision/world/surfels.h"
 
 enum { APPEARANCE_MOST_SURFELS = 192 };
-
-/* A box about its pose's origin, along its axes. */
-struct solid {
-    struct pose pose;
-    struct vec3 size_m;
-};
 
 enum appearance_kind {
     APPEARANCE_NONE,      /* too little was measured */
@@ -49,6 +44,3 @@ struct appearance_match {
 /* Looks for it near the expected box; `slack_m` is how far off that may be. */
 struct appearance_match appearance_find(const struct appearance *appearance, const struct frame *frame,
                                         struct solid expected, float slack_m);
-
-/* Whether a point is within the margin of the box. */
-bool solid_holds(const struct solid *solid, struct vec3 point, float margin_m);

@@ -7,28 +7,6 @@ enum { SIDE_SAMPLES = 8, RING_SAMPLES = 4 * SIDE_SAMPLES, LEAST_INLIERS = 10, MA
 
 #define INLIER_NOISES 2.0F
 
-struct kinectd_box2d solid_outline(const struct solid *solid, const struct camera *camera)
-{
-    const float nearest_m = 0.05F;
-    struct vec3 low = {INFINITY, INFINITY, 0}, high = {-INFINITY, -INFINITY, 0},
-                half = vec3_scale(solid->size_m, 0.5F);
-    for (int corner = 0; corner < 8; corner++) {
-        struct vec3 point =
-            pose_apply(&solid->pose, vec3(corner & 1 ? half.x : -half.x, corner & 2 ? half.y : -half.y,
-                                          corner & 4 ? half.z : -half.z));
-        struct vec3 pixel = camera_project(camera, vec3(point.x, point.y, max_float(point.z, nearest_m)));
-        pixel.z = point.z;
-        low = vec3_min(low, pixel);
-        high = vec3_max(high, pixel);
-    }
-    if (!(high.z > nearest_m))
-        return (struct kinectd_box2d){0};
-    int left = (int)clamp_float(low.x, 0, (float)camera->width),
-        top = (int)clamp_float(low.y, 0, (float)camera->height);
-    return (struct kinectd_box2d){left, top, (int)clamp_float(high.x + 1, 0, (float)camera->width) - left,
-                                  (int)clamp_float(high.y + 1, 0, (float)camera->height) - top};
-}
-
 struct ring {
     int count;
     struct vec3 points[RING_SAMPLES];

@@ -16,17 +16,19 @@ enum {
     CELL_COLUMNS = 20,
     CELL_ROWS = 15,
     CELL_SAMPLES = 4, /* two by two */
-    MOST_SURFELS = 2 * CELL_COLUMNS * CELL_ROWS,
     MOST_KEYFRAMES = 256,
     LEAST_PRESENT = 60,
     LEAST_HOLDING = 8,   /* constraints that resist a shift in the weakest direction */
     STRICT_HOLDING = 25, /* the same with no guess */
 };
 
+_Static_assert(2 * CELL_COLUMNS * CELL_ROWS <= SURFELS_MOST, "each cell gives two surfels");
+
 #define NORMAL_REACH_RAD 0.017F
 #define FARTHEST_M 5.0F
 #define USUAL_DEPTH_M 1.5F       /* makes a turn comparable with a shift */
 #define KEYFRAME_SPACING_M 0.35F /* shift plus turn */
+#define POOR_GUESS_M 0.05F /* after which the gate may have narrowed too soon, so alignment is repeated */
 #define HOLDING_COSINE 0.5F
 #define LEAST_MET_SHARE 0.6F
 #define EDGE_SLACK_RAD 0.02F
@@ -39,7 +41,7 @@ struct keyframe {
     struct pose camera_to_world;
     uint64_t last_use;
     int count, first_count;
-    struct surfel surfels[MOST_SURFELS];
+    struct surfel surfels[SURFELS_MOST];
 };
 
 struct odometry {
@@ -110,7 +112,7 @@ struct constraints {
     struct constraint {
         struct vec3 direction;
         bool is_met;
-    } list[2 * MOST_SURFELS];
+    } list[2 * SURFELS_MOST];
 };
 
 static void add_constraint(struct constraints *constraints, struct vec3 direction, bool is_met)
@@ -169,14 +171,14 @@ static int choose_keyframe(const struct odometry *odometry, struct pose camera_t
 
 struct verdict {
     enum odometry_outcome outcome;
-    bool is_empty[MOST_SURFELS];
+    bool is_empty[SURFELS_MOST];
 };
 
 /* Of the surfels that are present, each gradient is met if its brightness is as it was, exposure aside. */
 static void check_brightness(const struct surfel *const *present, int count, const struct brightness *image,
                              const struct pose *to_camera, struct constraints *constraints)
 {
-    float now[MOST_SURFELS], sum_now = 1, sum_then = 1;
+    float now[SURFELS_MOST], sum_now = 1, sum_then = 1;
     for (int i = 0; i < count; i++) {
         now[i] = brightness_at(image, pose_apply(to_camera, present[i]->point));
         sum_now += now[i];
@@ -194,7 +196,7 @@ static struct verdict judge(const struct keyframe *keyframe, const struct odomet
 {
     const struct sight_tolerance tolerance = {.along_m = 0.02F, .across_m = 0.01F};
     struct pose to_camera = pose_compose(pose_invert(camera_to_world), keyframe->camera_to_world);
-    const struct surfel *present[MOST_SURFELS];
+    const struct surfel *present[SURFELS_MOST];
     int present_count = 0;
     struct constraints constraints;
     struct verdict verdict = {.outcome = ODOMETRY_AMBIGUOUS};
@@ -248,6 +250,8 @@ static enum odometry_outcome align_to(struct odometry *odometry, int index,
     struct pose start =
         has_guess ? pose_compose(pose_invert(*camera_to_world), keyframe->camera_to_world) : POSE_IDENTITY;
     struct pose to_camera = surfels_align(keyframe->surfels, keyframe->count, input->frame, start, &options);
+    if (separation_m(start, to_camera) > POOR_GUESS_M)
+        to_camera = surfels_align(keyframe->surfels, keyframe->count, input->frame, to_camera, &options);
     struct pose found = pose_compose(keyframe->camera_to_world, pose_invert(to_camera));
     struct verdict verdict = judge(keyframe, input, found, has_guess);
     if (verdict.outcome == ODOMETRY_LOCATED) {

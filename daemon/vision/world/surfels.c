@@ -9,23 +9,28 @@
  * difference in brightness over the gradient's length. It holds the directions that a plane leaves free. */
 #include "vision/world/surfels.h"
 
-#include <stdlib.h>
+#include <assert.h>
+#include <string.h>
 
 #include "base/algebra.h"
 
 enum {
     UNKNOWNS = 6,
-    ROW_LENGTH = 8, /* the Jacobian, the residual, and padding to a whole number of vectors */
+    RESIDUAL = 6, /* a row has the Jacobian, and then these two */
+    WEIGHT = 7,
+    ROW_LENGTH = 8,
     MOST_ICP_ITERATIONS = 12,
     LEAST_PAIRS = 8,
-    COARSE_SURFELS = 128, /* suffice while the gate is still wide */
+    COARSE_STEP = 3, /* a third of the surfels suffices while the gate is still wide */
 };
 
 #define NEAREST_M 0.2F
 #define STEEPEST_SLOPE 4.0F     /* depth over sideways distance: a surface seen at 76 degrees */
 #define LEAST_FACING 0.1F       /* cosine; surfels seen more nearly edge-on are left out */
 #define BRIGHTNESS_WEIGHT 0.25F /* an edge is placed about half as well as a surface */
-#define SETTLED_M 0.0005F
+#define SETTLED_M 0.001F
+#define GATE_OVER_STEP 3.0F
+#define MOST_NARROWING 5.0F
 #define BACKDROP_M 0.004F
 
 static float depth_m_at(const struct frame *frame, int x, int y)
@@ -102,22 +107,21 @@ static inline bool find_pixel(const struct camera *camera, struct vec3 point, in
     return true;
 }
 
-struct normal_equations {
-    float rows[UNKNOWNS][ROW_LENGTH]; /* the matrix, and the right-hand side after it */
-    float weight, fit;
-    int pairs;
+/* One iteration's linearised constraints. */
+struct constraints {
+    int count, pairs;
+    float fit;
     float brightness_then, brightness_now; /* sums, for the change in exposure */
+    float rows[2 * SURFELS_MOST][ROW_LENGTH];
 };
 
-static inline void add_constraint(struct normal_equations *equations, struct vec3 arm, struct vec3 direction,
+static inline void add_constraint(struct constraints *constraints, struct vec3 arm, struct vec3 direction,
                                   float residual_m, float weight)
 {
     struct vec3 turn = vec3_cross(arm, direction);
-    const float row[ROW_LENGTH] = {turn.x, turn.y, turn.z, direction.x, direction.y, direction.z, residual_m};
-    for (int i = 0; i < UNKNOWNS; i++)
-        for (int k = 0; k < ROW_LENGTH; k++)
-            equations->rows[i][k] += weight * row[i] * row[k];
-    equations->weight += weight;
+    const float row[ROW_LENGTH] = {turn.x, turn.y, turn.z, direction.x, direction.y, direction.z, residual_m, weight};
+    memcpy(constraints->rows[constraints->count], row, sizeof row);
+    constraints->count += weight > 0;
 }
 
 static inline float tukey_weight(float residual, float gate)
@@ -132,7 +136,7 @@ struct iteration {
     float gate_m, exposure_gain;
 };
 
-static void add_surfel(struct normal_equations *equations, const struct iteration *at,
+static void add_surfel(struct constraints *constraints, const struct iteration *at,
                        const struct surfel *surfel)
 {
     const struct frame *frame = at->frame;
@@ -148,41 +152,58 @@ static void add_surfel(struct normal_equations *equations, const struct iteratio
     struct vec3 arm = vec3_scale(vec3_sub(point, at->pose.position), 1 / at->options->radius_m);
     float residual_m = vec3_dot(normal, vec3_sub(measured, point));
     float fit = tukey_weight(residual_m, gate_m);
-    add_constraint(equations, arm, normal, residual_m, fit / noise_m);
-    equations->fit += fit;
-    equations->pairs++;
+    add_constraint(constraints, arm, normal, residual_m, fit / noise_m);
+    constraints->fit += fit;
+    constraints->pairs++;
 
     const struct brightness *image = at->options->brightness;
     float slope = vec3_length(surfel->gradient);
     if (!image || slope == 0)
         return;
     float brightness = brightness_at(image, point);
-    equations->brightness_then += surfel->brightness;
-    equations->brightness_now += brightness;
+    constraints->brightness_then += surfel->brightness;
+    constraints->brightness_now += brightness;
     residual_m = (surfel->brightness - brightness / at->exposure_gain) / slope;
     fit = tukey_weight(residual_m, gate_m);
-    equations->fit += fit;
-    add_constraint(equations, arm, mat3_apply(&at->pose.rotation, vec3_scale(surfel->gradient, 1 / slope)),
+    constraints->fit += fit;
+    add_constraint(constraints, arm, mat3_apply(&at->pose.rotation, vec3_scale(surfel->gradient, 1 / slope)),
                    residual_m, BRIGHTNESS_WEIGHT * fit / noise_m);
 }
 
-/* Moves the pose, and returns how far its surfels went. */
-static float take_step(struct iteration *at, const struct normal_equations *equations)
+static void linearise(struct constraints *constraints, const struct iteration *at, const struct surfel *surfels,
+                      int count, int step)
 {
+    assert(count <= SURFELS_MOST);
+    memset(constraints, 0, offsetof(struct constraints, rows));
+    for (int i = 0; i < count; i += step)
+        add_surfel(constraints, at, &surfels[i]);
+}
+
+/* Solves the normal equations and moves the pose. Returns how far its surfels went. */
+static float take_step(struct iteration *at, const struct constraints *constraints)
+{
+    float sums[UNKNOWNS][ROW_LENGTH] = {0}, weight = 0;
+    for (int index = 0; index < constraints->count; index++) {
+        const float *row = constraints->rows[index];
+        weight += row[WEIGHT];
+        for (int i = 0; i < UNKNOWNS; i++)
+            for (int k = 0; k < ROW_LENGTH; k++)
+                sums[i][k] += row[WEIGHT] * row[i] * row[k];
+    }
     double matrix[UNKNOWNS * UNKNOWNS], step[UNKNOWNS];
     for (int i = 0; i < UNKNOWNS; i++) {
         for (int k = 0; k < UNKNOWNS; k++)
-            matrix[i * UNKNOWNS + k] = equations->rows[i][k];
-        matrix[i * UNKNOWNS + i] += at->options->damping * equations->weight;
-        step[i] = equations->rows[i][UNKNOWNS];
+            matrix[i * UNKNOWNS + k] = sums[i][k];
+        matrix[i * UNKNOWNS + i] += at->options->damping * weight;
+        step[i] = sums[i][RESIDUAL];
     }
-    if (equations->pairs < LEAST_PAIRS || !solve_symmetric(UNKNOWNS, matrix, step))
+    if (constraints->pairs < LEAST_PAIRS || !solve_symmetric(UNKNOWNS, matrix, step))
         return 0;
     struct vec3 turn_m = vec3_from_array(step), shift_m = vec3_from_array(step + 3);
     at->pose.rotation = mat3_turned(at->pose.rotation, vec3_scale(turn_m, 1 / at->options->radius_m));
     at->pose.position = vec3_add(at->pose.position, shift_m);
-    if (equations->brightness_then > 0 && equations->brightness_now > 0)
-        at->exposure_gain = equations->brightness_now / equations->brightness_then;
+    if (constraints->brightness_then > 0 && constraints->brightness_now > 0)
+        at->exposure_gain = constraints->brightness_now / constraints->brightness_then;
     return vec3_length(turn_m) + vec3_length(shift_m);
 }
 
@@ -190,16 +211,14 @@ struct pose surfels_align(const struct surfel *surfels, int count, const struct 
                           struct pose pose, const struct icp_options *options)
 {
     struct iteration at = {frame, options, pose, options->first_gate_m, 1};
+    struct constraints constraints;
     for (int round = 0; round < MOST_ICP_ITERATIONS; round++) {
         bool coarse = at.gate_m > options->last_gate_m;
-        struct normal_equations equations = {0};
-        for (int i = 0; i < count; i += coarse ? count / COARSE_SURFELS | 1 : 1)
-            add_surfel(&equations, &at, &surfels[i]);
-        float moved_m = take_step(&at, &equations);
+        linearise(&constraints, &at, surfels, count, coarse ? COARSE_STEP : 1);
+        float moved_m = take_step(&at, &constraints);
         if (!coarse && moved_m < SETTLED_M)
             break;
-        if (moved_m < at.gate_m / 4)
-            at.gate_m = max_float(at.gate_m / 2, options->last_gate_m);
+        at.gate_m = clamp_float(GATE_OVER_STEP * moved_m, max_float(options->last_gate_m, at.gate_m / MOST_NARROWING), at.gate_m);
     }
     return at.pose;
 }
@@ -208,10 +227,9 @@ float surfels_fit(const struct surfel *surfels, int count, const struct frame *f
                   const struct icp_options *options)
 {
     struct iteration at = {frame, options, pose, options->last_gate_m, 1};
-    struct normal_equations equations = {0};
-    for (int i = 0; i < count; i++)
-        add_surfel(&equations, &at, &surfels[i]);
-    return equations.fit;
+    struct constraints constraints;
+    linearise(&constraints, &at, surfels, count, 1);
+    return constraints.fit;
 }
 
 static struct sighting sight_pixel(const struct frame *frame, int x, int y, float expected_m,

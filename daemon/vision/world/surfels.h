@@ -4,6 +4,8 @@
 
 #include "vision/world/brightness.h"
 
+enum { SURFELS_MOST = 600 }; /* in one call */
+
 struct surfel {
     struct vec3 point, normal;
     struct vec3 gradient; /* of brightness, per metre; zero where there is too little to align by */
@@ -17,7 +19,7 @@ bool surfel_measure(const struct frame *frame, int x, int y, int reach_px, struc
 struct surfel surfel_move(const struct pose *pose, struct surfel surfel);
 
 struct icp_options {
-    float first_gate_m, last_gate_m; /* residuals beyond the gate are ignored; it halves each iteration */
+    float first_gate_m, last_gate_m; /* residuals beyond the gate are ignored; it narrows as the steps do */
     float radius_m; /* of the surfels about their origin: makes turns and shifts comparable */
     float damping;  /* as a share of the surfels' total weight */
     const struct brightness *brightness; /* or NULL, to align by depth alone */

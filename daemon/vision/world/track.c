@@ -1,3 +1,7 @@
+/* A track has two witnesses in each frame: the search, which knows the model, and its own appearance, which
+ * knows the last frame. The search gives the evidence; the appearance bridges the search's misses, overrules its
+ * flukes, and tells when the thing has gone. Motion is predicted at constant velocity. The constants were set in
+ * the simulator and on hand-held video of a kitchen. */
 #include "vision/world/track.h"
 
 #include "vision/models/symmetry.h"
@@ -8,6 +12,8 @@
 #define LONGEST_COAST_S 0.5F /* for which an unseen track keeps its velocity */
 #define VELOCITY_TIME_S 0.05F
 #define MOVING_M_PER_S 0.15F /* anything slower may be the noise of boxes and odometry */
+#define TRAVEL_TIME_S 0.5F
+#define MOVING_TRAVEL_M 0.07F /* more than a step in odometry, which one frame's velocity cannot tell from motion */
 #define TURNING_RAD_PER_S 0.5F
 #define FASTEST_RAD_PER_S 5.0F /* anything faster is a change of view or of twin, not a turn */
 #define SLACK_M 0.03F
@@ -22,51 +28,7 @@
 #define MESH_SCORE_MARGIN 0.03F
 #define SHOWN_SCORE_MARGIN 0.2F
 #define MOST_DISAGREEMENTS 3
-
-#define MOST_FUSED_WEIGHT 10.0F
-#define MOVED_SHARE 0.3F /* of the box's diagonal */
-#define SAME_ORIENTATION_RAD (20 * RAD_PER_DEG)
-
-struct solid detection_solid(const struct kinectd_detection *detection)
-{
-    const struct kinectd_box3d *box = &detection->box3d;
-    return (struct solid){{mat3_from_quaternion(box->orientation), vec3_from_array(box->center)},
-                          vec3_from_array(box->size)};
-}
-
-/* Each of its four 3 by 3 blocks B becomes R B R'. */
-static void turn_covariance(const struct mat3 *rotation, double covariance[36])
-{
-    for (int block = 0; block < 4; block++) {
-        double *corner = &covariance[block / 2 * 18 + block % 2 * 3];
-        struct mat3 part = {
-            {vec3_from_array(corner), vec3_from_array(corner + 6), vec3_from_array(corner + 12)}};
-        part = mat3_multiply(mat3_multiply(*rotation, part), mat3_transpose(*rotation));
-        for (int row = 0; row < 3; row++)
-            vec3_to_array(part.row[row], corner + 6 * row);
-    }
-}
-
-static void place_box(struct kinectd_detection *detection, struct solid box)
-{
-    struct pose motion = pose_compose(box.pose, pose_invert(detection_solid(detection).pose));
-    detection->box3d = box3d_at(box.pose, box.size_m);
-    if (detection->has_pose)
-        detection->pose = pose_to_message(pose_compose(motion, pose_from_message(&detection->pose)));
-}
-
-/* The same detection in another frame. */
-static struct kinectd_detection moved(struct kinectd_detection detection, struct pose motion)
-{
-    struct solid box = detection_solid(&detection);
-    place_box(&detection, (struct solid){pose_compose(motion, box.pose), box.size_m});
-    if (detection.has_covariance)
-        turn_covariance(&motion.rotation, detection.covariance);
-    struct vec3 normal = mat3_apply(&motion.rotation, vec3_from_array(detection.support.normal));
-    vec3_to_array(normal, detection.support.normal);
-    detection.support.offset_m -= vec3_dot(normal, motion.position);
-    return detection;
-}
+#define AGREEING_RAD (20 * RAD_PER_DEG)
 
 static struct smoothed_box describe_box(const struct kinectd_detection *detection)
 {
@@ -102,7 +64,7 @@ float track_unseen_s(const struct track *track, const struct moment *moment)
 
 bool track_is_moving(const struct track *track)
 {
-    return vec3_length(track->velocity) > MOVING_M_PER_S;
+    return vec3_length(track->travel_m) > MOVING_TRAVEL_M;
 }
 
 bool track_is_missing(const struct track *track, const struct moment *moment)
@@ -114,10 +76,11 @@ void track_look(struct track *track, const struct moment *moment)
 {
     float unseen_s = track_unseen_s(track, moment);
     struct pose pose = track->pose;
-    if (track_is_moving(track))
+    bool is_fresh = unseen_s <= moment->elapsed_s;
+    if (track_is_moving(track) || (is_fresh && vec3_length(track->velocity) > MOVING_M_PER_S))
         pose.position =
             vec3_add(pose.position, vec3_scale(track->velocity, min_float(unseen_s, LONGEST_COAST_S)));
-    if (vec3_length(track->spin) > TURNING_RAD_PER_S && unseen_s < LONGEST_COAST_S)
+    if (vec3_length(track->spin) > TURNING_RAD_PER_S && is_fresh)
         pose.rotation = mat3_turned(pose.rotation, vec3_scale(track->spin, unseen_s));
     track->expected = pose_compose(moment->to_camera, pose);
     track->match = appearance_find(&track->appearance, moment->frame,
@@ -142,10 +105,14 @@ static void weigh(struct track *track, const struct moment *moment, float score)
 static void estimate_velocity(struct track *track, const struct moment *moment, struct pose pose)
 {
     float unseen_s = track_unseen_s(track, moment);
-    if (unseen_s > LONGEST_COAST_S || moment->detector == KINECTD_FURNITURE)
-        track->velocity = track->spin = vec3(0, 0, 0);
-    if (unseen_s <= 0 || unseen_s > LONGEST_COAST_S || moment->detector == KINECTD_FURNITURE)
+    if (unseen_s <= 0)
         return;
+    if (unseen_s > LONGEST_COAST_S || moment->detector == KINECTD_FURNITURE) {
+        track->velocity = track->spin = track->travel_m = vec3(0, 0, 0);
+        return;
+    }
+    track->travel_m = vec3_add(vec3_scale(track->travel_m, TRAVEL_TIME_S / (TRAVEL_TIME_S + unseen_s)),
+                               vec3_sub(pose.position, track->pose.position));
     float gain = unseen_s / (unseen_s + VELOCITY_TIME_S);
     struct vec3 velocity = vec3_scale(vec3_sub(pose.position, track->pose.position), 1 / unseen_s),
                 spin = vec3_scale(mat3_turn_between_rad(track->pose.rotation, pose.rotation), 1 / unseen_s);
@@ -154,42 +121,18 @@ static void estimate_velocity(struct track *track, const struct moment *moment, 
         track->spin = vec3_add(track->spin, vec3_scale(vec3_sub(spin, track->spin), gain));
 }
 
-/* Centres are averaged. Orientations that disagree cannot be, so the one that is held is put to the vote. */
-static void fuse(struct fused_box *fused, struct solid box, float weight)
-{
-    float apart_m = vec3_length(vec3_sub(box.pose.position, fused->box.pose.position));
-    if (fused->weight == 0 || apart_m > MOVED_SHARE * vec3_length(box.size_m)) {
-        *fused = (struct fused_box){box, weight, weight};
-        return;
-    }
-    fused->weight = min_float(fused->weight + weight, MOST_FUSED_WEIGHT);
-    struct pose mean = pose_interpolate(fused->box.pose, box.pose, weight / fused->weight);
-    bool agrees = mat3_angle_between_rad(fused->box.pose.rotation, box.pose.rotation) < SAME_ORIENTATION_RAD;
-    fused->orientation_votes =
-        min_float(fused->orientation_votes + (agrees ? weight : -weight), MOST_FUSED_WEIGHT);
-    fused->box.pose.position = mean.position;
-    if (agrees) {
-        fused->box.pose.rotation = mean.rotation;
-        fused->box.size_m = vec3_add(
-            fused->box.size_m, vec3_scale(vec3_sub(box.size_m, fused->box.size_m), weight / fused->weight));
-    } else if (fused->orientation_votes <= 0) {
-        fused->box = (struct solid){{box.pose.rotation, mean.position}, box.size_m};
-        fused->orientation_votes = weight;
-    }
-}
-
 static void remember(struct track *track, const struct moment *moment, const struct kinectd_detection *seen,
                      float weight)
 {
     struct kinectd_detection *entry = &track->entry;
-    *entry = moved(*seen, moment->to_world);
+    *entry = detection_moved(*seen, moment->to_world);
     /* A box of furniture is already fused, and grows as more of it is seen. */
     if (track_is_moving(track) || vec3_length(track->spin) > TURNING_RAD_PER_S ||
         moment->detector == KINECTD_FURNITURE)
         track->fused.weight = 0;
     if (weight > 0 || track->fused.weight == 0)
-        fuse(&track->fused, detection_solid(entry), max_float(weight, 0.01F));
-    place_box(entry, track->fused.box);
+        fused_box_add(&track->fused, detection_solid(entry), max_float(weight, 0.01F));
+    detection_place(entry, track->fused.box);
     entry->smoothed = entry->has_pose ? entry->pose : pose_to_message(track->fused.box.pose);
     entry->last_seen_ns = moment->stamp_ns;
     entry->seen_by = moment->detector;
@@ -225,7 +168,7 @@ static void record(struct track *track, const struct moment *moment, struct kine
 static void follow(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
 {
     const struct appearance_match *match = &track->match;
-    *seen = moved(track->shape, match->pose);
+    *seen = detection_moved(track->shape, match->pose);
     seen->box2d = match->box2d;
     seen->visible = match->visible;
     seen->residual_mm = MM_PER_M * match->residual_m;
@@ -247,7 +190,7 @@ static void take_nearest_twin(const struct track *track, struct kinectd_detectio
     struct smoothed_box described = describe_box(seen);
     box.pose.rotation =
         smoother_nearest_twin(box.pose.rotation, track->expected.rotation, &described.symmetry);
-    place_box(seen, box);
+    detection_place(seen, box);
 }
 
 static void adopt(struct track *track, const struct moment *moment, const struct object_prior *prior,
@@ -269,7 +212,7 @@ static void adopt(struct track *track, const struct moment *moment, const struct
         appearance_capture_object(&track->appearance, moment->frame, box);
     else
         track->appearance.kind = APPEARANCE_NONE;
-    track->shape = moved(*seen, to_box);
+    track->shape = detection_moved(*seen, to_box);
     track->prior = *prior;
     track->prior.pose = pose_compose(to_box, prior->pose);
     track->expected = box.pose;
@@ -283,12 +226,12 @@ static bool is_better_placed(struct track *track, const struct moment *moment,
                              const struct kinectd_detection *seen)
 {
     if (track->match.sight != SIGHT_PRESENT)
-        return seen->score >= RELIABLE_SCORE;
+        return seen->score >= (track->match.sight == SIGHT_EMPTY ? CONFIRMED_SCORE : RELIABLE_SCORE);
     if (moment->detector == KINECTD_FURNITURE)
         return seen->score >= CONFIRMED_SCORE;
     struct solid box = detection_solid(seen);
     bool agrees = poses_are_near(box.pose, track->match.pose, AGREEING_SHARE * vec3_length(box.size_m),
-                                 seen->has_pose ? SAME_ORIENTATION_RAD : 2 * PI_F);
+                                 seen->has_pose ? AGREEING_RAD : 2 * PI_F);
     track->disagreements = agrees ? 0 : track->disagreements + 1;
     if (!seen->has_pose)
         return seen->score >=

@@ -4,6 +4,7 @@
 #include "vision/findings.h"
 #include "vision/world/appearance.h"
 #include "vision/world/evidence.h"
+#include "vision/world/fused_box.h"
 #include "vision/world/smoother.h"
 
 /* The frame in hand, as every track sees it. */
@@ -19,12 +20,6 @@ struct moment {
     int furniture_count;
 };
 
-/* A box averaged over sightings, in the world's frame. */
-struct fused_box {
-    struct solid box;
-    float weight, orientation_votes;
-};
-
 struct track {
     uint64_t id; /* 0 until it is first reported */
     int64_t first_ns, last_ns;
@@ -35,6 +30,7 @@ struct track {
 
     struct pose pose;               /* of its box, as last seen */
     struct vec3 velocity, spin;     /* metres and radians a second */
+    struct vec3 travel_m; /* its recent displacement, which fades */
     struct vec3 eye;                /* where it was last seen from */
     struct kinectd_detection shape; /* its last detection, in the frame of its box */
     struct object_prior prior;      /* the same */
@@ -70,6 +66,3 @@ void track_look(struct track *track, const struct moment *moment);
 bool track_hit(struct track *track, const struct moment *moment, const struct object_prior *prior,
                struct kinectd_detection *seen);
 bool track_miss(struct track *track, const struct moment *moment, struct kinectd_detection *seen);
-
-/* The box of a detection. */
-struct solid detection_solid(const struct kinectd_detection *detection);

@@ -112,7 +112,7 @@ static void regain(struct tracker *tracker, struct pose to_world)
         bool in_view = track->last_ns == tracker->stamp_ns;
         track->pose =
             in_view || !track->has_entry ? pose_compose(correction, track->pose) : track->located_pose;
-        track->velocity = track->spin = vec3(0, 0, 0);
+        track->velocity = track->spin = track->travel_m = vec3(0, 0, 0);
     }
 }
 

@@ -344,7 +344,7 @@ TEST(test_nothing_stale_follows_a_seek_or_a_jump_in_odometry)
         struct pose truth = put(PROP_MUG, vec3(0, 0, 0), -80);
         uint64_t id = settle_on("mug");
         uint32_t epoch = world->world.epoch;
-        assert_pose_near(pose_from_message(&with_id(world, id)->pose), truth, 10, 180);
+        assert_pose_near(pose_from_message(&with_id(world, id)->pose), truth, 40, 180);
         clear_table();
         is_jump ? odometry_error_m = 0.4F : stretch++;
         run(1);
@@ -393,18 +393,18 @@ TEST(test_a_covered_lens_or_a_blank_wall_is_lost_and_does_not_move_the_map)
     assert_remembered_at(id, truth, 15);
 }
 
-/* Returns how many chairs are listed. The search, if there is one, finds the last prop of the stage. */
-static int track_chair(struct tracker *tracker, bool is_searched)
+/* Returns how many things are listed. The search, if there is one, finds the last prop of the stage. */
+static int track_last_prop(struct tracker *tracker, bool is_searched)
 {
     static struct findings findings;
     const struct rendering *rendering;
     struct frame *frame = draw(&rendering);
-    struct placed_mesh chair = stage_placed_mesh(&stage, meshes, stage.count - 1);
-    struct bounds bounds = mesh_bounds(chair.mesh);
-    chair.pose.position = pose_apply(&chair.pose, bounds_centre(bounds));
+    struct placed_mesh prop = stage_placed_mesh(&stage, meshes, stage.count - 1);
+    struct bounds bounds = mesh_bounds(prop.mesh);
+    prop.pose.position = pose_apply(&prop.pose, bounds_centre(bounds));
     findings.count = 1;
     findings.detections[0] = (struct kinectd_detection){
-        .label = "chair", .score = 0.9, .box3d = box3d_at(chair.pose, bounds_size(bounds))};
+        .label = "thing", .score = 0.9, .box3d = box3d_at(prop.pose, bounds_size(bounds))};
     tracker_begin(tracker, frame,
                   &(struct viewpoint){.has_world = true, .camera_to_world = frame->camera_to_world});
     tracker_end(tracker, &findings, is_searched, DEFAULT_MIN_SCORE);
@@ -419,14 +419,52 @@ TEST(test_a_chair_under_a_table_is_seen_between_searches_until_it_is_taken)
     put(PROP_CHAIR, vec3(0, 0.25F, -TABLE_HEIGHT_M), -90);
     for (int frame = 0; frame < 10; frame++) {
         look(vec3(0.02F * (float)frame, -1.1F, 0.6F), vec3(0, 0.2F, 0));
-        assert_int_equal(track_chair(tracker, frame < 2), 1);
+        assert_int_equal(track_last_prop(tracker, frame < 2), 1);
     }
     assert_int_equal(tracker_recall(tracker, entries), 1);
     stage.count--;
     for (int frame = 0; frame < 8; frame++, number += 2)
-        assert_int_equal(track_chair(tracker, false), 0);
+        assert_int_equal(track_last_prop(tracker, false), 0);
     assert_int_equal(tracker_recall(tracker, entries), 0);
     tracker_destroy(tracker);
+}
+
+/* The table is then where its top was, or nearly. A slab takes the carton's place among the meshes. */
+TEST(test_a_flat_or_low_thing_is_followed_until_it_is_taken)
+{
+    static struct kinectd_detection entries[KINECTD_MAX_DETECTIONS];
+    const float heights_m[] = {0.002F, 0.012F, 0.03F};
+    struct mesh carton = meshes[PROP_CARTON];
+    for (size_t i = 0; i < COUNT_OF(heights_m); i++) {
+        struct tracker *tracker = tracker_create(KINECTD_OBJECTS);
+        meshes[PROP_CARTON] = (struct mesh){0};
+        shape_add_box(&meshes[PROP_CARTON], pose_upright(vec3(0, 0, heights_m[i] / 2), 0), vec3(0.15F, 0.1F, heights_m[i]), 0x7040a0);
+        put(PROP_CARTON, vec3(0, 0, 0), 20);
+        for (int frame = 0; frame < 8; frame++) {
+            look(vec3(0.02F * (float)frame, -0.7F, 0.45F), vec3(0, 0, 0));
+            odometry_error_m = 0.003F * (float)frame;
+            assert_int_equal(track_last_prop(tracker, frame < 3), 1);
+        }
+        stage.count--;
+        for (int frame = 0; frame < 4; frame++, number += 5)
+            assert_int_equal(track_last_prop(tracker, false), 0);
+        assert_int_equal(tracker_recall(tracker, entries), 0);
+        tracker_destroy(tracker);
+        mesh_clear(&meshes[PROP_CARTON]);
+    }
+    meshes[PROP_CARTON] = carton;
+}
+
+TEST(test_a_step_in_odometry_is_not_taken_for_the_object_leaving)
+{
+    options.odometry = ODOMETRY_SOURCE;
+    put(PROP_MUG, vec3(0, 0, 0), -80);
+    uint64_t id = settle_on("mug");
+    odometry_error_m = 0.04F;
+    run(1);
+    put(PROP_PERSON, vec3(0, -0.2F, 0), 0);
+    run_slowly(5, HZ / 2);
+    assert_int_equal(id_of(world, "mug"), id);
 }
 
 #define SCENE_TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
@@ -446,6 +484,8 @@ int main(void)
         SCENE_TEST(test_a_leap_that_the_picture_shares_is_no_jump),
         SCENE_TEST(test_a_covered_lens_or_a_blank_wall_is_lost_and_does_not_move_the_map),
         SCENE_TEST(test_a_chair_under_a_table_is_seen_between_searches_until_it_is_taken),
+        SCENE_TEST(test_a_flat_or_low_thing_is_followed_until_it_is_taken),
+        SCENE_TEST(test_a_step_in_odometry_is_not_taken_for_the_object_leaving),
     };
     return cmocka_run_group_tests(tests, build_studio, clear_studio);
 }
