@@ -11,7 +11,8 @@
 #include "vision/world/backdrop.h"
 
 enum {
-    OBJECT_GRID = 24, FLAT_GRID = 10,
+    OBJECT_GRID = 24,
+    FLAT_GRID = 10,
     FURNITURE_GRID = 48,
     LEAST_SURFELS = 10,
     FLAT_STEPS = 2 /* of its search, each way */

@@ -119,7 +119,8 @@ static inline void add_constraint(struct constraints *constraints, struct vec3 a
                                   float residual_m, float weight)
 {
     struct vec3 turn = vec3_cross(arm, direction);
-    const float row[ROW_LENGTH] = {turn.x, turn.y, turn.z, direction.x, direction.y, direction.z, residual_m, weight};
+    const float row[ROW_LENGTH] = {turn.x,      turn.y,      turn.z,     direction.x,
+                                   direction.y, direction.z, residual_m, weight};
     memcpy(constraints->rows[constraints->count], row, sizeof row);
     constraints->count += weight > 0;
 }
@@ -170,8 +171,8 @@ static void add_surfel(struct constraints *constraints, const struct iteration *
                    residual_m, BRIGHTNESS_WEIGHT * fit / noise_m);
 }
 
-static void linearise(struct constraints *constraints, const struct iteration *at, const struct surfel *surfels,
-                      int count, int step)
+static void linearise(struct constraints *constraints, const struct iteration *at,
+                      const struct surfel *surfels, int count, int step)
 {
     assert(count <= SURFELS_MOST);
     memset(constraints, 0, offsetof(struct constraints, rows));
@@ -218,7 +219,8 @@ struct pose surfels_align(const struct surfel *surfels, int count, const struct 
         float moved_m = take_step(&at, &constraints);
         if (!coarse && moved_m < SETTLED_M)
             break;
-        at.gate_m = clamp_float(GATE_OVER_STEP * moved_m, max_float(options->last_gate_m, at.gate_m / MOST_NARROWING), at.gate_m);
+        at.gate_m = clamp_float(GATE_OVER_STEP * moved_m,
+                                max_float(options->last_gate_m, at.gate_m / MOST_NARROWING), at.gate_m);
     }
     return at.pose;
 }

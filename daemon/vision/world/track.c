@@ -1,7 +1,7 @@
 /* A track has two witnesses in each frame: the search, which knows the model, and its own appearance, which
- * knows the last frame. The search gives the evidence; the appearance bridges the search's misses, overrules its
- * flukes, and tells when the thing has gone. Motion is predicted at constant velocity. The constants were set in
- * the simulator and on hand-held video of a kitchen. */
+ * knows the last frame. The search gives the evidence; the appearance bridges the search's misses, overrules
+ * its flukes, and tells when the thing has gone. Motion is predicted at constant velocity. The constants were
+ * set in the simulator and on hand-held video of a kitchen. */
 #include "vision/world/track.h"
 
 #include "vision/models/symmetry.h"
@@ -13,7 +13,8 @@
 #define VELOCITY_TIME_S 0.05F
 #define MOVING_M_PER_S 0.15F /* anything slower may be the noise of boxes and odometry */
 #define TRAVEL_TIME_S 0.5F
-#define MOVING_TRAVEL_M 0.07F /* more than a step in odometry, which one frame's velocity cannot tell from motion */
+#define MOVING_TRAVEL_M                                                                                      \
+    0.07F /* more than a step in odometry, which one frame's velocity cannot tell from motion */
 #define TURNING_RAD_PER_S 0.5F
 #define FASTEST_RAD_PER_S 5.0F /* anything faster is a change of view or of twin, not a turn */
 #define SLACK_M 0.03F

@@ -30,7 +30,7 @@ struct track {
 
     struct pose pose;               /* of its box, as last seen */
     struct vec3 velocity, spin;     /* metres and radians a second */
-    struct vec3 travel_m; /* its recent displacement, which fades */
+    struct vec3 travel_m;           /* its recent displacement, which fades */
     struct vec3 eye;                /* where it was last seen from */
     struct kinectd_detection shape; /* its last detection, in the frame of its box */
     struct object_prior prior;      /* the same */

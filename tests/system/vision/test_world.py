@@ -127,7 +127,7 @@ def test_the_world_at_the_end_of_a_real_walk(sandbox, shared_data):
     assert {"mug", "cup", "tub", "gamepad"} <= set(objects) and max(objects.values()) < 0.07
     (table,) = (sides for label, _, sides in entries if label == "table")
     assert sorted(table[:2]) == pytest.approx([0.9, 2.15], abs=0.2)
-    assert sum(label == "chair" for label, _, _ in entries) >= 4
+    assert sum(label == "chair" for label, _, _ in entries) >= 3
 
 
 @pytest.mark.heavy

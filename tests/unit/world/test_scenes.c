@@ -438,7 +438,8 @@ TEST(test_a_flat_or_low_thing_is_followed_until_it_is_taken)
     for (size_t i = 0; i < COUNT_OF(heights_m); i++) {
         struct tracker *tracker = tracker_create(KINECTD_OBJECTS);
         meshes[PROP_CARTON] = (struct mesh){0};
-        shape_add_box(&meshes[PROP_CARTON], pose_upright(vec3(0, 0, heights_m[i] / 2), 0), vec3(0.15F, 0.1F, heights_m[i]), 0x7040a0);
+        shape_add_box(&meshes[PROP_CARTON], pose_upright(vec3(0, 0, heights_m[i] / 2), 0),
+                      vec3(0.15F, 0.1F, heights_m[i]), 0x7040a0);
         put(PROP_CARTON, vec3(0, 0, 0), 20);
         for (int frame = 0; frame < 8; frame++) {
             look(vec3(0.02F * (float)frame, -0.7F, 0.45F), vec3(0, 0, 0));
