@@ -30,7 +30,8 @@ def print_walk(sandbox):
     walk = dataset("walk")
     world = Trials(sandbox).detect(TRIALS["walk"], "--detectors", "objects,furniture,world")[-1]
     print_table(["The world at the end of walk", "From its label, m", "Sides, m"],
-                [[label, "false" if distance_m is None else distance_m, " x ".join(f"{side:.2f}" for side in sides)]
+                [[label, "false" if distance_m is None else distance_m,
+                  " x ".join(f"{side:.2f}" for side in sides)]
                  for label, distance_m, sides in judge_world(walk, world)])
     messages = sandbox.detect(walk, "--detectors", "furniture", "--odometry", "depth", "--threads", 1)
     print_table(["Odometry from the frames of walk", "Figure"],

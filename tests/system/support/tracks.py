@@ -44,7 +44,8 @@ def true_cameras(scene):
 
 def path_error_m(scene, messages):
     """The root mean square error of the camera's path, with the two worlds joined at the first frame."""
-    truth, cameras = true_cameras(scene), {message["frame"]: message["world"]["camera"] for message in messages}
+    truth = true_cameras(scene)
+    cameras = {message["frame"]: message["world"]["camera"] for message in messages}
     first = min(cameras)
     turn = truth[first][0] * Rotation.from_quat(cameras[first]["orientation"]).inv()
     errors = [turn.apply(np.subtract(camera["position"], cameras[first]["position"])) + truth[first][1]
@@ -53,8 +54,8 @@ def path_error_m(scene, messages):
 
 
 def judge_world(scene, world):
-    """For each entry of a world in the scene's own frame: its label, the distance to the nearest labelled spot
-    of that label or None if it is in none, and its box's sides."""
+    """For each entry of a world in the scene's own frame: its label, the distance to the nearest labelled
+    spot of that label or None if it is in none, and its box's sides."""
     first = json.loads((scene / "truth.jsonl").read_text().splitlines()[0])  # it lists every spot
     turn, position = true_cameras(scene)[first["frame"]]
     spots = [(each.get("label") or each["only"], turn.apply(each["spot"]["center"]) + position,

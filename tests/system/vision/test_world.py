@@ -1,4 +1,4 @@
-"""Memory, the camera's motion and the world, through the real programs. Scripted scenes are in test_scenes.c."""
+"""Memory, the camera's motion and the world, through the real programs."""
 import shutil
 
 import numpy as np
@@ -10,6 +10,10 @@ from tracks import judge_world, path_error_m
 
 ALL = "--detectors", "objects,furniture,world"
 IDENTITY = [0, 0, 0, 1]
+
+
+def detect(sandbox, room, *options, scene=None):
+    return sandbox.detect(scene or room.scene, "--models", room.models, *ALL, *options)
 
 
 def labels_of(message):
@@ -25,8 +29,8 @@ def without_poses(scene):
 
 @pytest.mark.parametrize("mode", [(), ("--odometry", "depth"), ("--stills",)])
 def test_results_do_not_depend_on_the_number_of_threads(sandbox, taught_room, mode):
-    one, three = (sandbox.detect(taught_room.scene, "--models", taught_room.models, *ALL, "--min-score", 0, *mode,
-                                 "--threads", threads) for threads in (1, 3))
+    one, three = (detect(sandbox, taught_room, "--min-score", 0, *mode, "--threads", threads)
+                  for threads in (1, 3))
     assert {"mug", "chair"} <= {label for message in one for label in labels_of(message)}
     assert repeatable(one) == repeatable(three)
 
@@ -41,14 +45,13 @@ def test_a_still_is_a_function_of_its_frame_alone(sandbox, taught_room):
 
 
 def test_the_threshold_changes_only_what_is_reported(sandbox, taught_room):
-    usual, weak = (sandbox.detect(taught_room.scene, "--models", taught_room.models, *ALL, "--min-score", score)
-                   for score in (0.5, 0))
+    usual, weak = (detect(sandbox, taught_room, "--min-score", score) for score in (0.5, 0))
     assert [message["detections"] for message in usual] == [
         [each for each in message["detections"] if each["score"] >= 0.5] for message in weak]
 
 
 def test_the_world_is_in_the_frame_of_the_source(sandbox, taught_room):
-    world = sandbox.detect("simulator", "--end", 0.3, "--models", taught_room.models, *ALL)[-1]
+    world = detect(sandbox, taught_room, "--end", 0.3, scene="simulator")[-1]
     assert world["world"]["odometry"] == "source"
     (mug,) = (each for each in world["detections"] if each["label"] == "mug")
     assert mug["box3d"]["center"] == pytest.approx([-0.02, 0.86, 0.775], abs=0.03)
@@ -57,7 +60,7 @@ def test_the_world_is_in_the_frame_of_the_source(sandbox, taught_room):
 
 @pytest.mark.parametrize("odometry", ["depth", "none"])
 def test_a_world_of_our_own_stands_on_the_floor(sandbox, taught_room, odometry):
-    world = sandbox.detect(taught_room.scene, "--models", taught_room.models, *ALL, "--odometry", odometry)[-1]
+    world = detect(sandbox, taught_room, "--odometry", odometry)[-1]
     assert world["world"]["odometry"] == odometry
     assert world["world"]["camera"]["position"] == pytest.approx([0, 0, 1.25], abs=0.04)
     (mug,) = (each for each in world["detections"] if each["label"] == "mug")
@@ -66,7 +69,7 @@ def test_a_world_of_our_own_stands_on_the_floor(sandbox, taught_room, odometry):
 
 def test_without_poses_from_the_source_odometry_is_lost_and_nothing_is_remembered(sandbox, taught_room):
     scene = without_poses(taught_room.copy(sandbox))
-    *_, objects, _, world = sandbox.detect(scene, "--models", taught_room.models, *ALL, "--odometry", "source")
+    *_, objects, _, world = detect(sandbox, taught_room, "--odometry", "source", scene=scene)
     assert objects["world"]["odometry"] == "lost" and "mug" in labels_of(objects)
     assert world["detections"] == []
 
@@ -88,7 +91,8 @@ def test_a_loop_begins_the_world_again(sandbox, taught_room):
     begun = subscriber.receive(where=lambda message: message["stretch"] != full["stretch"])
     assert begun["detections"] == [] and begun["world"]["epoch"] != full["world"]["epoch"]
     again = subscriber.receive(where=lambda message: "mug" in labels_of(message))
-    assert not {each["track"] for each in again["detections"]} & {each["track"] for each in full["detections"]}
+    ids = [each["track"] for each in full["detections"] + again["detections"]]
+    assert len(set(ids)) == len(ids)
 
 
 def test_a_forgotten_label_and_a_stopped_detector_leave_the_world(sandbox, taught_room):
@@ -133,7 +137,7 @@ def test_the_world_at_the_end_of_a_real_walk(sandbox, shared_data):
 @pytest.mark.heavy
 def test_depth_odometry_follows_a_real_walk(sandbox, shared_data):
     messages = sandbox.detect(shared_data / "walk", "--detectors", "furniture", "--odometry", "depth")
-    assert {(message["world"]["odometry"], message["world"]["epoch"]) for message in messages} == {("depth", 1)}
+    assert {(each["world"]["odometry"], each["world"]["epoch"]) for each in messages} == {("depth", 1)}
     assert path_error_m(shared_data / "walk", messages) < 0.115
     heights_m = [message["world"]["camera"]["position"][2] - message["floor"]["offset"]
                  for message in messages if "floor" in message]
