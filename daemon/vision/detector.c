@@ -87,10 +87,10 @@ unsigned detector_able(const struct detector_models *models, const struct detect
 struct viewpoint detector_locate(struct detector *detector, const struct frame *frame,
                                  const struct detector_options *options)
 {
-    if (!options->detectors)
-        return (struct viewpoint){0};
-    return options->stills ? locator_still(detector->locator, frame, options->mount_up)
-                           : locator_update(detector->locator, frame, options->odometry, options->mount_up);
+    if (options->detectors && !options->stills)
+        return locator_update(detector->locator, frame, options->odometry, options->mount_up);
+    locator_interrupt(detector->locator);
+    return options->detectors ? viewpoint_of_still(frame, options->mount_up) : (struct viewpoint){0};
 }
 
 static enum kinectd_quality judge_quality(const struct request *request, enum kinectd_detector kind)
@@ -322,7 +322,14 @@ unsigned detector_search(struct detector *detector, struct frame *frame, const s
                          struct kinectd_message messages[KINECTD_DETECTOR_COUNT])
 {
     struct detector_options able = *options;
-    able.detectors = detector_able(models, options);
+    /* The options may have changed since the frame was located, as when a paused frame is searched again. */
+    struct viewpoint alone;
+    if (options->detectors && (!viewpoint->is_found || (options->stills && viewpoint->has_world))) {
+        alone = viewpoint_of_still(frame, options->mount_up);
+        viewpoint = &alone;
+    }
+    able.stills = !viewpoint->has_world;
+    able.detectors = detector_able(models, &able);
     struct request request = {frame, viewpoint, models, &able, messages};
     if (able.detectors & DETECTORS_OF_OBJECTS)
         search_objects(detector, &request);

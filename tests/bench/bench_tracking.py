@@ -1,6 +1,6 @@
 #!/usr/bin/python3
-"""The jitter of a still object under simulated noise, how long ids last on kitchen, the camera's path on walk,
-and the world at its end."""
+"""The jitter of a still object under simulated noise, how long ids last on kitchen, the camera's path on
+walk, and the world at its end."""
 import numpy as np
 
 from common import dataset, print_table

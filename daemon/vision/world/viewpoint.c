@@ -86,12 +86,17 @@ static struct ground find_ground_alone(const struct frame *frame, struct vec3 mo
                                      : ground_find(frame);
 }
 
-struct viewpoint locator_still(struct locator *locator, const struct frame *frame, struct vec3 mount_up)
+void locator_interrupt(struct locator *locator)
+{
+    locator->has_last = false;
+}
+
+struct viewpoint viewpoint_of_still(const struct frame *frame, struct vec3 mount_up)
 {
     int64_t mark_ns = clock_steady_ns();
     struct ground ground = find_ground_alone(frame, mount_up);
-    locator->has_last = false;
-    return (struct viewpoint){.ground = ground, .steady_ground = ground, .ground_ms = clock_lap_ms(&mark_ns)};
+    return (struct viewpoint){
+        .is_found = true, .ground = ground, .steady_ground = ground, .ground_ms = clock_lap_ms(&mark_ns)};
 }
 
 static void begin_epoch(struct locator *locator)
@@ -281,7 +286,7 @@ struct viewpoint locator_update(struct locator *locator, const struct frame *fra
 
     struct odometry_input input = {
         frame, brightness_measure(frame, &locator->brightness) ? &locator->brightness : NULL};
-    struct viewpoint viewpoint = {.has_world = true};
+    struct viewpoint viewpoint = {.is_found = true, .has_world = true};
     find_pose(locator, &input, elapsed_s, &viewpoint);
     viewpoint.odometry_ms = clock_lap_ms(&mark_ns);
     viewpoint.ground = find_ground(locator, frame, mount_up, &viewpoint);

@@ -8,6 +8,7 @@
 enum odometry_choice { ODOMETRY_AUTO, ODOMETRY_SOURCE, ODOMETRY_DEPTH, ODOMETRY_NONE };
 
 struct viewpoint {
+    bool is_found;               /* false if no detector needed it, and then the rest is unset */
     struct ground ground;        /* fitted to this frame */
     struct ground steady_ground; /* smoothed, for publishing */
     double ground_ms, odometry_ms;
@@ -32,5 +33,8 @@ void locator_destroy(struct locator *locator);
 struct viewpoint locator_update(struct locator *locator, const struct frame *frame,
                                 enum odometry_choice choice, struct vec3 mount_up);
 
-/* The same for a frame that is taken alone. The next frame that is not begins a new epoch. */
-struct viewpoint locator_still(struct locator *locator, const struct frame *frame, struct vec3 mount_up);
+/* The next frame begins a new epoch. */
+void locator_interrupt(struct locator *locator);
+
+/* Of a frame that is taken alone. Any thread. */
+struct viewpoint viewpoint_of_still(const struct frame *frame, struct vec3 mount_up);

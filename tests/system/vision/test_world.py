@@ -106,6 +106,16 @@ def test_a_forgotten_label_and_a_stopped_detector_leave_the_world(sandbox, taugh
     subscriber.receive(where=lambda message: labels_of(message) == ["carton"])
 
 
+def test_a_detector_that_starts_in_a_pause_searches_the_paused_frame(sandbox):
+    daemon = sandbox.daemon("--source", "simulator:still", "--detectors", "none", "--rate", 0)
+    frames, subscriber = sandbox.subscribe(daemon.frames, "frames"), daemon.subscribe("detections.")
+    frames.receive()
+    daemon.ask("pause")
+    frames.drain()
+    daemon.ctl("set", "detectors", "furniture")
+    assert "chair" in labels_of(subscriber.receive())
+
+
 def test_poses_from_a_client_place_the_world_and_are_recorded(sandbox, taught_room):
     recording = sandbox.new_path("posed").with_suffix(".mcap")
     daemon = sandbox.daemon("--source", taught_room.scene, *taught_room.objects, "--wait-for-subscriber",
