@@ -20,7 +20,7 @@ struct input {
     FILE *file;
     const char *name;
     int line;
-    bool is_typed, has_pose, has_ended;
+    bool is_typed, has_pose, has_ended, follows_cr;
 };
 
 struct collector {
@@ -122,19 +122,33 @@ static int measure(struct collector *collector, struct error *error)
     return 0;
 }
 
+/* Up to an LF or a CR. False if it is no line of text that fits. */
+static bool read_text(struct input *input, char line[LINE_BYTES])
+{
+    int length = 0, character;
+    while ((character = getc(input->file)) != EOF && character != '\n' && character != '\r') {
+        if (length == LINE_BYTES - 1 || character == '\0')
+            return false;
+        line[length++] = (char)character;
+    }
+    line[length] = '\0';
+    input->has_ended = character == EOF;
+    input->line += !(input->follows_cr && length == 0 && character == '\n');
+    input->follows_cr = character == '\r';
+    return true;
+}
+
 /* Returns the next line's kind. A mistake in typing is told, and costs only that line. */
 static int read_line(struct input *input, const struct pose_format *format, struct sample *sample,
                      struct error *error)
 {
     char line[LINE_BYTES];
-    input->has_ended = !fgets(line, sizeof line, input->file);
-    if (input->has_ended)
-        return ferror(input->file) && !was_interrupted() ? FAIL(error, EIO, "cannot read %s: %m", input->name)
-                                                         : LINE_EMPTY;
-    input->line++;
-    int kind = strchr(line, '\n') || feof(input->file)
-                   ? pose_text_parse(line, format, sample, error)
-                   : FAIL(error, EINVAL, "it is too long for a pose, or is not UTF-8 text");
+    if (!read_text(input, line))
+        return FAIL(error, EINVAL, "%s, line %d: it is too long for a pose, or is not UTF-8 text",
+                    input->name, input->line + 1);
+    if (ferror(input->file))
+        return was_interrupted() ? LINE_EMPTY : FAIL(error, EIO, "cannot read %s: %m", input->name);
+    int kind = pose_text_parse(line, format, sample, error);
     if (kind == LINE_HEADING && (input->has_pose || input->is_typed))
         kind = FAIL(error, EINVAL, "it holds no numbers");
     input->has_pose |= kind >= LINE_ARM;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define SEPARATORS " \t\r\n,;()[]\""
+#define SEPARATORS " \t,;[]\""
 
 enum { WITH_ANGLES = 6, MATRIX_ROWS = 12, WHOLE_MATRIX = 16, SIGHTING_NUMBERS = RIGID_NUMBERS + 3 };
 
@@ -52,7 +52,13 @@ static int split_numbers(char *text, double numbers[WHOLE_MATRIX], const char **
     *stray = NULL;
     for (char *rest, *end, *word = strtok_r(text, SEPARATORS, &rest); word;
          word = strtok_r(NULL, SEPARATORS, &rest)) {
-        double number = strtod(word, &end);
+        /* Parentheses may group numbers. Round one alone, they could mean that it is negative. */
+        size_t opened = strspn(word, "(");
+        double number = strtod(word + opened, &end);
+        if (!opened)
+            end += strspn(end, ")");
+        if (!*end && strspn(word, "()") == strlen(word))
+            continue;
         if (*end || !isfinite(number))
             *stray = *stray ? *stray : word;
         else if (count++ < WHOLE_MATRIX)

@@ -182,6 +182,7 @@ def test_common_mistakes_are_named(sandbox):
         ("0.4 0 0.3 0 0 0 nan", "'nan' is not a number"),
         ("0,4;0;0,3;0;0;0;1", "with a point"),
         ("1 0 0 0 0 1 0 0 0 0 -1 0", "no matrix"),
+        ("0.4 (0.1) 0.3 0 0 0 1", "'(0.1)' is not a number"),
         ("1 2 3", "has 7 numbers"),
         ("0 0 0 0 0 0 1 | 0 0 1 0 0 0 1 1,99,1", "as --save writes them"),
         pytest.param("1 " * 600, "too long", id="long"),
@@ -189,7 +190,7 @@ def test_common_mistakes_are_named(sandbox):
 )
 def test_a_bad_line_is_named_before_the_arm_moves(sandbox, given, words):
     poses = sandbox.new_path("poses")
-    poses.write_text(f"x,y,z,qx,qy,qz,qw\n0.4,0,0.3,0,0,0,1\n{given}\n")
+    poses.write_text(f"x,y,z,qx,qy,qz,qw\r\n(0.4, 0, 0.3), (0, 0, 0, 1)\r{given}\n")
     message = refusal(sandbox, "fixed", "", "--poses", poses)
     assert words in message and f"{poses}, line 3" in message
 

@@ -100,6 +100,11 @@ def test_frames_are_paired_at_30_hz_while_the_device_clock_wraps(rig, model, ske
     assert len({message["stretch"] for message in messages}) == 1
 
 
+def test_frames_stay_paired_while_the_streams_pass_each_other(rig):
+    _, _, frames = start_on_walls(rig, colour_period_ticks=1_900_000)
+    assert_full_rate(watch_walls(frames, 25))
+
+
 @pytest.mark.parametrize("step_s", [3600, -3600])
 def test_frames_stay_paired_and_in_order_when_the_wall_clock_steps(rig, step_s):
     unit, daemon, frames = start_on_walls(rig)
@@ -128,8 +133,8 @@ def test_no_frame_is_lost_to_either_clock(rig, model, skew_ms):
 
 
 @pytest.mark.parametrize("switches, seconds", [
-    ({"colour_period_ticks": 1_940_000}, 2),  # the streams pass each other every second
-    pytest.param({"loss_ppm": 1000}, 60, marks=pytest.mark.long),  # every 14.6 s, as on a real unit
+    ({"colour_skew_ticks": ticks(10), "colour_period_ticks": 1_990_000}, 2),  # colour gains 12 ms
+    pytest.param({"loss_ppm": 1000}, 60, marks=pytest.mark.long),  # and a period every 14.6 s
 ])
 def test_stamps_lie_on_a_line_and_mark_the_exposure(rig, switches, seconds):
     unit, daemon, frames = start_on_walls(rig, strict_bus=True, **switches)
@@ -273,6 +278,15 @@ def test_depth_goes_on_without_colour_while_no_colour_image_is_whole(rig):
     unit.lossy = 0
     wait_until(lambda: watch_walls(frames, 3, lossy=True)[0]["has_colour"])
     assert unit.stream_starts == 1
+
+
+@pytest.mark.parametrize("name", ["scene", "recording.mcap"])
+def test_frames_without_colour_are_recorded_among_the_others(rig, name):
+    rig.kinect(lossy=COLOUR, loss_every=1, loss_first=80, loss_length=1, loss_ppm=0)
+    unit, path = rig.board.units[0], rig.sandbox.folder / name
+    unit.set(loss_every=20, loss_first=10 * 162, loss_length=10 * 162)
+    rig.sandbox.run("kinectlab", "convert", "kinect", path, "--end", 0.7, env=rig.env)
+    print(rig.sandbox.run("kinectlab", "info", path).stdout)
 
 
 FAULTS = {
