@@ -282,11 +282,11 @@ def test_depth_goes_on_without_colour_while_no_colour_image_is_whole(rig):
 
 @pytest.mark.parametrize("name", ["scene", "recording.mcap"])
 def test_frames_without_colour_are_recorded_among_the_others(rig, name):
-    rig.kinect(lossy=COLOUR, loss_every=1, loss_first=80, loss_length=1, loss_ppm=0)
-    unit, path = rig.board.units[0], rig.sandbox.folder / name
-    unit.set(loss_every=20, loss_first=10 * 162, loss_length=10 * 162)
+    rig.kinect(lossy=COLOUR, loss_every=20, loss_first=10 * 162, loss_length=10 * 162)  # ten whole images
+    path = rig.sandbox.folder / name
     rig.sandbox.run("kinectlab", "convert", "kinect", path, "--end", 0.7, env=rig.env)
-    print(rig.sandbox.run("kinectlab", "info", path).stdout)
+    counts = re.search(r"(\d+) at .* (\d+) with colour", rig.sandbox.run("kinectlab", "info", path).stdout)
+    assert 0 < int(counts[2]) < int(counts[1])
 
 
 FAULTS = {
