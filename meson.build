@@ -34,6 +34,6 @@ if cyclone.found()
                         install: true)
 endif
 
-foreach folder : ['config', 'models', 'systemd', 'packaging', 'tests']
+foreach folder : ['config', 'models', 'systemd', 'packaging', 'tools', 'tests']
   subdir(folder)
 endforeach

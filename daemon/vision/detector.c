@@ -271,7 +271,9 @@ static void search_objects(struct detector *detector, const struct request *requ
         int64_t start_ns = pass.start_ns;
         pass = begin_pass(detector, request, KINECTD_UNKNOWN, findings);
         pass.start_ns = start_ns;
-        object_find_unknown(detector->objects, findings);
+        const struct ground *ground = &request->viewpoint->steady_ground;
+        object_find_unknown(detector->objects, ground->has_up ? ground->floor.normal : vec3(0, 0, 0),
+                            findings);
         end_pass(detector, request, &pass);
     }
 }

@@ -33,8 +33,7 @@ static struct frame *simulate(const char *variant, double time_s)
     must(source->functions->next(source, &frame, &error) == 0);
     source->functions->close(source);
     struct inpainter *inpainter = inpainter_create(cpu_best_level());
-    inpaint(inpainter, frame->depth_mm, frame->camera.width, frame->camera.height, REACH_PX,
-            frame->filled_mm);
+    inpainter_fill(inpainter, &frame->camera, &frame->sensor, frame->depth_mm, REACH_PX, frame->filled_mm);
     inpainter_destroy(inpainter);
     return frame;
 }

@@ -62,7 +62,8 @@ static struct rgbd_image make_image(struct check *check)
     return (struct rgbd_image){{width, height, focal_px, focal_px, (float)width / 2, (float)height / 2},
                                depth_mm,
                                depth_mm,
-                               check_input(check, (size_t)width * height, 3)};
+                               check_input(check, (size_t)width * height, 3),
+                               SENSOR_KINECT};
 }
 
 #define SAME_MAP(name)                                                                                       \
@@ -76,7 +77,8 @@ KERNEL_CHECK(surface)
     surface_compute(&b, &image, ANY_DEPTH, check->level);
     CHECK_THAT(SAME_MAP(depth_m) && SAME_MAP(normal_x) && SAME_MAP(normal_y) && SAME_MAP(normal_z) &&
                SAME_MAP(open));
-    CHECK_THAT(SAME_MAP(tints) && SAME_MAP(spread_gradients) && SAME_MAP(spread_hues));
+    CHECK_THAT(SAME_MAP(holes) && SAME_MAP(colours) && SAME_MAP(tints) && SAME_MAP(spread_gradients) &&
+               SAME_MAP(spread_hues));
     surface_clear(&a);
     surface_clear(&b);
 }
@@ -123,6 +125,7 @@ KERNEL_CHECK(sampling)
     struct results {
         struct icp_sums sums;
         struct comparison comparison;
+        int covered;
         struct patch_site site;
         struct patch patch;
         struct patch_key key;
@@ -135,6 +138,8 @@ KERNEL_CHECK(sampling)
         pose_kernels_for(fast ? check->level : CPU_REFERENCE)
             ->compare_view(&(struct comparison_task){&surface, segments.ids, &cloud, points, pose},
                            &results->comparison);
+        results->covered = pose_kernels_for(fast ? check->level : CPU_REFERENCE)
+                               ->count_covered(&cloud, pose.rotation.row, 3, 0.97F);
         if (segments.ids[cell] != NO_SEGMENT) {
             kernels->patch_read(&surface, segments.ids, cell, &results->site, &results->patch);
             results->key = kernels->patch_key(&results->site, &results->patch);

@@ -1,23 +1,25 @@
 /* The colours of a piece of surface, wherever on it they lie. */
 #pragma once
 
-#include "vision/sensor/surface.h"
+#include <stdint.h>
 
-enum { HISTOGRAM_CHROMAS = 9, HISTOGRAM_SHADES = 3, HISTOGRAM_BINS = 256 };
+#include "base/geometry.h"
 
-/* A soft histogram of tints. Each bin is the root of its share, so that a dot product compares two. */
+enum { HISTOGRAM_CHROMAS = 9, HISTOGRAM_SHADES = 4, HISTOGRAM_BINS = 336 };
+
+/* A soft histogram of opponent colours. Each bin is the root of its share, so that a dot product compares
+ * two. */
 struct histogram {
     uint8_t roots[HISTOGRAM_BINS];
-    float detail; /* how much neighbouring cells differ, from 0 to 1 */
 };
 
-struct histogram histogram_of(const struct surface *surface, const int *cells, int count);
+void histogram_fill(struct histogram *histogram, const struct vec3 *colours, int count);
 
-/* The Bhattacharyya coefficient, from 0 to 1. */
-float histogram_likeness(const struct histogram *a, const struct histogram *b);
+/* Of all that `count` histograms hold, which lie `stride_bytes` apart. */
+void histogram_pool(struct histogram *pooled, const struct histogram *first, int count, int stride_bytes);
 
-/* Raises each bin to at least the other's. */
-void histogram_include(struct histogram *envelope, const struct histogram *histogram);
+/* The Hellinger distance, from 0 to 1. */
+float histogram_distance(const struct histogram *a, const struct histogram *b);
 
-/* The share of `histogram` that the envelope accounts for. */
-float histogram_explained(const struct histogram *histogram, const struct histogram *envelope);
+/* The share of `histogram` that lies in bins which `known` has hardly any of. */
+float histogram_novelty(const struct histogram *histogram, const struct histogram *known);

@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "vision/sensor/supporting_plane.h"
+#include "vision/sensor/scene.h"
 
 static const float MARGIN_RAD = 0.1F; /* round the object: a root template's reach, at arm's length */
 static const float MOST_MASK_SHARE = 0.9F;
-static const float LEAST_MASK_RAD2 = 0.0011F; /* 300 pixels of a Kinect */
+static const float LEAST_MASK_RAD2 = 0.0003F; /* 83 pixels of a Kinect */
 static const float SUPPORT_SLACK_M = 0.03F;
+static const float LEAST_MEASURED_SHARE = 0.2F, WHOLE_SHARE = 0.8F; /* of a mask, that has depth */
 enum { MOST_SYMMETRY_ORDER = 12 };
 
 struct mask_facts {
@@ -47,9 +48,6 @@ static int check_mask(const struct camera *camera, const struct mask_facts *fact
     if (facts->pixels < least_px)
         return FAIL(error, EINVAL, "the object is too small: it covers %zu pixels, and needs %zu",
                     facts->pixels, least_px);
-    if (facts->measured < least_px)
-        return FAIL(error, EINVAL,
-                    "the object has almost no depth: it is too near, or shiny, clear or black");
     return 0;
 }
 
@@ -70,38 +68,30 @@ static struct kinectd_box2d with_margin(struct kinectd_box2d box, const struct c
                                   min_int(box.y + box.height + margin_px, camera->height) - top};
 }
 
-static float lowest_height_m(const struct surface *surface, const uint8_t *mask, const struct plane *plane)
+/* The plane round the mask, if the object reaches down to it or has too little depth to tell. */
+static bool find_support(const struct frame *frame, const uint8_t *mask, bool has_depth,
+                         struct plane *support)
 {
-    float lowest_m = INFINITY;
-    for (int cell = 0; cell < (int)camera_pixels(&surface->grid); cell++)
-        if (surface->depth_m[cell] > 0 && mask[surface_pixel(surface, cell)])
-            lowest_m = min_float(lowest_m, plane_height_m(plane, surface_point(surface, cell)));
-    return lowest_m;
-}
-
-/* The largest flat segment beside the object that the object just touches. */
-static bool find_support(const struct frame *frame, const uint8_t *mask, struct plane *support)
-{
-    struct surface surface = {0};
-    struct segments segments = {0};
-    surface_compute(&surface, &(struct rgbd_image){frame->camera, frame->depth_mm, frame->depth_mm, NULL},
-                    ANY_DEPTH, cpu_best_level());
-    segments_find(&segments, &surface);
-    int most_cells = 0;
-    for (int id = 1; id < segments.count; id++) {
-        const struct segment *segment = &segments.list[id];
-        struct plane plane;
-        if (segment->count > most_cells &&
-            !mask[surface_pixel(&surface, segment_sample(&segments, segment, 0))] &&
-            segment_as_support(&surface, &segments, id, frame->has_up ? &frame->up : NULL, &plane) &&
-            fabsf(lowest_height_m(&surface, mask, &plane)) < SUPPORT_SLACK_M) {
-            most_cells = segment->count;
-            *support = plane;
+    struct scene scene = {0};
+    scene_prepare(&scene,
+                  &(struct rgbd_image){frame->camera, frame->depth_mm, frame->depth_mm, NULL, frame->sensor},
+                  ANY_DEPTH, NULL, CPU_BASELINE);
+    const struct surface *surface = &scene.surface;
+    int votes[MOST_PLANES + 1] = {0}, best = NO_PLANE;
+    for (int y = SURFACE_BORDER; y < surface->grid.height - SURFACE_BORDER; y++) {
+        for (int cell = y * surface->grid.width + SURFACE_BORDER;
+             cell < (y + 1) * surface->grid.width - SURFACE_BORDER; cell++) {
+            int plane = scene.planes.ids[cell];
+            bool is_low = !has_depth ||
+                          (surface->depth_m[cell] > 0 && scene.foreground.heights_m[cell] < SUPPORT_SLACK_M);
+            if (plane != NO_PLANE && is_low && mask[surface_pixel(surface, cell)] &&
+                ++votes[plane] > votes[best])
+                best = plane;
         }
     }
-    segments_clear(&segments);
-    surface_clear(&surface);
-    return most_cells > 0;
+    *support = scene.planes.list[best];
+    scene_clear(&scene);
+    return best != NO_PLANE;
 }
 
 static int check_room(const struct lesson *lesson, int more, struct error *error)
@@ -124,15 +114,24 @@ int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint
         result = check_mask(camera, &facts, error);
     if (result < 0)
         return result;
+    struct plane support;
+    bool has_depth = (float)facts.measured > LEAST_MEASURED_SHARE * (float)facts.pixels;
+    bool has_support =
+        find_support(frame, mask, (float)facts.measured > WHOLE_SHARE * (float)facts.pixels, &support);
+    if (!has_depth && !(has_support && rgbd_image_of(frame, NULL).rgb))
+        return FAIL(error, EINVAL,
+                    "the object has almost no depth: it is too near, or it is shiny, clear or black and no "
+                    "table shows round it");
     struct kinectd_box2d box = with_margin(facts.box, camera);
     struct taught_view view = {
         .camera = {box.width, box.height, camera->fx, camera->fy, camera->cx - (float)box.x,
                    camera->cy - (float)box.y},
         .depth_mm = crop(frame->depth_mm, sizeof *frame->depth_mm, camera->width, box),
-        .rgb = frame->has_colour ? crop(frame->rgb, 3, camera->width, box) : NULL,
+        .has_support = has_support,
+        .support = support,
+        .rgb = rgbd_image_of(frame, NULL).rgb ? crop(frame->rgb, 3, camera->width, box) : NULL,
         .mask = crop(mask, 1, camera->width, box),
     };
-    view.has_support = find_support(frame, mask, &view.support);
     RESIZE(lesson->views, lesson->view_count + 1);
     lesson->views[lesson->view_count++] = view;
     return 0;

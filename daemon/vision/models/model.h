@@ -1,7 +1,8 @@
 /* What the search knows of one object. It has no pointers, so the cache stores it as it stands. */
 #pragma once
 
-#include "vision/models/histogram.h"
+#include "base/ranking.h"
+#include "vision/models/appearance.h"
 #include "vision/models/models.h"
 #include "vision/models/revolution.h"
 #include "vision/models/silhouette.h"
@@ -9,19 +10,19 @@
 #include "vision/sensor/box_fit.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 7 };
+enum { OBJECT_FEATURE_VERSION = 8 };
 
-enum { MOST_NEAR_SYMMETRIES = 9 };
+enum { MOST_NEAR_SYMMETRIES = 9, HULL_POINTS = 64 };
 
 /* The object from one side: the full-resolution template. Its frame has the teaching camera's axes, with the
  * origin at the middle of what was seen. */
 struct view {
     struct view_cloud cloud;
-
     struct silhouette silhouette;
-    struct histogram histogram;
-    struct box box;  /* the whole object */
-    struct vec3 eye; /* where the camera was */
+    struct appearance appearance; /* in the frame of the camera that took it */
+    bool has_depth;               /* otherwise its points only stand in for its outline */
+    struct box box;               /* the whole object */
+    struct vec3 eye;              /* where the camera was */
     float area_m2, radius_m;
 };
 
@@ -39,12 +40,18 @@ struct object_model {
     struct pose from_mesh_frame; /* to the frame of its box */
     struct revolution revolution;
     int near_symmetry_count;
-    struct mat3 near_symmetries[MOST_NEAR_SYMMETRIES]; /* turns of the box that leave most of its shape as it
-                                      was, but not all that shows */
-    float ranked_size_m[3];                            /* longest first */
+    /* Turns of the box that leave most of its shape as it was, but not all that shows. */
+    struct mat3 near_symmetries[MOST_NEAR_SYMMETRIES];
+    struct vec3 hull[HULL_POINTS]; /* of a mesh: its extremes, in the frame of its box */
+    float ranked_size_m[3];        /* longest first */
     float diameter_m;
-    float least_area_m2, most_area_m2; /* of its views */
-    struct histogram colours;          /* the envelope of its views' */
+
+    /* Over its views. */
+    bool has_outlines; /* some can be compared with a region */
+    float least_area_m2, most_area_m2, least_log_length, most_log_length;
+    float usual_log_extents[EXTENT_COUNT], hole_share;
+    struct histogram colours[ILLUMINANT_COUNT];
+
     int view_count, template_count;
     struct view views[]; /* and after them, the templates */
 };
@@ -60,3 +67,6 @@ static inline const struct anchored_template *object_model_templates(const struc
 {
     return (const struct anchored_template *)(model->views + model->view_count);
 }
+
+/* The view that looks most like a region, and its distance. Of a mesh, only those that lie flat. */
+struct ranked nearest_view(const struct object_model *model, const struct appearance *seen, bool by_colour);

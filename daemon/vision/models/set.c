@@ -37,6 +37,7 @@ struct object_set *object_set_create(const struct object_model *const *models, i
     for (int i = 0; i < count; i++) {
         template_count += models[i]->template_count;
         set->family_counts[model_family(models[i])]++;
+        set->has_outlines |= models[i]->has_outlines;
         set->most_diameter_m = max_float(set->most_diameter_m, models[i]->diameter_m);
         set->least_area_m2 = min_float(set->least_area_m2, models[i]->least_area_m2);
     }

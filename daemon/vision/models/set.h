@@ -31,6 +31,7 @@ struct object_set {
     const struct object_model **models;
     struct set_entry *entries;
     struct key_index *indexes[INDEX_KIND_COUNT]; /* name entries */
+    bool has_outlines;                           /* some model has */
     float most_diameter_m, least_area_m2;
 };
 

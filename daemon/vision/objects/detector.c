@@ -1,17 +1,26 @@
+/* Runs the proposers in turn, each on what those before it left unexplained, through one chain of stages. */
 #include "vision/objects/detector.h"
 
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/ranking.h"
+#include "vision/objects/refine/refine.h"
+#include "vision/objects/suppress/nms.h"
+#include "vision/objects/verify/verify.h"
+
+static const float SURE_SCORE = 0.9F; /* from which a further proposer seldom changes the answer */
 
 struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers)
 {
     struct object_detector *detector = NEW(struct object_detector, 1);
     detector->level = level;
-    detector->query.kernels = match_kernels_for(level);
-    detector->query.pose_kernels = pose_kernels_for(level);
-    detector->query.scene = &detector->scene;
-    detector->query.workers = workers;
+    network_prepare(&detector->network);
+    detector->query = (struct query){.kernels = match_kernels_for(level),
+                                     .pose_kernels = pose_kernels_for(level),
+                                     .network = &detector->network,
+                                     .workers = workers,
+                                     .scene = &detector->scene};
     return detector;
 }
 
@@ -20,65 +29,87 @@ void object_detector_destroy(struct object_detector *detector)
     if (!detector)
         return;
     scene_clear(&detector->scene);
+    free(detector->explained);
     free(detector);
 }
 
-struct kinectd_detection checked_detection(const struct query *query, const struct verified *checked)
+struct kinectd_detection instance_detection(const struct query *query, const struct instance *instance)
 {
-    const struct object_model *model = query->set->models[checked->hypothesis.model];
-    struct box box = model->from_mesh ? checked->box : box_rank_sides(checked->box);
-    struct kinectd_detection detection = {.score = checked->score,
-                                          .box2d = checked->support.box2d,
+    const struct verified *verified = instance->verified;
+    const struct object_model *model = hypothesis_model(query, &verified->hypothesis);
+    struct box box = model->from_mesh ? verified->box : box_rank_sides(verified->box);
+    struct kinectd_detection detection = {.score = instance->score,
+                                          .box2d = verified->box2d,
                                           .has_pose = model->from_mesh,
                                           .has_symmetry = model->from_mesh,
                                           .has_fit = true,
-                                          .residual_mm = checked->residual_mm,
-                                          .visible = checked->visible};
+                                          .residual_mm = verified->residual_mm,
+                                          .visible = verified->visible,
+                                          .position_from_plane = verified->position_from_plane,
+                                          .has_covariance = true};
     memcpy(detection.label, model->label, sizeof detection.label);
     box.pose.rotation =
         symmetry_canonical(model->from_mesh ? &model->symmetry : &SYMMETRY_OF_BOX, box.pose.rotation);
+    struct pose pose = model->from_mesh ? pose_compose(box.pose, model->from_mesh_frame) : box.pose;
     if (model->from_mesh) {
-        detection.pose = pose_to_message(pose_compose(box.pose, model->from_mesh_frame));
+        detection.pose = pose_to_message(pose);
         memcpy(detection.symmetry, model->symmetry.order, sizeof detection.symmetry);
     }
     detection.box3d = box3d_at(box.pose, vec3(box.size_m[0], box.size_m[1], box.size_m[2]));
+    detection_set_support(&detection, verified->plane);
+    pose_covariance(query, verified, pose.position, detection.covariance);
     return detection;
 }
 
-static void list_detections(const struct query *query, const struct verified_list *verified,
-                            struct findings *findings)
+static void list_detections(const struct object_detector *detector, struct findings *findings)
 {
+    struct ranked best[KINECTD_MAX_DETECTIONS];
     findings->count = 0;
-    for (const struct verified *checked = verified->list; checked < verified->list + verified->count;
-         checked++) {
-        if (checked->repeat)
-            continue;
-        int place = findings->count++;
-        for (; place > 0 && findings->detections[place - 1].score < checked->score; place--) {
-            findings->detections[place] = findings->detections[place - 1];
-            findings->priors[place] = findings->priors[place - 1];
-        }
-        findings->priors[place] =
-            (struct object_prior){"", checked->hypothesis.view, checked->hypothesis.pose};
-        memcpy(findings->priors[place].label, query->set->models[checked->hypothesis.model]->label,
-               KINECTD_LABEL_BYTES);
-        findings->detections[place] = checked_detection(query, checked);
+    for (int i = 0; i < detector->instances.count; i++)
+        findings->count = ranking_insert(best, findings->count, KINECTD_MAX_DETECTIONS,
+                                         (struct ranked){-detector->instances.list[i].score, i});
+    for (int i = 0; i < findings->count; i++) {
+        const struct instance *instance = &detector->instances.list[best[i].item];
+        findings->detections[i] = instance_detection(&detector->query, instance);
+        findings->priors[i] = (struct object_prior){.view = instance->verified->hypothesis.view,
+                                                    .pose = instance->verified->hypothesis.pose};
+        memcpy(findings->priors[i].label, findings->detections[i].label, KINECTD_LABEL_BYTES);
     }
 }
 
-static void propose_priors(const struct query *query, const struct object_prior *priors, int count,
-                           struct hypotheses *hypotheses)
+/* The chain that every proposer feeds. What it finds of a mesh goes through again, in the poses most like it.
+ */
+static void examine(struct object_detector *detector, const struct hypotheses *hypotheses)
 {
-    for (const struct object_prior *prior = priors; prior < priors + count; prior++) {
-        int segment =
-            query->scene->segments.ids[surface_cell_at(&query->scene->surface, prior->pose.position)];
-        for (int model = 0; model < query->set->model_count && segment != NO_SEGMENT; model++)
-            if (strcmp(query->set->models[model]->label, prior->label) == 0 &&
-                prior->view < query->set->models[model]->view_count && hypotheses->count < MOST_HYPOTHESES)
-                hypotheses->list[hypotheses->count++] = (struct hypothesis){
-                    model,       prior->view, segment, MOST_MATCHES - 1 - (int)(prior - priors),
-                    prior->pose, 0,           0,       0};
+    const struct query *query = &detector->query;
+    const struct verified *first_new = detector->verified.list + detector->verified.count;
+    if (hypotheses->count == 0)
+        return;
+    bool is_known = hypotheses->list[0].origin == FROM_PRIOR;
+    verify_all(query, hypotheses, &detector->verified);
+    suppress(query, &detector->verified, &detector->instances);
+    if (!is_known)
+        propose_alternatives(query, &detector->instances, first_new, &detector->proposed);
+    if (!is_known && detector->proposed.count > 0) {
+        verify_all(query, &detector->proposed, &detector->verified);
+        suppress(query, &detector->verified, &detector->instances);
     }
+    mark_explained(&detector->scene, &detector->instances, query->options.exhaustive ? INFINITY : SURE_SCORE,
+                   detector->explained);
+}
+
+typedef void match_proposer(const struct query *query, const struct matched_seeds *seeds,
+                            struct hypotheses *hypotheses);
+
+static void search_by_templates(struct object_detector *detector, int round, unsigned modalities,
+                                match_proposer *propose)
+{
+    const struct query *query = &detector->query;
+    seeds_place(query, detector->explained, round, &detector->seeds);
+    root_filter(query, &detector->seeds, modalities, &detector->matched[round]);
+    propose(query, &detector->matched[round], &detector->proposed);
+    refine_coarsely(query, &detector->proposed, &detector->shortlist);
+    examine(detector, &detector->shortlist);
 }
 
 void object_detect(struct object_detector *detector, const struct object_set *set, const struct frame *frame,
@@ -86,35 +117,34 @@ void object_detect(struct object_detector *detector, const struct object_set *se
                    struct findings *findings)
 {
     const struct query *query = &detector->query;
-    struct rgbd_image image = {frame->camera, frame->depth_mm, frame->filled_mm,
-                               frame->has_colour ? frame->rgb : NULL};
+    struct rgbd_image image = rgbd_image_of(frame, frame->filled_mm);
     int64_t mark_ns = clock_steady_ns();
+    image.rgb = options->modalities == MODALITY_DEPTH ? NULL : image.rgb;
     detector->query.options = *options;
     detector->query.set = set;
-    scene_prepare(&detector->scene, &image, options->range, detector->level);
+    scene_prepare(&detector->scene, &image, options->range, NULL, detector->level);
+    size_t cells = camera_pixels(&detector->scene.surface.grid);
+    memset(RESIZE(detector->explained, cells), 0, cells);
+    findings->count = detector->verified.count = detector->instances.count = 0;
     findings_end_stage(findings, "features", &mark_ns);
-    findings->count = detector->proposed.count = 0;
     if (!set)
         return;
-    seeds_place(query, &detector->placed);
-    root_filter(query, &detector->placed, &detector->seeds);
-    for (enum family family = 0; family < FAMILY_COUNT; family++)
-        if (set->family_counts[family] > 0)
-            propose_from_templates(query, &detector->seeds, family, &detector->proposed);
-    propose_priors(query, priors, prior_count, &detector->proposed);
-    findings_end_stage(findings, "match", &mark_ns);
-    refine_coarsely(query, &detector->proposed, &detector->shortlist);
-    findings_end_stage(findings, "align", &mark_ns);
-    verify_all(query, &detector->shortlist, &detector->verified);
-    suppress(query, &detector->verified, &detector->ranked);
-    review_all(query, &detector->ranked, &detector->verified);
-    suppress(query, &detector->verified, &detector->ranked);
-    list_detections(query, &detector->ranked, findings);
-    findings_end_stage(findings, "verify", &mark_ns);
-}
 
-void object_find_unknown(struct object_detector *detector, struct findings *findings)
-{
-    (void)detector;
-    findings->count = 0;
+    propose_from_priors(query, priors, prior_count, &detector->shortlist);
+    examine(detector, &detector->shortlist);
+    findings_end_stage(findings, "priors", &mark_ns);
+
+    regions_describe(query, detector->explained, &detector->regions);
+    propose_from_regions(query, &detector->regions, &detector->shortlist);
+    examine(detector, &detector->shortlist);
+    findings_end_stage(findings, "regions", &mark_ns);
+
+    search_by_templates(detector, 0, MODALITY_ALL, propose_from_templates);
+    findings_end_stage(findings, "match", &mark_ns);
+
+    /* Without hue, so that what the light or a false texture hid from the first round is found by its shape.
+     */
+    search_by_templates(detector, 1, MODALITY_DEPTH, propose_from_votes);
+    list_detections(detector, findings);
+    findings_end_stage(findings, "vote", &mark_ns);
 }

@@ -1,10 +1,9 @@
 /* Says how far a label got in the last search, and what stopped it. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "base/memory.h"
 #include "vision/objects/detector.h"
-#include "vision/objects/verify/score.h"
 
 __attribute__((format(printf, 3, 4))) static void say(struct explanation *explanation, const char *stage,
                                                       const char *format, ...)
@@ -16,76 +15,82 @@ __attribute__((format(printf, 3, 4))) static void say(struct explanation *explan
     explanation->stage = stage;
 }
 
-static void explain_checked(const struct object_detector *detector, const struct verified *checked,
-                            double min_score, struct explanation *explanation)
+static void explain_instance(const struct object_detector *detector, const struct instance *instance,
+                             double min_score, struct explanation *explanation)
 {
     const struct query *query = &detector->query;
-    const struct object_model *model = query->set->models[checked->hypothesis.model];
+    float alone = logistic(instance->verified->odds);
     explanation->has_candidate = true;
-    explanation->candidate = checked_detection(query, checked);
-    if (checked->rival >= 0 && logistic(checked->odds) >= min_score) {
-        const struct verified *rival = &detector->ranked.list[checked->rival];
+    explanation->candidate = instance_detection(query, instance);
+    if (instance->rival != NO_RIVAL && alone >= min_score) {
+        const struct instance *rival = &detector->instances.list[instance->rival];
         say(explanation, "rivals",
-            "alone it would score %.2f, but '%s' fits the same surface better, at %.2f",
-            logistic(checked->odds), query->set->models[rival->hypothesis.model]->label, rival->score);
-        return;
+            "alone it would score %.2f, but '%s' fits the same surface better, at %.2f", alone,
+            hypothesis_model(query, &rival->verified->hypothesis)->label, rival->score);
+    } else if (alone >= min_score) {
+        say(explanation, "rivals",
+            "alone it would score %.2f, but another label fits the same surface nearly as well", alone);
+    } else {
+        say(explanation, "verify", "it scores %.2f, under %.2f, above all because %s", instance->score,
+            min_score, network_complaint(query->network, instance->verified->features));
     }
-    say(explanation, "verify", "it scores %.2f, under %.2f, above all because %s", checked->score, min_score,
-        score_complaint(checked->features, score_kind(model, model_modalities(query, model))));
 }
 
-/* False if the label reached no checked. */
+/* False if no hypothesis of the model was verified. */
 static bool explain_verified(const struct object_detector *detector, int model, double min_score,
                              struct explanation *explanation)
 {
-    const struct verified *best = NULL;
-    bool reached = false;
-    for (const struct verified *checked = detector->ranked.list;
-         checked < detector->ranked.list + detector->ranked.count; checked++) {
-        reached |= checked->hypothesis.model == model;
-        if (!best && checked->hypothesis.model == model && !checked->repeat && checked->score < min_score)
-            best = checked;
+    bool accepted = false;
+    for (const struct instance *instance = detector->instances.list;
+         instance < detector->instances.list + detector->instances.count; instance++) {
+        if (instance->verified->hypothesis.model != model)
+            continue;
+        if (instance->score < min_score) {
+            explain_instance(detector, instance, min_score, explanation);
+            return true;
+        }
+        accepted = true;
     }
-    if (best)
-        explain_checked(detector, best, min_score, explanation);
-    else if (reached)
-        say(explanation, "none", "every hypothesis that was verified was accepted");
-    return reached;
+    const struct verified *best = NULL;
+    for (const struct verified *verified = detector->verified.list;
+         verified < detector->verified.list + detector->verified.count; verified++)
+        if (verified->hypothesis.model == model && verified->odds > (best ? best->odds : -INFINITY))
+            best = verified;
+    if (accepted)
+        say(explanation, "none", "no other place in the frame looks like it");
+    else if (best)
+        explain_instance(detector, &(struct instance){best, NO_RIVAL, logistic(best->odds)}, min_score,
+                         explanation);
+    return accepted || best;
 }
 
 static void explain_early_stages(const struct object_detector *detector, int model,
                                  struct explanation *explanation)
 {
     const struct query *query = &detector->query;
-    int hypotheses = 0, matches = 0;
-    for (int i = 0; i < detector->proposed.count; i++)
-        hypotheses += detector->proposed.list[i].model == model;
     enum family family = model_family(query->set->models[model]);
-    for (const struct seed *seed = detector->seeds.list; seed < detector->seeds.list + detector->seeds.count;
-         seed++)
-        for (int i = 0; i < seed->matches[family].count; i++)
-            matches += seed->matches[family].list[i].model == model;
-    if (hypotheses > 0)
+    int matches = 0, seeds = 0;
+    for (const struct matched_seeds *round = detector->matched;
+         round < detector->matched + COUNT_OF(detector->matched); round++)
+        for (const struct matched_seed *seed = round->list; seed < round->list + round->count;
+             seed++, seeds++)
+            for (int i = 0; i < seed->matches[family].count; i++)
+                matches += seed->matches[family].list[i].model == model;
+    if (matches > 0)
         say(explanation, "align",
-            "its %d poses lay on the depth worse than the %d that went on to be verified", hypotheses,
-            detector->ranked.count);
-    else if (detector->seeds.count > 0)
-        say(explanation, "root",
-            "its templates matched %d times at %d seeds, and other labels' matched better", matches,
-            detector->seeds.count);
+            "parts of it matched, but ICP could not fit the whole of it to the depth there");
+    else if (seeds > 0 || detector->regions.count > 0)
+        say(explanation, "root", "nothing in view has its size and colours, or matches a part of it");
     else
-        say(explanation, "seeds", "from %g to %g m there is no surface of an object's size",
+        say(explanation, "seeds", "from %g to %g m nothing of an object's size is in view",
             query->options.range.near_m, query->options.range.far_m);
 }
 
 void object_detector_explain(const struct object_detector *detector, const char *label, double min_score,
                              struct explanation *explanation)
 {
-    const struct query *query = &detector->query;
-    int model = 0;
+    int model = object_set_find(detector->query.set, label);
     *explanation = (struct explanation){0};
-    while (model < query->set->model_count && strcmp(query->set->models[model]->label, label) != 0)
-        model++;
     if (!explain_verified(detector, model, min_score, explanation))
         explain_early_stages(detector, model, explanation);
 }

@@ -1,6 +1,6 @@
 /* What the stages of a search hand to each other:
  *
- *     seeds -> root filter -> hypotheses -> coarse alignment -> verification -> rivals -> review
+ *     propose -> refine -> verify -> suppress -> what is explained -> the next proposer
  *
  * Every list has a fixed greatest length, so that a frame's time is bounded whatever it shows. */
 #pragma once
@@ -8,69 +8,39 @@
 #include "vision/models/set.h"
 #include "vision/objects/kernels/pose_kernels.h"
 #include "vision/objects/objects.h"
-#include "vision/objects/verify/features.h"
-#include "vision/sensor/scene.h"
+#include "vision/objects/verify/network.h"
 
-enum {
-    MOST_SEEDS = 512,
-    MATCHES_A_SEED = 4,
-    MOST_MATCHES = MOST_SEEDS * MATCHES_A_SEED, /* of one family */
-    MOST_A_FAMILY = 400,
-    MOST_HYPOTHESES = FAMILY_COUNT * MOST_A_FAMILY,
-    MOST_VERIFIED = KINECTD_MAX_DETECTIONS,
-    SUPPORT_SEGMENTS = 8,
+enum { MOST_HYPOTHESES = 800, MOST_VERIFIED = 400, SUPPORT_SEGMENTS = 8, SUPPORT_SAMPLES = 48 };
+
+/* What every stage reads, and none changes. */
+struct query {
+    const struct match_kernels *kernels;
+    const struct pose_kernels *pose_kernels;
+    const struct network *network;
+    struct workers *workers;
+    struct object_options options;
+    const struct scene *scene;
+    const struct object_set *set;
 };
 
-struct root_match {
-    int entry, model;
-    float cost; /* for each sample */
-    float roll;
+/* A blob or a piece of the foreground. */
+struct region {
+    const struct segments *layer;
+    int id;
+    struct appearance appearance;
 };
 
-struct root_matches {
-    int count;
-    struct root_match list[MATCHES_A_SEED]; /* best first */
-};
+enum origin { FROM_PRIOR, FROM_REGION, FROM_TEMPLATE, FROM_VOTES, FROM_REPEAT, FROM_FLIP };
 
-struct seed {
-    int cell, segment;
-    struct pose frame;
-    struct root_matches matches[FAMILY_COUNT];
-};
-
-/* A guess that a view of a model lies on a segment. */
+/* A guess that a view of a model lies at a pose. */
 struct hypothesis {
-    int model, view, segment;
-    int group;        /* below MOST_MATCHES; in a family, hypotheses with one model and segment share it */
-    struct pose pose; /* of the view */
-    float root_cost;  /* of the template that proposed it */
-    float group_cost; /* the mean over the segment's seeds, of the model's best template at each */
-    float fit;        /* after coarse alignment; greater is better */
-};
-
-/* The part of the frame that a hypothesis accounts for. */
-struct support {
-    int segment_count;
-    int segments[SUPPORT_SEGMENTS];
-    bool cropped; /* to the object's box, as the segments hold more than the object */
-    struct kinectd_box2d box2d;
-};
-
-struct verified {
-    struct hypothesis hypothesis;
-    struct support support;
-    struct box box;
-    float features[FEATURE_COUNT];
-    float residual_mm, visible;
-    float odds;  /* their logarithm, on this features alone */
-    int rival;   /* the checked that outbid this one, or -1 */
-    bool repeat; /* of a better checked for the same label */
-    float score;
-};
-
-struct seeds {
-    int count;
-    struct seed list[MOST_SEEDS]; /* segment after segment */
+    enum origin origin;
+    int model, view;
+    struct pose pose;            /* of the view */
+    int segment;                 /* that it was found on, or NO_SEGMENT */
+    const struct region *region; /* that it was found on, or NULL */
+    int group;                   /* those of one proposer that are guesses at the same thing share it */
+    float cost;                  /* by the proposer's own measure */
 };
 
 struct hypotheses {
@@ -78,19 +48,48 @@ struct hypotheses {
     struct hypothesis list[MOST_HYPOTHESES];
 };
 
+/* The part of the frame that a hypothesis accounts for: some segments of one layer. */
+struct support {
+    const struct segments *layer;
+    int count, ids[SUPPORT_SEGMENTS];
+    bool cropped; /* to `box`, as the segments hold more than the object */
+    struct box box;
+    struct pose to_box;
+    float kept; /* the share of the segments that cropping left */
+    float area_m2;
+    int sample_count;
+    int32_t samples[SUPPORT_SAMPLES]; /* cells, spread evenly */
+};
+
+struct verified {
+    struct hypothesis hypothesis;
+    struct support support;
+    struct kinectd_box2d box2d;
+    struct box box;
+    const struct plane *plane; /* that it stands on, or NULL */
+    bool position_from_plane;
+    float residual_mm, visible;
+    float features[FEATURE_COUNT];
+    float odds; /* the logarithm of its odds alone; -INFINITY if it lies on nothing */
+};
+
 struct verified_list {
     int count;
     struct verified list[MOST_VERIFIED];
 };
 
-/* What every stage reads, and none changes. */
-struct query {
-    const struct match_kernels *kernels;
-    const struct pose_kernels *pose_kernels;
-    struct workers *workers;
-    struct object_options options;
-    const struct scene *scene;
-    const struct object_set *set;
+enum { NO_RIVAL = -1 };
+
+/* A hypothesis that no better one of its label suppressed. */
+struct instance {
+    const struct verified *verified;
+    int rival; /* the better instance that claims the same surface, or NO_RIVAL */
+    float score;
+};
+
+struct instances {
+    int count;
+    struct instance list[MOST_VERIFIED]; /* by odds, best first */
 };
 
 /* Those that can be compared between this frame and a family's models. */
@@ -100,20 +99,21 @@ static inline unsigned family_modalities(const struct query *query, enum family 
                                                                         : MODALITY_DEPTH;
 }
 
-static inline unsigned model_modalities(const struct query *query, const struct object_model *model)
+static inline bool compares_colour(const struct query *query, const struct object_model *model)
 {
-    return family_modalities(query, model_family(model));
+    return family_modalities(query, model_family(model)) != MODALITY_DEPTH;
+}
+
+static inline const struct object_model *hypothesis_model(const struct query *query,
+                                                          const struct hypothesis *hypothesis)
+{
+    return query->set->models[hypothesis->model];
 }
 
 static inline const struct view *hypothesis_view(const struct query *query,
                                                  const struct hypothesis *hypothesis)
 {
-    return &query->set->models[hypothesis->model]->views[hypothesis->view];
-}
-
-static inline enum family hypothesis_family(const struct query *query, const struct hypothesis *hypothesis)
-{
-    return model_family(query->set->models[hypothesis->model]);
+    return &hypothesis_model(query, hypothesis)->views[hypothesis->view];
 }
 
 static inline struct pose hypothesis_box_pose(const struct query *query, const struct hypothesis *hypothesis)
@@ -121,24 +121,22 @@ static inline struct pose hypothesis_box_pose(const struct query *query, const s
     return pose_compose(hypothesis->pose, hypothesis_view(query, hypothesis)->box.pose);
 }
 
-static inline void compare_view(const struct query *query, const struct view *view, struct pose pose,
-                                int point_count, struct comparison *comparison)
+static inline void hypotheses_add(struct hypotheses *hypotheses, struct hypothesis hypothesis)
+{
+    if (hypotheses->count < MOST_HYPOTHESES)
+        hypotheses->list[hypotheses->count++] = hypothesis;
+}
+
+static inline float query_noise(const struct query *query, float depth_m)
+{
+    return noise_factor(&query->scene->surface.image.sensor, depth_m);
+}
+
+static inline void compare_cloud(const struct query *query, const struct view_cloud *cloud, int point_count,
+                                 struct pose pose, struct comparison *comparison)
 {
     query->pose_kernels->compare_view(&(struct comparison_task){&query->scene->surface,
-                                                                query->scene->segments.ids, &view->cloud,
+                                                                query->scene->segments.ids, cloud,
                                                                 point_count, pose},
                                       comparison);
 }
-
-/* The stages. Each writes its last argument, and nothing else. */
-void seeds_place(const struct query *query, struct seeds *seeds);
-void root_filter(const struct query *query, const struct seeds *placed, struct seeds *seeds);
-void propose_from_templates(const struct query *query, const struct seeds *seeds, enum family family,
-                            struct hypotheses *hypotheses);
-void refine_coarsely(const struct query *query, const struct hypotheses *proposed,
-                     struct hypotheses *shortlist);
-void verify_all(const struct query *query, const struct hypotheses *shortlist,
-                struct verified_list *verified);
-void suppress(const struct query *query, const struct verified_list *all, struct verified_list *verified);
-void review_all(const struct query *query, const struct verified_list *ranked,
-                struct verified_list *verified);

@@ -8,7 +8,7 @@
 struct object_options {
     struct search_options range;
     unsigned modalities; /* those that templates are matched on */
-    bool exhaustive;     /* tries every template at every seed, without the root filter's index: slow */
+    bool exhaustive;     /* tries every template at every seed, explained or not, without the index: slow */
     /* What the priors leave unexplained is dealt into `shares`, and only share number `turn % shares` is
      * searched. 0 searches all, as 1 does. */
     int shares, turn;
@@ -28,8 +28,9 @@ void object_detect(struct object_detector *detector, const struct object_set *se
                    const struct object_options *options, const struct object_prior *priors, int prior_count,
                    struct findings *findings);
 
-/* Sets the detections to the things that stand on a surface, and that the last search did not explain. */
-void object_find_unknown(struct object_detector *detector, struct findings *findings);
+/* Sets the detections to the things that stand on a surface, and that the last search did not explain. `up`
+ * has length 1, or 0 if it is not known. */
+void object_find_unknown(struct object_detector *detector, struct vec3 up, struct findings *findings);
 
 /* How far the best rejected candidate for a label got in the last search. */
 struct explanation {
@@ -48,6 +49,7 @@ enum object_picture {
     PICTURE_DEPTH_ORIENTATION,
     PICTURE_HUE,
     PICTURE_SEGMENTS,
+    PICTURE_REGIONS,
     PICTURE_PROPOSALS,
     OBJECT_PICTURE_COUNT
 };

@@ -1,6 +1,7 @@
 /* Pictures of what the last search saw. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/random.h"
 #include "vision/objects/detector.h"
 
@@ -46,6 +47,9 @@ static struct colour cell_colour(const struct query *query, enum object_picture 
         return bit_colour(surface->hues[cell]);
     case PICTURE_SEGMENTS:
         return segment_colour(query->scene->segments.ids[cell]);
+    case PICTURE_REGIONS:
+        return segment_colour(query->scene->foreground.cues[cell] ? query->scene->foreground.pieces.ids[cell]
+                                                                  : NO_SEGMENT);
     default:
         return (struct colour){dim, dim, dim};
     }
@@ -61,26 +65,26 @@ static void paint_cell(const struct surface *surface, int cell, struct colour co
             memcpy(rgb + sizeof colour * (y * width + x), &colour, sizeof colour);
 }
 
-static bool has_label(const struct query *query, int model, const char *label)
-{
-    return strcmp(query->set->models[model]->label, label) == 0;
-}
-
 static void paint_proposals(const struct object_detector *detector, const char *label, uint8_t *rgb)
 {
-    const struct query *query = &detector->query;
-    for (const struct seed *seed = detector->seeds.list; seed < detector->seeds.list + detector->seeds.count;
-         seed++) {
-        bool matched = false;
-        for (enum family family = 0; family < FAMILY_COUNT; family++)
-            for (int i = 0; i < seed->matches[family].count; i++)
-                matched |= has_label(query, seed->matches[family].list[i].model, label);
-        paint_cell(&query->scene->surface, seed->cell, matched ? MATCHED_SEED : SEED, rgb);
+    const struct surface *surface = &detector->scene.surface;
+    int model = object_set_find(detector->query.set, label);
+    for (const struct matched_seeds *round = detector->matched;
+         round < detector->matched + COUNT_OF(detector->matched); round++) {
+        for (const struct matched_seed *seed = round->list; seed < round->list + round->count; seed++) {
+            const struct root_matches *matches =
+                &seed->matches[model_family(detector->query.set->models[model])];
+            bool matched = false;
+            for (int i = 0; i < matches->count; i++)
+                matched |= matches->list[i].model == model;
+            paint_cell(surface, seed->cell, matched ? MATCHED_SEED : SEED, rgb);
+        }
     }
-    for (int i = 0; i < detector->proposed.count; i++) {
-        int cell = surface_cell_at(&query->scene->surface, detector->proposed.list[i].pose.position);
-        if (cell != OUTSIDE_CELL && has_label(query, detector->proposed.list[i].model, label))
-            paint_cell(&query->scene->surface, cell, CANDIDATE, rgb);
+    for (const struct verified *verified = detector->verified.list;
+         verified < detector->verified.list + detector->verified.count; verified++) {
+        int cell = surface_cell_at(surface, verified->hypothesis.pose.position);
+        if (cell != OUTSIDE_CELL && verified->hypothesis.model == model)
+            paint_cell(surface, cell, CANDIDATE, rgb);
     }
 }
 
@@ -88,7 +92,7 @@ const char *object_detector_paint(const struct object_detector *detector, enum o
                                   const char *label, uint8_t *rgb)
 {
     static const char *const NAMES[OBJECT_PICTURE_COUNT] = {"gradient", "depth-orientation", "hue",
-                                                            "segments", "proposals"};
+                                                            "segments", "regions",           "proposals"};
     const struct query *query = &detector->query;
     const struct camera *grid = &query->scene->surface.grid;
     memset(rgb, 0, sizeof(struct colour) * camera_pixels(&query->scene->surface.image.camera));

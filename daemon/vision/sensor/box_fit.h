@@ -29,3 +29,13 @@ static inline bool box_holds(const struct box *box, const struct pose *to_box, s
            (fabsf(inside.y) <= box->size_m[1] / 2 + margin_m) &
            (fabsf(inside.z) <= box->size_m[2] / 2 + margin_m);
 }
+
+/* Of its lowest corner. */
+static inline float box_height_m(const struct box *box, const struct plane *plane)
+{
+    struct mat3 axes = mat3_transpose(box->pose.rotation);
+    float height_m = plane_height_m(plane, box->pose.position);
+    for (int side = 0; side < 3; side++)
+        height_m -= fabsf(vec3_dot(axes.row[side], plane->normal)) * box->size_m[side] / 2;
+    return height_m;
+}

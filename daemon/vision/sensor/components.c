@@ -51,7 +51,7 @@ static int join_runs(struct run *runs, const uint8_t *classes, int width, int ce
 }
 
 /* A root's size is read before its place in `sizes` can be taken by a component's. */
-static void number_components(struct components *components)
+static void number_components(struct components *components, int least_cells)
 {
     struct run *runs = components->runs;
     int *run_sizes = components->sizes + 1;
@@ -64,7 +64,7 @@ static void number_components(struct components *components)
     for (int i = 0; i < components->run_count; i++) {
         if (runs[i].component != i) {
             runs[i].component = runs[runs[i].component].component;
-        } else if (run_sizes[i] < LEAST_COMPONENT_CELLS) {
+        } else if (run_sizes[i] < least_cells) {
             runs[i].component = NO_COMPONENT;
         } else {
             components->sizes[components->count] = run_sizes[i];
@@ -73,7 +73,8 @@ static void number_components(struct components *components)
     }
 }
 
-void components_find(struct components *components, const uint8_t *classes, int width, int height)
+void components_find(struct components *components, const uint8_t *classes, int width, int height,
+                     int least_cells)
 {
     if (width * height > components->capacity) {
         components->capacity = width * height;
@@ -81,7 +82,7 @@ void components_find(struct components *components, const uint8_t *classes, int 
         RESIZE(components->sizes, components->capacity);
     }
     components->run_count = join_runs(components->runs, classes, width, width * height);
-    number_components(components);
+    number_components(components, least_cells);
 }
 
 void components_clear(struct components *components)

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { NO_COMPONENT = 0, LEAST_COMPONENT_CELLS = 10 };
+enum { NO_COMPONENT = 0 };
 
 struct run {
     int first, length;
@@ -19,7 +19,8 @@ struct components {
     int capacity;
 };
 
-/* Neighbours with the same class, other than 0, are in one component. Specks are in none. The first and last
- * columns must be of class 0. */
-void components_find(struct components *components, const uint8_t *classes, int width, int height);
+/* Neighbours with the same class, other than 0, are in one component. Those of under `least_cells` are in
+ * none. The first and last columns must be of class 0. */
+void components_find(struct components *components, const uint8_t *classes, int width, int height,
+                     int least_cells);
 void components_clear(struct components *components);

@@ -1,7 +1,7 @@
 vision_sources += files(
-  'box_fit.c', 'components.c', 'ground.c', 'inpaint.c', 'inpaint_reference.c', 'peel.c', 'registration.c',
-  'scene.c', 'segments.c', 'supporting_plane.c', 'surface.c', 'surface_reference.c', 'thinning.c',
-  'normal_samples.c', 'up.c',
+  'background.c', 'box_fit.c', 'components.c', 'foreground.c', 'ground.c', 'inpaint.c',
+  'inpaint_reference.c', 'normal_samples.c', 'peel.c', 'planes.c', 'registration.c', 'scene.c',
+  'segments.c', 'surface.c', 'surface_reference.c', 'thinning.c', 'up.c',
 )
 kernel_sources += files(
   'inpaint_kernels.c', 'surface_kernels.c',

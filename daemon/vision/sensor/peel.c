@@ -11,7 +11,7 @@ static const float FLAT_RISES = 3.5F; /* the sensor bends planes, so what is par
 
 struct plane_samples {
     struct vec3 points[PLANE_SAMPLES], normals[PLANE_SAMPLES];
-    float area_m2;
+    float noises[PLANE_SAMPLES], area_m2;
 };
 
 static void take_samples(const struct surface *surface, const struct components *components, int component,
@@ -26,6 +26,7 @@ static void take_samples(const struct surface *surface, const struct components 
             int cell =
                 run->first + ((taken + 1) * GOLDEN_STRIDE & UINT16_MAX) * run->length / (UINT16_MAX + 1);
             samples->points[taken] = surface_point(surface, cell);
+            samples->noises[taken] = noise_factor(&surface->image.sensor, surface->depth_m[cell]);
             samples->normals[taken] = surface_normal(surface, cell);
             samples->area_m2 += surface_area_m2(surface, cell) * (float)size / PLANE_SAMPLES;
         }
@@ -34,8 +35,7 @@ static void take_samples(const struct surface *surface, const struct components 
 
 static bool lies_on(const struct plane *plane, const struct plane_samples *samples, int i, float rises)
 {
-    return (fabsf(plane_height_m(plane, samples->points[i])) <
-            rises * RISE_M * noise_factor(samples->points[i].z)) &
+    return (fabsf(plane_height_m(plane, samples->points[i])) < rises * RISE_M * samples->noises[i]) &
            (vec3_dot(plane->normal, samples->normals[i]) > PARALLEL);
 }
 
@@ -79,10 +79,11 @@ static int peel_run(const struct surface *surface, const struct run *run, struct
 {
     int width = surface->grid.width, first = run->first, count = 0;
     const float *ray_x = surface->ray_x + first % width, *depth_m = surface->smooth_m + first;
+    const struct sensor sensor = surface->image.sensor;
     float row_slope = plane.normal.y * surface->ray_y[first / width] + plane.normal.z;
     for (int i = 0; i < run->length; i++) {
         float height_m = (plane.normal.x * ray_x[i] + row_slope) * depth_m[i] + plane.offset_m;
-        float rise_m = RISE_M * noise_factor(depth_m[i]);
+        float rise_m = RISE_M * noise_factor(&sensor, depth_m[i]);
         bool tilted = vec3_dot(plane.normal, surface_normal(surface, first + i)) < PARALLEL;
         bool raised = (height_m > FLAT_RISES * rise_m) | (tilted & (height_m > rise_m));
         classes[first + i] += raised;

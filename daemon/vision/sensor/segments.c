@@ -10,23 +10,30 @@ enum {
     PEEL_ROUNDS = 2,   /* a table may be joined to a wall, and an object to the table */
     GROWTH_ROUNDS = 2, /* creases are up to four cells wide */
     SHAPE_SAMPLES = 48,
+    LEAST_SEGMENT_CELLS = 10,
 };
+
+void segments_add_components(struct segments *segments)
+{
+    const struct components *components = &segments->components;
+    for (const struct run *run = components->runs; run < components->runs + components->run_count; run++)
+        for (int i = 0, length = run->component ? run->length : 0, id = segments->count - 1 + run->component;
+             i < length; i++)
+            segments->ids[run->first + i] = id;
+    segments->count += components->count - 1;
+}
 
 static void label(struct segments *segments, const struct surface *surface)
 {
     const struct camera *grid = &surface->grid;
     struct components *components = &segments->components;
     memcpy(segments->classes, surface->open, camera_pixels(grid));
-    components_find(components, segments->classes, grid->width, grid->height);
+    components_find(components, segments->classes, grid->width, grid->height, LEAST_SEGMENT_CELLS);
     for (int round = 0;
-         round < PEEL_ROUNDS && peel_planes(surface, components, segments->classes) >= LEAST_COMPONENT_CELLS;
+         round < PEEL_ROUNDS && peel_planes(surface, components, segments->classes) >= LEAST_SEGMENT_CELLS;
          round++)
-        components_find(components, segments->classes, grid->width, grid->height);
-    segments->count = components->count;
-    memset(segments->ids, 0, camera_pixels(grid) * sizeof *segments->ids);
-    for (const struct run *run = components->runs; run < components->runs + components->run_count; run++)
-        for (int i = 0, length = run->length, id = run->component; i < length; i++)
-            segments->ids[run->first + i] = id;
+        components_find(components, segments->classes, grid->width, grid->height, LEAST_SEGMENT_CELLS);
+    segments_add_components(segments);
 }
 
 /* The segment of the neighbour whose normal is most like this cell's. */
@@ -77,7 +84,7 @@ static int run_length(const int32_t *ids, int cell, int end)
     return length;
 }
 
-static void list_cells(struct segments *segments, int end)
+void segments_list_cells(struct segments *segments, int end)
 {
     const int32_t *ids = segments->ids;
     memset(segments->list, 0, segments->count * sizeof *segments->list);
@@ -118,20 +125,27 @@ static void measure(const struct segments *segments, const struct surface *surfa
     segment->plane = principal_plane(&shape);
 }
 
-void segments_find(struct segments *segments, const struct surface *surface)
+void segments_reset(struct segments *segments, size_t cells)
 {
-    size_t cells = camera_pixels(&surface->grid);
     if (cells > segments->capacity) {
         segments->capacity = cells;
-        RESIZE(segments->list, cells / LEAST_COMPONENT_CELLS + 1);
+        RESIZE(segments->list, cells / FEWEST_CELLS + 1);
         RESIZE(segments->classes, cells);
         RESIZE(segments->ids, cells);
         RESIZE(segments->cells, cells);
         RESIZE(segments->scratch, cells);
     }
+    segments->count = 1;
+    memset(segments->ids, 0, cells * sizeof *segments->ids);
+}
+
+void segments_find(struct segments *segments, const struct surface *surface)
+{
+    size_t cells = camera_pixels(&surface->grid);
+    segments_reset(segments, cells);
     label(segments, surface);
     grow(surface, segments->ids, segments->scratch, segments->cells);
-    list_cells(segments, (int)cells);
+    segments_list_cells(segments, (int)cells);
     for (int id = 1; id < segments->count; id++)
         measure(segments, surface, &segments->list[id]);
 }

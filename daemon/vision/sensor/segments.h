@@ -5,7 +5,7 @@
 #include "vision/sensor/components.h"
 #include "vision/sensor/surface.h"
 
-enum { NO_SEGMENT = NO_COMPONENT };
+enum { NO_SEGMENT = NO_COMPONENT, FEWEST_CELLS = 4 /* of a segment of any kind */ };
 
 static const float STEP_PER_M = 0.035F; /* neighbours this far apart in depth lie at 78 degrees to the view */
 
@@ -37,6 +37,12 @@ struct segments {
 
 void segments_find(struct segments *segments, const struct surface *surface);
 void segments_clear(struct segments *segments);
+
+/* For other ways of dividing a grid: reset it, add the components of `classes` as segments, and list their
+ * cells. Such segments have only `first` and `count`. */
+void segments_reset(struct segments *segments, size_t cells);
+void segments_add_components(struct segments *segments);
+void segments_list_cells(struct segments *segments, int end);
 
 /* The `index`th of a sequence of a segment's cells, any beginning of which covers it evenly. */
 static inline int segment_sample(const struct segments *segments, const struct segment *segment, int index)

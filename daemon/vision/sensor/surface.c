@@ -36,6 +36,8 @@ static void allocate_maps(struct surface *surface, const struct camera *grid)
                                 .normal_y = NEW(float, cells),
                                 .normal_z = NEW(float, cells),
                                 .open = NEW(uint8_t, cells),
+                                .holes = NEW(uint8_t, cells),
+                                .colours = NEW(struct cell_colour, cells),
                                 .tints = NEW(struct tint, cells),
                                 .gradients = NEW(uint8_t, cells),
                                 .hues = NEW(uint8_t, cells),
@@ -63,10 +65,10 @@ void surface_compute(struct surface *surface, const struct rgbd_image *image, st
 
 void surface_clear(struct surface *surface)
 {
-    void *maps[] = {surface->ray_x,      surface->ray_y,     surface->depth_m,  surface->smooth_m,
-                    surface->normal_x,   surface->normal_y,  surface->normal_z, surface->open,
-                    surface->tints,      surface->gradients, surface->hues,     surface->spread_gradients,
-                    surface->spread_hues};
+    void *maps[] = {surface->ray_x,       surface->ray_y,     surface->depth_m,  surface->smooth_m,
+                    surface->normal_x,    surface->normal_y,  surface->normal_z, surface->open,
+                    surface->tints,       surface->gradients, surface->hues,     surface->spread_gradients,
+                    surface->spread_hues, surface->holes,     surface->colours};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         free(maps[i]);
     *surface = (struct surface){0};

@@ -1,8 +1,8 @@
 /* A frame at the root filter's resolution: cells of about 0.44 degrees, whatever the camera. */
 #pragma once
 
-#include "base/camera.h"
 #include "base/cpu.h"
+#include "base/frame.h"
 #include "vision/findings.h"
 
 enum {
@@ -12,17 +12,30 @@ enum {
 
 #define ANY_DEPTH ((struct search_options){0.05F, 60})
 
-/* How many times the Kinect's error at a metre to expect at this depth. */
-static inline float noise_factor(float depth_m)
-{
-    return 0.6F + 0.4F * square(depth_m);
-}
-
 /* Borrowed images on one pixel grid. */
 struct rgbd_image {
     struct camera camera;
     const uint16_t *measured_mm, *filled_mm;
     const uint8_t *rgb; /* NULL without colour */
+    struct sensor sensor;
+};
+
+/* A grey picture counts as none: it would match no hue that was taught. */
+static inline struct rgbd_image rgbd_image_of(const struct frame *frame, const uint16_t *filled_mm)
+{
+    return (struct rgbd_image){frame->camera, frame->depth_mm, filled_mm,
+                               frame->has_colour && !frame->is_grey ? frame->rgb : NULL, frame->sensor};
+}
+
+/* The error at this depth, over a Kinect's at a metre, for which the tolerances of matching are given. */
+static inline float noise_factor(const struct sensor *sensor, float depth_m)
+{
+    return sensor_noise_m(sensor, depth_m) * (1 / sensor_noise_m(&SENSOR_KINECT, 1));
+}
+
+/* The mean of four pixels, and how far apart their greens are. */
+struct cell_colour {
+    uint8_t red, green, blue, contrast;
 };
 
 /* Chroma is divided by brightness, so exposure hardly moves it. */
@@ -32,6 +45,18 @@ struct tint {
 };
 
 enum { TINT_GREY = 128 };
+
+static const float CHROMA_GAIN = 230;
+static const float DARK_SUM = 40;     /* added to r + g + b, so that the noise of dark pixels reads as grey */
+static const float SHADE_GAIN = 9.2F; /* on the root of r + g + b */
+
+/* Shade, red-green and yellow-blue, with grey at 0. */
+static inline struct vec3 opponent_colour(struct vec3 rgb)
+{
+    float sum = rgb.x + rgb.y + rgb.z, gain = CHROMA_GAIN / (sum + DARK_SUM);
+    return vec3(sqrtf(sum) * SHADE_GAIN, clamp_float((rgb.x - rgb.y) * gain, -INT8_MAX, INT8_MAX),
+                clamp_float(((rgb.x + rgb.y) / 2 - rgb.z) * gain, -INT8_MAX, INT8_MAX));
+}
 
 /* Shade in the lowest byte. Loops that take a tint whole become vectors. */
 static inline uint32_t tint_bits(const struct tint *tint)
@@ -57,7 +82,9 @@ struct surface {
     float *smooth_m;
     float *normal_x, *normal_y, *normal_z; /* facing the camera */
     uint8_t *open;                         /* 1 where there is depth and no concave crease or step */
+    uint8_t *holes;                        /* 1 where most of the cell has no measured depth */
 
+    struct cell_colour *colours;
     struct tint *tints;
     uint8_t *gradients, *hues;               /* one bit of eight, or 0 where too weak to tell */
     uint8_t *spread_gradients, *spread_hues; /* the union over each cell's neighbourhood */
@@ -67,11 +94,14 @@ void surface_compute(struct surface *surface, const struct rgbd_image *image, st
                      enum cpu_level level);
 void surface_clear(struct surface *surface);
 
+static inline struct vec3 surface_ray(const struct surface *surface, int cell)
+{
+    return vec3(surface->ray_x[cell % surface->grid.width], surface->ray_y[cell / surface->grid.width], 1);
+}
+
 static inline struct vec3 surface_point(const struct surface *surface, int cell)
 {
-    float depth_m = surface->depth_m[cell];
-    int width = surface->grid.width;
-    return vec3(surface->ray_x[cell % width] * depth_m, surface->ray_y[cell / width] * depth_m, depth_m);
+    return vec3_scale(surface_ray(surface, cell), surface->depth_m[cell]);
 }
 
 static inline struct vec3 surface_normal(const struct surface *surface, int cell)

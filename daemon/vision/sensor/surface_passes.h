@@ -19,10 +19,7 @@
 
 static const float CREASE_BEND = 0.13F;       /* how far normals two cells apart lean towards each other */
 static const float CREASE_BEND_PER_M = 0.07F; /* more, as noise grows with depth */
-static const float CHROMA_GAIN = 230;
-static const float DARK_SUM = 40;     /* added to r + g + b, so that the noise of dark pixels reads as grey */
-static const float SHADE_GAIN = 9.2F; /* on the root of r + g + b */
-static const float LEAST_GRADIENT = 36; /* Sobel, of shade */
+static const float LEAST_GRADIENT = 36;       /* Sobel, of shade */
 static const float LEAST_CHROMA = 10;
 
 /* The depth of a cell: the mean of four of its pixels, or one of them if they straddle a step. */
@@ -42,6 +39,21 @@ static inline void reduce_depth(const struct surface *surface, int y, struct sea
     }
 }
 
+static inline void find_holes(const struct surface *surface, int y, int step)
+{
+    int width_px = surface->image.camera.width, first = (step - 1) / 4, second = step - 1 - first;
+    const uint16_t *top =
+        surface->image.measured_mm + (size_t)((y - SURFACE_BORDER) * step + first) * width_px;
+    const uint16_t *bottom = top + (second - first) * width_px;
+    uint8_t *holes = surface->holes + y * surface->grid.width;
+    EACH_COLUMN (surface) {
+        int at = (x - SURFACE_BORDER) * step;
+        holes[x] = (top[at + first] == NO_DEPTH) + (top[at + second] == NO_DEPTH) +
+                       (bottom[at + first] == NO_DEPTH) + (bottom[at + second] == NO_DEPTH) >
+                   1;
+    }
+}
+
 static inline uint32_t load_pixel(const uint8_t *rgb)
 {
     uint32_t bytes;
@@ -54,22 +66,29 @@ static inline uint32_t average_pixels(uint32_t a, uint32_t b)
     return (a | b) - ((a ^ b) >> 1 & 0x7f7f7f7f);
 }
 
-/* Leaves the mean red, green and blue of four pixels in each cell's tint. */
+static inline int green_of(uint32_t pixel)
+{
+    return (int)(pixel >> 8 & UINT8_MAX);
+}
+
 static inline void reduce_colour(const struct surface *surface, int y, int step)
 {
     int row_bytes = 3 * surface->image.camera.width, first = (step - 1) / 4, second = step - 1 - first;
     const uint8_t *top = surface->image.rgb + (size_t)((y - SURFACE_BORDER) * step + first) * row_bytes;
     const uint8_t *bottom = top + (second - first) * row_bytes;
-    struct tint *tints = surface->tints + y * surface->grid.width;
+    struct cell_colour *colours = surface->colours + y * surface->grid.width;
     EACH_COLUMN (surface) {
         /* The right pixel is loaded with the byte before it, so that both loads stay within the cell. */
         int left = 3 * ((x - SURFACE_BORDER) * step + first),
             right = left + 3 * (second - first) - (step > 1);
         int shift = step > 1 ? 8 : 0;
-        tint_set_bits(
-            &tints[x],
-            average_pixels(average_pixels(load_pixel(top + left), load_pixel(bottom + left)),
-                           average_pixels(load_pixel(top + right), load_pixel(bottom + right)) >> shift));
+        uint32_t a = load_pixel(top + left), b = load_pixel(bottom + left),
+                 c = load_pixel(top + right) >> shift, d = load_pixel(bottom + right) >> shift;
+        int high = max_int(max_int(green_of(a), green_of(b)), max_int(green_of(c), green_of(d)));
+        int low = min_int(min_int(green_of(a), green_of(b)), min_int(green_of(c), green_of(d)));
+        uint32_t bits = (average_pixels(average_pixels(a, b), average_pixels(c, d)) & 0xffffff) |
+                        (uint32_t)(high - low) << 24;
+        __builtin_memcpy(&colours[x], &bits, sizeof bits);
     }
 }
 
@@ -86,15 +105,14 @@ static inline int octant_bit(float x, float y)
 static inline void find_tints(const struct surface *surface, int y)
 {
     struct tint *tints = surface->tints + y * surface->grid.width;
+    const struct cell_colour *colours = surface->colours + y * surface->grid.width;
     uint8_t *hues = surface->hues + y * surface->grid.width;
     EACH_COLUMN (surface) {
-        int mean = (int)tint_bits(&tints[x]);
-        float red = (float)(mean & UINT8_MAX), green = (float)(mean >> 8 & UINT8_MAX),
-              blue = (float)(mean >> 16 & UINT8_MAX);
-        float sum = red + green + blue, gain = CHROMA_GAIN / (sum + DARK_SUM);
-        float red_green = clamp_float((red - green) * gain, -INT8_MAX, INT8_MAX);
-        float yellow_blue = clamp_float(((red + green) / 2 - blue) * gain, -INT8_MAX, INT8_MAX);
-        tint_set_bits(&tints[x], (int)(sqrtf(sum) * SHADE_GAIN) | (int)(red_green + (TINT_GREY + 0.5F)) << 8 |
+        int mean = (int)load_pixel(&colours[x].red);
+        struct vec3 tint = opponent_colour(
+            vec3((float)(mean & UINT8_MAX), (float)(mean >> 8 & UINT8_MAX), (float)(mean >> 16 & UINT8_MAX)));
+        float red_green = tint.y, yellow_blue = tint.z;
+        tint_set_bits(&tints[x], (int)tint.x | (int)(red_green + (TINT_GREY + 0.5F)) << 8 |
                                      (int)(yellow_blue + (TINT_GREY + 0.5F)) << 16);
         int bit = octant_bit(red_green, yellow_blue);
         hues[x] = square(red_green) + square(yellow_blue) > square(LEAST_CHROMA) ? bit : 0;
@@ -215,10 +233,13 @@ static inline void compute_maps(struct surface *surface, struct search_options r
     enum { KINECT_STEP_PX = 4 }; /* a constant stride lets the compiler use vectors */
     int end = surface->grid.height - SURFACE_BORDER;
     for (int y = SURFACE_BORDER; y < end; y++) {
-        if (surface->step_px == KINECT_STEP_PX)
+        if (surface->step_px == KINECT_STEP_PX) {
             reduce_depth(surface, y, range, KINECT_STEP_PX);
-        else
+            find_holes(surface, y, KINECT_STEP_PX);
+        } else {
             reduce_depth(surface, y, range, surface->step_px);
+            find_holes(surface, y, surface->step_px);
+        }
     }
     for (int y = SURFACE_BORDER; y < end; y++)
         smooth_depth(surface, y);

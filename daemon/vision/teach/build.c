@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/algebra.h"
 #include "base/memory.h"
 #include "vision/render/renderer.h"
 #include "vision/sensor/inpaint.h"
 #include "vision/teach/mesh_shape.h"
+#include "vision/teach/summary.h"
 #include "vision/teach/view_templates.h"
 
 enum { MESH_VIEWS = 96 }; /* about 21 degrees apart */
@@ -17,13 +19,16 @@ enum { TEMPLATES_A_MODEL = 4500, MOST_PLAIN_TRIANGLES = 50000, INPAINT_REACH_PX 
 static const float RENDER_FOCAL_PX = 262; /* two pixels a cell */
 static const float RENDER_DISTANCE_M = 0.85F;
 static const float MESH_DETAIL = 200; /* a mesh is simplified to this many cells across */
-static const float GOLDEN_ANGLE_RAD = 2.39996323F;
+static const float MOST_SHEET_M = 0.022F, LEAST_SHEET_FACING = 0.8F;
 
 struct builder {
     const struct lesson *lesson;
     enum cpu_level level;
     struct mesh mesh;
     struct bounds bounds;
+    struct vec3 middle, thin_axis;
+    float thickness_m;
+    bool has_colour;
     int view_count;
     struct view_templates *extracted;
 };
@@ -35,25 +40,17 @@ static void extract_taught_view(void *context, int index, int worker)
     const struct taught_view *taught = &builder->lesson->views[index];
     uint16_t *filled_mm = NEW(uint16_t, camera_pixels(&taught->camera));
     struct inpainter *inpainter = inpainter_create(builder->level);
-    inpaint(inpainter, taught->depth_mm, taught->camera.width, taught->camera.height, INPAINT_REACH_PX,
-            filled_mm);
+    inpainter_fill(inpainter, &taught->camera, &SENSOR_KINECT, taught->depth_mm, INPAINT_REACH_PX, filled_mm);
     struct extraction plan = {builder->level, VIEW_SPACING_M, TEMPLATES_A_MODEL / builder->view_count, false,
                               taught->has_support ? &taught->support : NULL};
-    view_templates_extract(&(struct rgbd_image){taught->camera, taught->depth_mm, filled_mm, taught->rgb},
-                           taught->mask, &plan, &builder->extracted[index]);
+    view_templates_extract(
+        &(struct rgbd_image){taught->camera, taught->depth_mm, filled_mm, taught->rgb, SENSOR_KINECT},
+        taught->mask, &plan, &builder->extracted[index]);
     inpainter_destroy(inpainter);
     free(filled_mm);
 }
 
-/* The points of a Fibonacci spiral cover a sphere evenly. */
-static struct vec3 view_direction(int index, int count)
-{
-    float height = 1 - (float)(2 * index + 1) / (float)count, across = sqrtf(1 - height * height);
-    float turn_rad = GOLDEN_ANGLE_RAD * (float)index;
-    return vec3(across * cosf(turn_rad), across * sinf(turn_rad), height);
-}
-
-static void extract_rendering(const struct rendering *rendering, enum cpu_level level, int most_templates,
+static void extract_rendering(const struct rendering *rendering, const struct extraction *plan,
                               struct view_templates *taken)
 {
     size_t pixels = camera_pixels(&rendering->camera);
@@ -63,10 +60,22 @@ static void extract_rendering(const struct rendering *rendering, enum cpu_level 
         depth_mm[i] = round_int(rendering->depth_m[i] * MM_PER_M);
         mask[i] = rendering->ids[i] != 0;
     }
-    view_templates_extract(&(struct rgbd_image){rendering->camera, depth_mm, depth_mm, rendering->rgb}, mask,
-                           &(struct extraction){level, MESH_SPACING_M, most_templates, true, NULL}, taken);
+    view_templates_extract(
+        &(struct rgbd_image){rendering->camera, depth_mm, depth_mm, rendering->rgb, SENSOR_KINECT}, mask,
+        plan, taken);
     free(depth_mm);
     free(mask);
+}
+
+/* A sheet that is seen from near its normal is taken to lie on a table, so that it can be found by its
+ * outline. */
+static bool lies_flat(const struct builder *builder, struct pose to_camera, struct plane *table)
+{
+    struct vec3 normal = mat3_apply(&to_camera.rotation, builder->thin_axis);
+    normal = vec3_scale(normal, normal.z < 0 ? 1 : -1);
+    *table = (struct plane){normal, builder->thickness_m / 2 -
+                                        vec3_dot(normal, pose_apply(&to_camera, builder->middle))};
+    return builder->thickness_m < MOST_SHEET_M && -normal.z > LEAST_SHEET_FACING;
 }
 
 static void extract_mesh_view(void *context, int index, int worker)
@@ -79,52 +88,20 @@ static void extract_mesh_view(void *context, int index, int worker)
     int half_px = round_int(RENDER_FOCAL_PX * (radius_m + PATCH_RADIUS_M) / (distance_m - radius_m));
     struct camera camera = {2 * half_px,     2 * half_px,    RENDER_FOCAL_PX,
                             RENDER_FOCAL_PX, (float)half_px, (float)half_px};
-    struct vec3 eye = vec3_add(centre, vec3_scale(view_direction(index, builder->view_count), distance_m));
+    struct vec3 eye = vec3_add(centre, vec3_scale(sphere_point(index, builder->view_count), distance_m));
     struct placed_mesh placed = {&builder->mesh, camera_looking_at(eye, centre, vec3(0, 0, 1))};
 
     struct renderer *renderer = renderer_create();
     struct view_templates *taken = &builder->extracted[index];
+    struct plane table;
+    struct extraction plan = {builder->level, MESH_SPACING_M, TEMPLATES_A_MODEL / builder->view_count, true,
+                              lies_flat(builder, placed.pose, &table) ? &table : NULL};
     extract_rendering(
-        render(renderer, &camera, &placed, 1, builder->mesh.colours ? &LIGHTING_FROM_CAMERA : NULL),
-        builder->level, TEMPLATES_A_MODEL / builder->view_count, taken);
+        render(renderer, &camera, &placed, 1, builder->has_colour ? &LIGHTING_FROM_CAMERA : NULL), &plan,
+        taken);
     taken->view.box =
         (struct box){{placed.pose.rotation, pose_apply(&placed.pose, centre)}, {size.x, size.y, size.z}};
     renderer_destroy(renderer);
-}
-
-static int compare_floats(const void *a, const void *b)
-{
-    float first = *(const float *)a, second = *(const float *)b;
-    return (first > second) - (first < second);
-}
-
-/* A view shows less than the whole, and a poor fit more: the upper quartile is robust to both. */
-static void estimate_size(struct object_model *model)
-{
-    float *lengths_m = NEW(float, model->view_count);
-    for (int rank = 0; rank < 3; rank++) {
-        for (int i = 0; i < model->view_count; i++)
-            lengths_m[i] = box_rank_sides(model->views[i].box).size_m[rank];
-        qsort(lengths_m, model->view_count, sizeof *lengths_m, compare_floats);
-        model->ranked_size_m[rank] = lengths_m[3 * model->view_count / 4];
-    }
-    free(lengths_m);
-    const float *size_m = model->ranked_size_m;
-    model->diameter_m = vec3_length(vec3(size_m[0], size_m[1], size_m[2]));
-}
-
-static void sum_up_views(struct object_model *model)
-{
-    estimate_size(model);
-    model->least_area_m2 = INFINITY;
-    for (struct view *view = model->views; view < model->views + model->view_count; view++) {
-        if (!model->from_mesh)
-            view->box = box_complete(view->box, model->ranked_size_m);
-        view->box.pose.position = vec3_add(view->box.pose.position, view->eye);
-        model->least_area_m2 = min_float(model->least_area_m2, view->area_m2);
-        model->most_area_m2 = max_float(model->most_area_m2, view->area_m2);
-        histogram_include(&model->colours, &view->histogram);
-    }
 }
 
 /* NULL if no view showed enough. */
@@ -132,7 +109,7 @@ static struct object_model *gather_views(struct builder *builder)
 {
     int view_count = 0, template_count = 0;
     for (int i = 0; i < builder->view_count; i++) {
-        view_count += builder->extracted[i].template_count > 0;
+        view_count += builder->extracted[i].is_usable;
         template_count += builder->extracted[i].template_count;
     }
     if (view_count == 0)
@@ -147,11 +124,20 @@ static struct object_model *gather_views(struct builder *builder)
             taken->templates[i].view = model->view_count;
             templates[model->template_count++] = taken->templates[i];
         }
-        if (taken->template_count > 0)
+        if (taken->is_usable)
             model->views[model->view_count++] = taken->view;
         free(taken->templates);
     }
     return model;
+}
+
+/* A mesh of one colour has a placeholder more often than the object's own, so it counts as having none. */
+static bool mesh_has_colour(const struct mesh *mesh)
+{
+    for (int i = 1; mesh->colours && i < mesh->vertex_count; i++)
+        if (memcmp(mesh->colours[i], mesh->colours[0], sizeof mesh->colours[0]) != 0)
+            return true;
+    return false;
 }
 
 /* Views without colour would match any colour, so one of them makes the whole model colourless. */
@@ -160,31 +146,59 @@ static bool has_colour(const struct lesson *lesson)
     for (int i = 0; i < lesson->view_count; i++)
         if (!lesson->views[i].rgb)
             return false;
-    return lesson->view_count > 0 || lesson->mesh.colours;
+    return lesson->view_count > 0 || mesh_has_colour(&lesson->mesh);
 }
 
-/* A coarse mesh stays as it is: merging its vertices would smear their colours across its wide faces. */
-static struct mesh simplify(const struct mesh *mesh, struct bounds bounds)
+/* About the centre of its bounds and on a fine grid, so that where its origin lies changes nothing. A coarse
+ * mesh is not simplified: merging its vertices would smear their colours across its wide faces. */
+static struct mesh normalise(const struct mesh *mesh, struct bounds bounds)
 {
+    const float steps_per_m = 65536;
     struct mesh copy = {0};
-    if (mesh->triangle_count > MOST_PLAIN_TRIANGLES)
-        return mesh_decimate(mesh, vec3_length(bounds_size(bounds)) / MESH_DETAIL);
-    mesh_append(&copy, mesh, POSE_IDENTITY);
-    return copy;
+    mesh_append(&copy, mesh, (struct pose){MAT3_IDENTITY, vec3_scale(bounds_centre(bounds), -1)});
+    for (struct vec3 *vertex = copy.vertices; vertex < copy.vertices + copy.vertex_count; vertex++) {
+        struct vec3 steps = vec3_scale(*vertex, steps_per_m);
+        *vertex = vec3_scale(vec3(rintf(steps.x), rintf(steps.y), rintf(steps.z)), 1 / steps_per_m);
+    }
+    if (copy.triangle_count <= MOST_PLAIN_TRIANGLES)
+        return copy;
+    struct mesh simpler = mesh_decimate(&copy, vec3_length(bounds_size(bounds)) / MESH_DETAIL);
+    mesh_clear(&copy);
+    return simpler;
+}
+
+static void measure_thickness(struct builder *builder)
+{
+    const struct mesh *mesh = &builder->mesh;
+    struct moments moments = {0};
+    float low_m = INFINITY, high_m = -INFINITY;
+    for (int i = 0; i < mesh->vertex_count; i++)
+        moments_add(&moments, mesh->vertices[i]);
+    builder->thin_axis = moments_axes(&moments).axes.row[2];
+    for (int i = 0; i < mesh->vertex_count; i++) {
+        low_m = min_float(low_m, vec3_dot(mesh->vertices[i], builder->thin_axis));
+        high_m = max_float(high_m, vec3_dot(mesh->vertices[i], builder->thin_axis));
+    }
+    builder->thickness_m = high_m - low_m;
+    builder->middle = vec3_scale(builder->thin_axis, (low_m + high_m) / 2);
 }
 
 int object_model_build(const struct lesson *lesson, enum cpu_level level, struct workers *workers,
                        struct object_model **model, struct error *error)
 {
     bool from_mesh = lesson->mesh.triangle_count > 0;
-    struct builder builder = {
-        .lesson = lesson, .level = level, .view_count = from_mesh ? MESH_VIEWS : lesson->view_count};
+    struct builder builder = {.lesson = lesson,
+                              .level = level,
+                              .has_colour = has_colour(lesson),
+                              .view_count = from_mesh ? MESH_VIEWS : lesson->view_count};
     if (from_mesh) {
         builder.bounds = mesh_bounds(&lesson->mesh);
         int result = lesson_check_size(bounds_size(builder.bounds), error);
         if (result < 0)
             return result;
-        builder.mesh = simplify(&lesson->mesh, builder.bounds);
+        builder.mesh = normalise(&lesson->mesh, builder.bounds);
+        builder.bounds = mesh_bounds(&builder.mesh);
+        measure_thickness(&builder);
     }
     builder.extracted = NEW(struct view_templates, builder.view_count);
     workers_run(workers, builder.view_count, from_mesh ? extract_mesh_view : extract_taught_view, &builder);
@@ -193,8 +207,8 @@ int object_model_build(const struct lesson *lesson, enum cpu_level level, struct
     if (made) {
         memcpy(made->label, lesson->label, sizeof made->label);
         made->from_mesh = from_mesh;
-        made->has_colour = has_colour(lesson);
-        sum_up_views(made);
+        made->has_colour = builder.has_colour;
+        model_sum_up(made);
         if (from_mesh)
             mesh_shape_analyse(&lesson->mesh, &lesson->symmetry, made);
     }

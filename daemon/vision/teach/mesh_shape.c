@@ -64,6 +64,17 @@ static void list_near_symmetries(const struct point_grid *grid, struct object_mo
     }
 }
 
+/* The farthest point in each of many directions. */
+static void find_hull(const struct point_grid *grid, struct object_model *model)
+{
+    for (int k = 0; k < HULL_POINTS; k++) {
+        struct vec3 direction = sphere_point(k, HULL_POINTS);
+        for (int i = 0; i < grid->count; i++)
+            if (i == 0 || vec3_dot(grid->points[i].point, direction) > vec3_dot(model->hull[k], direction))
+                model->hull[k] = grid->points[i].point;
+    }
+}
+
 void mesh_shape_analyse(const struct mesh *mesh, const struct symmetry *declared, struct object_model *model)
 {
     struct mat3 frames[SYMMETRY_FRAMES];
@@ -74,5 +85,6 @@ void mesh_shape_analyse(const struct mesh *mesh, const struct symmetry *declared
     if (order[0] != SYMMETRY_ROUND && order[1] != SYMMETRY_ROUND && order[2] != SYMMETRY_ROUND)
         revolution_find(&grid, frames, SYMMETRY_FRAMES, model->has_colour, &model->revolution);
     list_near_symmetries(&grid, model);
+    find_hull(&grid, model);
     point_grid_clear(&grid);
 }

@@ -8,3 +8,12 @@
 /* The views' boxes must be the mesh's bounds, along its own axes. They are turned if another frame has more
  * symmetry. */
 void mesh_shape_analyse(const struct mesh *mesh, const struct symmetry *declared, struct object_model *model);
+
+/* The points of a Fibonacci spiral cover a sphere evenly. */
+static inline struct vec3 sphere_point(int index, int count)
+{
+    const float golden_angle_rad = 2.39996323F;
+    float height = 1 - (float)(2 * index + 1) / (float)count, across = sqrtf(1 - height * height);
+    float turn_rad = golden_angle_rad * (float)index;
+    return vec3(across * cosf(turn_rad), across * sinf(turn_rad), height);
+}

@@ -1,5 +1,5 @@
 vision_sources += files(
-  'axis_search.c', 'build.c', 'mesh_shape.c', 'point_grid.c', 'showing.c', 'symmetry_search.c',
+  'axis_search.c', 'build.c', 'mesh_shape.c', 'point_grid.c', 'showing.c', 'summary.c', 'symmetry_search.c',
   'view_box.c', 'view_templates.c', 'showing/choice.c', 'showing/pieces.c', 'showing/supports.c',
   'showing/thumbnail.c',
 )

@@ -100,9 +100,10 @@ static int find_object(struct showing *showing, struct error *error)
     int result = find_place(showing, &place, error);
     if (result < 0)
         return result;
-    surface_compute(&showing->surface,
-                    &(struct rgbd_image){frame->camera, frame->depth_mm, frame->depth_mm, NULL}, ANY_DEPTH,
-                    cpu_best_level());
+    surface_compute(
+        &showing->surface,
+        &(struct rgbd_image){frame->camera, frame->depth_mm, frame->depth_mm, NULL, frame->sensor}, ANY_DEPTH,
+        cpu_best_level());
     segments_find(&showing->segments, &showing->surface);
     struct support_choice supports[MOST_SUPPORTS + 1] = {0};
     int count = showing_find_supports(showing, place, supports);

@@ -4,8 +4,9 @@
 #include "vision/models/model.h"
 
 struct view_templates {
-    struct view view;   /* its box is in the camera's frame, and bounds only what was seen */
-    int template_count; /* 0 if the image shows too little */
+    struct view view; /* its box is in the camera's frame, and bounds only what was seen */
+    bool is_usable;   /* false if the image shows too little */
+    int template_count;
     struct anchored_template *templates;
 };
 

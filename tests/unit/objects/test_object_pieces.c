@@ -11,7 +11,7 @@
 #include "vision/models/templates/key_index.h"
 #include "vision/sensor/components.h"
 
-enum { WIDTH = 40, HEIGHT = 30, CELLS = WIDTH * HEIGHT };
+enum { WIDTH = 40, HEIGHT = 30, CELLS = WIDTH * HEIGHT, LEAST_COMPONENT_CELLS = 10 };
 
 static int flood(const uint8_t *classes, int start, int mark, int *marks)
 {
@@ -41,7 +41,7 @@ static void components_are_those_of_a_flood_fill(void **state)
             classes[cell] = cell % WIDTH == 0 || cell % WIDTH == WIDTH - 1 ? 0
                             : random_below(&random, 5) > 1                 ? 1U + trial % 2
                                                                            : random_below(&random, 3);
-        components_find(&components, classes, WIDTH, HEIGHT);
+        components_find(&components, classes, WIDTH, HEIGHT, LEAST_COMPONENT_CELLS);
         int found[CELLS] = {0}, marks[CELLS] = {0}, names[CELLS + 1] = {0}, count = 1;
         for (const struct run *run = components.runs; run < components.runs + components.run_count; run++)
             for (int i = 0; i < run->length; i++)

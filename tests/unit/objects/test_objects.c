@@ -93,7 +93,7 @@ static void look(struct bench *bench)
 {
     struct frame *frame = bench->frame;
     struct inpainter *inpainter = inpainter_create(cpu_best_level());
-    inpaint(inpainter, frame->depth_mm, frame->camera.width, frame->camera.height, 16, frame->filled_mm);
+    inpainter_fill(inpainter, &frame->camera, &frame->sensor, frame->depth_mm, 16, frame->filled_mm);
     inpainter_destroy(inpainter);
     bench->findings = (struct findings){0};
     object_detect(bench->detector, bench->set, frame, &OPTIONS, NULL, 0, &bench->findings);

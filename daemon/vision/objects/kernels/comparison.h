@@ -1,4 +1,4 @@
-/* Full-resolution matching (Karpathy, section 3.2): lays a view's points on the frame, and counts what each
+/* Full-resolution matching (Karpathy, section 3.2): lays a view's points on the frame, and notes what each
  * meets. */
 #pragma once
 
@@ -7,17 +7,26 @@
 
 enum {
     COMPARISON_SEGMENTS = 12,
-    MOST_TINT_GAP = 60
-}; /* so that glare and stray points do not swamp the mean */
+    MOST_TINT_GAP = 60 /* so that glare and stray points do not swamp a mean */
+};
 
 /* What a point on the surface of something else counts for, beside 1 for a point in free space. */
 #define FOREIGN_WEIGHT 0.5F
 
+enum point_state {
+    POINT_AWAY,    /* it faces away from the camera */
+    POINT_OUTSIDE, /* of the image */
+    POINT_ON,      /* the measured surface */
+    POINT_THROUGH, /* in front of it: the camera sees through the point */
+    POINT_BEHIND,
+    POINT_IN_HOLE,   /* where depth is missing, and was filled at the point's own or nearer */
+    POINT_OVER_HOLE, /* where it was filled farther, or not at all */
+    POINT_STATE_COUNT,
+};
+
 /* How a view's points fell on one segment. */
 struct segment_hits {
-    int id;
-    int on;      /* on its surface */
-    int beneath; /* behind it */
+    int id, on, behind;
 };
 
 struct comparison_task {
@@ -28,18 +37,30 @@ struct comparison_task {
     struct pose pose;
 };
 
+/* Over the points that are on the surface or on a hole, in opponent colours. */
+struct colour_comparison {
+    struct vec3 taught_mean, seen_mean, taught_variance, seen_variance, covariance;
+    float shade_gap, chroma_gap; /* point by point */
+    float correlation;           /* of all three channels, from -1 to 1 */
+};
+
 struct comparison {
-    int facing;     /* points that face the camera; the next two are among them */
-    int on;         /* on the measured surface */
-    float floating; /* in front of it: the camera sees through them */
+    int facing, counts[POINT_STATE_COUNT];
+    int close; /* points within a third of the tolerance of the surface */
 
     /* Means over the points that are on the surface. */
-    float residual_m;  /* root mean square */
-    float normals;     /* the cosine between the normals */
-    float flatness;    /* the length of the mean normal */
-    float tint, shade; /* differences */
-    float texture;     /* the correlation of the colours, from -1 to 1 */
+    float residual_m; /* root mean square */
+    float normals;    /* the cosine between the normals */
+    float flatness;   /* the length of the mean normal */
+    struct colour_comparison colours;
 
     int segment_count;
     struct segment_hits segments[COMPARISON_SEGMENTS]; /* the first that were met */
+    int32_t cells[VIEW_POINTS], states[VIEW_POINTS];
 };
+
+/* A hole may be the object's own doing, so it counts for half. */
+static inline float comparison_floating(const struct comparison *comparison)
+{
+    return (float)comparison->counts[POINT_THROUGH] + (float)comparison->counts[POINT_OVER_HOLE] / 2;
+}

@@ -3,4 +3,4 @@
 #include "vision/objects/kernels/comparison_passes.h"
 #include "vision/objects/kernels/icp_passes.h"
 
-const struct pose_kernels KERNEL_TABLE(pose) = {icp_sums, compare_view};
+const struct pose_kernels KERNEL_TABLE(pose) = {icp_sums, compare_view, count_covered};

@@ -2,7 +2,7 @@
  *
  * The paper slides every template over the image. Here depth gives the scale and the normal two of the three
  * angles, and the index names the few templates whose keys are like the seed's. */
-#include "vision/objects/hypothesis.h"
+#include "vision/objects/propose/propose.h"
 
 enum { MATCHES_A_MODEL = 2 }; /* at one seed, while other models want the places */
 
@@ -11,7 +11,8 @@ enum { MODELS_A_SHARE = 3 }; /* more models crowd the index, so more of its temp
 struct seed_trial {
     _Alignas(PATCH_SAMPLES) struct rolled_patch rolled;
     const struct query *query;
-    struct seed *seed;
+    unsigned modalities[FAMILY_COUNT];
+    struct matched_seed *seed;
 };
 
 /* The vertex of the parabola through the best roll and its neighbours. */
@@ -44,8 +45,8 @@ static void try_template(struct seed_trial *trial, int entry)
     const struct object_model *model = query->set->models[listed->model];
     struct root_matches *matches = &trial->seed->matches[model_family(model)];
     int32_t costs[PATCH_ROLLS], least = INT32_MAX;
-    query->kernels->match_rolls(&trial->rolled, &listed->template->root, model_modalities(query, model),
-                                costs);
+    query->kernels->match_rolls(&trial->rolled, &listed->template->root,
+                                trial->modalities[model_family(model)], costs);
     for (int roll = 0; roll < PATCH_ROLLS; roll++)
         least = min_int(least, costs[roll] * PATCH_ROLLS + roll);
     int best = least % PATCH_ROLLS;
@@ -76,7 +77,9 @@ static void try_nearest(struct seed_trial *trial, const struct key_index *index,
 
 struct filtering {
     const struct query *query;
-    struct seeds *seeds;
+    const struct seeds *seeds;
+    unsigned modalities;
+    struct matched_seeds *matched;
 };
 
 static void filter_seed(void *context, int index, int worker)
@@ -84,31 +87,52 @@ static void filter_seed(void *context, int index, int worker)
     (void)worker;
     const struct filtering *job = context;
     const struct query *query = job->query;
+    const struct object_set *set = query->set;
     struct seed_trial trial;
     struct patch_site site;
     struct patch patch;
-    trial.query = query;
-    trial.seed = &job->seeds->list[index];
-    query->kernels->patch_read(&query->scene->surface, query->scene->segments.ids, trial.seed->cell, &site,
-                               &patch);
+    int cell = job->seeds->cells[index];
+    query->kernels->patch_read(&query->scene->surface, query->scene->segments.ids, cell, &site, &patch);
     query->kernels->roll_patch(&patch, &trial.rolled);
-    trial.seed->frame = site.frame;
+    trial.query = query;
+    trial.seed = &job->matched->list[index];
+    *trial.seed =
+        (struct matched_seed){.cell = cell, .segment = query->scene->segments.ids[cell], .frame = site.frame};
+    for (enum family family = 0; family < FAMILY_COUNT; family++) {
+        unsigned allowed = family_modalities(query, family);
+        trial.modalities[family] = allowed & job->modalities ? allowed & job->modalities : allowed;
+    }
     if (query->options.exhaustive) {
-        for (int entry = 0; entry < query->set->entry_count; entry++)
+        for (int entry = 0; entry < set->entry_count; entry++)
             try_template(&trial, entry);
         return;
     }
     struct patch_key key = query->kernels->patch_key(&site, &patch);
-    struct key_index *const *indexes = query->set->indexes;
-    bool by_colour = query->scene->surface.image.rgb && query->options.modalities & MODALITY_HUE;
-    try_nearest(&trial, indexes[by_colour ? INDEX_COLOURED : INDEX_COLOURED_SHAPE], &key,
-                1 + query->set->family_counts[FAMILY_COLOURED] / MODELS_A_SHARE);
-    try_nearest(&trial, indexes[INDEX_PLAIN], &key,
-                1 + query->set->family_counts[FAMILY_PLAIN] / MODELS_A_SHARE);
+    try_nearest(&trial,
+                set->indexes[trial.modalities[FAMILY_COLOURED] & MODALITY_HUE ? INDEX_COLOURED
+                                                                              : INDEX_COLOURED_SHAPE],
+                &key, 1 + set->family_counts[FAMILY_COLOURED] / MODELS_A_SHARE);
+    try_nearest(&trial, set->indexes[INDEX_PLAIN], &key,
+                1 + set->family_counts[FAMILY_PLAIN] / MODELS_A_SHARE);
 }
 
-void root_filter(const struct query *query, const struct seeds *placed, struct seeds *seeds)
+void root_filter(const struct query *query, const struct seeds *seeds, unsigned modalities,
+                 struct matched_seeds *matched)
 {
-    *seeds = *placed;
-    workers_run(query->workers, seeds->count, filter_seed, &(struct filtering){query, seeds});
+    matched->count = seeds->count;
+    workers_run(query->workers, seeds->count, filter_seed,
+                &(struct filtering){query, seeds, modalities, matched});
+}
+
+struct hypothesis hypothesis_from_match(const struct query *query, const struct matched_seed *seed,
+                                        const struct root_match *match)
+{
+    const struct anchored_template *template = query->set->entries[match->entry].template;
+    return (struct hypothesis){
+        .origin = FROM_TEMPLATE,
+        .model = match->model,
+        .view = template->view,
+        .segment = seed->segment,
+        .pose = pose_compose(patch_rolled_frame(&seed->frame, match->roll), template->from_view),
+        .cost = match->cost};
 }

@@ -1,66 +1,80 @@
-#include "vision/objects/hypothesis.h"
+/* Shares a budget of seeds among the segments that could be an object, or part of one. Every segment gets its
+ * first few before any gets more. */
+#include "vision/objects/propose/propose.h"
 
-static const float SEED_AREA_M2 = 0.0007F;
-static const float LEAST_SEEDS = 4;
-static const float MOST_SEEDS_A_SEGMENT = 24;
-static const float SEED_BUDGET = 380;
+static const float SEED_AREA_M2 = 0.0009F;
+static const float LEAST_SEEDS = 4, MOST_SEEDS_A_SEGMENT = 16;
+static const float SEED_BUDGET = 300;
 static const float LEAST_SHARE_OF_VIEW = 0.2F;
 static const float BACKDROP_DIAMETERS = 0.9F; /* the radius from which a segment is more than any object */
 static const float OFF_PLANE_PER_M = 0.025F;
-enum { TRIES_A_SEED = 3 };
+enum { TRIES_A_SEED = 3, TRIES_A_ROUND = 64, COVER_SAMPLES = 8, FEWEST_SEEDS = 2 };
 
-static bool is_backdrop(const struct query *query, const struct segment *segment)
+static bool is_backdrop(const struct query *query, int id)
 {
-    return segment->radius_m > BACKDROP_DIAMETERS * query->set->most_diameter_m;
+    return query->scene->planes.of_segment[id] != NO_PLANE ||
+           query->scene->segments.list[id].radius_m > BACKDROP_DIAMETERS * query->set->most_diameter_m;
 }
 
 /* A small or far segment has too few cells to be told from anything, so its share falls with them. */
-static float wanted_seeds(const struct query *query, const struct segment *segment)
+static float wanted_seeds(const struct query *query, const uint8_t *explained, int id)
 {
-    const float cells_a_seed = 8;
-    if (segment->area_m2 < LEAST_SHARE_OF_VIEW * query->set->least_area_m2)
+    const float cells_a_seed = 6;
+    const struct segments *segments = &query->scene->segments;
+    const struct segment *segment = &segments->list[id];
+    int open = 0;
+    for (int i = 0; i < COVER_SAMPLES; i++)
+        open += !explained[segment_sample(segments, segment, i)];
+    if (open <= 1 || segment->area_m2 < LEAST_SHARE_OF_VIEW * query->set->least_area_m2 ||
+        !is_in_turn(query, segment_sample(segments, segment, 0)))
         return 0;
     return min_float(clamp_float(segment->area_m2 / SEED_AREA_M2, LEAST_SEEDS, MOST_SEEDS_A_SEGMENT),
                      (float)segment->count / cells_a_seed);
 }
 
 /* On a table or a wall, only what stands out from its plane can be an object that has merged with it. */
-static bool seeds_allow(const struct query *query, int id, int cell)
+static bool stands_out(const struct query *query, int id, int cell)
 {
-    const struct segment *segment = &query->scene->segments.list[id];
-    if (is_backdrop(query, segment)) {
-        struct vec3 point = surface_point(&query->scene->surface, cell);
-        if (plane_height_m(&segment->plane, point) < OFF_PLANE_PER_M * point.z)
-            return false;
-    }
-    return can_seed(&query->scene->surface, query->scene->segments.ids, cell);
+    const struct scene *scene = query->scene;
+    if (scene->planes.of_segment[id] != NO_PLANE)
+        return scene->foreground.cues[cell] & CUE_RAISED;
+    struct vec3 point = surface_point(&scene->surface, cell);
+    return fabsf(plane_height_m(&scene->segments.list[id].plane, point)) > OFF_PLANE_PER_M * point.z ||
+           scene->foreground.cues[cell] & CUE_RAISED;
 }
 
-static void seeds_scatter(const struct query *query, int id, int quota, struct seeds *seeds)
-{
-    const struct segment *segment = &query->scene->segments.list[id];
-    int end = min_int(seeds->count + quota, MOST_SEEDS);
-    int tries = quota * (is_backdrop(query, segment) ? 1 : TRIES_A_SEED);
-    for (int i = 0; i < tries && seeds->count < end; i++) {
-        int cell = segment_sample(&query->scene->segments, segment, i);
-        if (seeds_allow(query, id, cell))
-            seeds->list[seeds->count++] = (struct seed){.cell = cell, .segment = id};
-    }
-}
-
-void seeds_place(const struct query *query, struct seeds *seeds)
+static void scatter(const struct query *query, const uint8_t *explained, int round, int id, int quota,
+                    struct seeds *seeds)
 {
     const struct segments *segments = &query->scene->segments;
-    float wanted = 0, owed = 0;
-    for (int id = 1; id < segments->count; id++)
-        wanted += wanted_seeds(query, &segments->list[id]);
-    float share = min_float(SEED_BUDGET / max_float(wanted, 1), 1);
+    int end = min_int(seeds->count + quota, MOST_SEEDS);
+    bool is_wide = is_backdrop(query, id);
+    for (int i = 0; i < quota * TRIES_A_SEED && seeds->count < end; i++) {
+        int cell = segment_sample(segments, &segments->list[id], round * TRIES_A_ROUND + i);
+        if (!explained[cell] && (!is_wide || stands_out(query, id, cell)) &&
+            can_seed(&query->scene->surface, segments->ids, cell))
+            seeds->cells[seeds->count++] = cell;
+    }
+}
+
+void seeds_place(const struct query *query, const uint8_t *explained, int round, struct seeds *seeds)
+{
+    int count = query->scene->segments.count;
+    float first = 0, more = 0, owed = 0;
+    for (int id = 1; id < count; id++) {
+        float wanted = wanted_seeds(query, explained, id);
+        first += min_float(wanted, FEWEST_SEEDS);
+        more += max_float(wanted - FEWEST_SEEDS, 0);
+    }
+    float first_share = min_float(SEED_BUDGET / max_float(first, 1), 1);
+    float more_share = clamp_float((SEED_BUDGET - first) / max_float(more, 1), 0, 1);
     seeds->count = 0;
-    for (int id = 1; id < segments->count; id++) {
-        owed += share * wanted_seeds(query, &segments->list[id]);
+    for (int id = 1; id < count; id++) {
+        float wanted = wanted_seeds(query, explained, id);
+        owed +=
+            first_share * min_float(wanted, FEWEST_SEEDS) + more_share * max_float(wanted - FEWEST_SEEDS, 0);
         int quota = (int)owed;
         owed -= (float)quota;
-        if (quota > 0)
-            seeds_scatter(query, id, quota, seeds);
+        scatter(query, explained, round, id, quota, seeds);
     }
 }

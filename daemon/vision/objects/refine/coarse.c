@@ -1,9 +1,12 @@
-/* Aligns every hypothesis on a few of its points, and keeps the best of each group for verification. */
+/* A short ICP of every hypothesis on a few of its points, and a cheap linear score by which the best of each
+ * group go on to be verified. */
 #include <stdlib.h>
 
+#include "base/ranking.h"
 #include "vision/objects/refine/icp.h"
+#include "vision/objects/refine/refine.h"
 
-enum { COARSE_POINTS = 64, VERIFIED_AT_LEAST = 14, VERIFIED_A_MODEL = 2 };
+enum { COARSE_POINTS = 64, LEAST_BUDGET = 14, BUDGET_A_MODEL = 2, MOST_BUDGET = 40, MOST_SHORTLISTED = 100 };
 
 static const struct icp_plan COARSE_PLAN = {.point_count = COARSE_POINTS,
                                             .silhouette_count = SILHOUETTE_POINTS / 2,
@@ -16,27 +19,26 @@ static const struct icp_plan COARSE_PLAN = {.point_count = COARSE_POINTS,
 static const float FIT_FLOATING = 1.5F;
 static const float FIT_COVERED = 0.6F;
 static const float FIT_TEXTURE = 0.7F;
-static const float FIT_TINT = 0.02F;
+static const float FIT_TINT = 0.012F, USUAL_TINT = 15;
 static const float FIT_ROOT = 0.02F;
-
-static const float USUAL_TINT = 15;
 
 static const float FIT_RUNNER_UP = 0.3F; /* what a hypothesis loses for each better one in its group */
 static const float STRONG_FIT = 0.7F;    /* verified outside the budget, so that every copy is found */
+static const float LEAST_FIT = -0.7F;
 static const float SAME_POSE_M = 0.012F;
 static const float SAME_POSE_RAD = 0.3F;
 
 static float weigh_fit(const struct query *query, const struct hypothesis *hypothesis,
                        const struct comparison *comparison)
 {
-    const struct object_model *model = query->set->models[hypothesis->model];
+    const struct object_model *model = hypothesis_model(query, hypothesis);
     const struct segment *segments = query->scene->segments.list;
-    float own = 0, on = 0, wrong = comparison->floating;
+    float own = 0, on = 0, wrong = comparison_floating(comparison);
     for (const struct segment_hits *met = comparison->segments;
          met < comparison->segments + comparison->segment_count; met++) {
         if (met->id == hypothesis->segment) {
             own = (float)met->on;
-            wrong += (float)met->beneath;
+            wrong += (float)met->behind;
         } else if (segments[met->id].area_m2 < model->most_area_m2) {
             on += (float)met->on;
         } else {
@@ -46,96 +48,85 @@ static float weigh_fit(const struct query *query, const struct hypothesis *hypot
     float covered =
         own / COARSE_POINTS * model->views[hypothesis->view].area_m2 / segments[hypothesis->segment].area_m2;
     float fit = (own + on - FIT_FLOATING * wrong) / (float)max_int(comparison->facing, COARSE_POINTS / 2) +
-                FIT_COVERED * min_float(covered, 1) - FIT_ROOT * hypothesis->group_cost;
-    if (model_modalities(query, model) & MODALITY_HUE)
-        fit += FIT_TEXTURE * comparison->texture - FIT_TINT * (comparison->tint - USUAL_TINT);
+                FIT_COVERED * min_float(covered, 1) - FIT_ROOT * hypothesis->cost;
+    if (compares_colour(query, model))
+        fit += FIT_TEXTURE * comparison->colours.correlation -
+               FIT_TINT * (comparison->colours.chroma_gap - USUAL_TINT);
     return fit;
 }
 
 struct refinement {
     const struct query *query;
-    struct hypotheses *hypotheses;
+    const struct hypotheses *proposed;
+    struct pose poses[MOST_HYPOTHESES];
+    struct ranked order[MOST_HYPOTHESES]; /* the cost is minus the fit */
 };
 
-static void align_hypothesis(void *context, int index, int worker)
+static void refine_one(void *context, int index, int worker)
 {
     (void)worker;
-    const struct refinement *job = context;
-    const struct query *query = job->query;
-    struct hypothesis *hypothesis = &job->hypotheses->list[index];
-    const struct view *view = hypothesis_view(query, hypothesis);
+    struct refinement *job = context;
+    const struct hypothesis *hypothesis = &job->proposed->list[index];
+    const struct view *view = hypothesis_view(job->query, hypothesis);
     struct comparison comparison;
-    hypothesis->fit = -INFINITY;
-    if (!icp_refine(query, view, &COARSE_PLAN, &hypothesis->pose))
+    job->poses[index] = hypothesis->pose;
+    job->order[index] = (struct ranked){INFINITY, index};
+    if (!icp_refine(job->query, view, &COARSE_PLAN, &job->poses[index]))
         return;
-    compare_view(query, view, hypothesis->pose, COARSE_POINTS, &comparison);
-    hypothesis->fit = weigh_fit(query, hypothesis, &comparison);
-}
-
-struct ranking {
-    float fit;
-    int index;
-    bool leads_group;
-};
-
-static int compare_rankings(const void *a, const void *b)
-{
-    const struct ranking *first = a, *second = b;
-    if (first->fit != second->fit)
-        return first->fit > second->fit ? -1 : 1;
-    return first->index - second->index;
+    compare_cloud(job->query, &view->cloud, COARSE_POINTS, job->poses[index], &comparison);
+    job->order[index].cost = -weigh_fit(job->query, hypothesis, &comparison);
 }
 
 /* Verification would end at the same pose. */
-static bool is_taken(const struct query *query, const struct hypotheses *shortlist,
-                     const struct hypothesis *hypothesis)
+static bool is_listed(const struct query *query, const struct hypotheses *shortlist,
+                      const struct hypothesis *hypothesis)
 {
-    struct pose box = hypothesis_box_pose(query, hypothesis);
-    for (int i = 0; i < shortlist->count; i++) {
-        const struct hypothesis *other = &shortlist->list[i];
-        if (other->group == hypothesis->group && other->model == hypothesis->model &&
-            poses_are_near(box, hypothesis_box_pose(query, other), SAME_POSE_M, SAME_POSE_RAD))
+    for (const struct hypothesis *other = shortlist->list; other < shortlist->list + shortlist->count;
+         other++)
+        if (other->model == hypothesis->model && other->segment == hypothesis->segment &&
+            poses_are_near(hypothesis_box_pose(query, hypothesis), hypothesis_box_pose(query, other),
+                           SAME_POSE_M, SAME_POSE_RAD))
             return true;
-    }
     return false;
 }
 
-static int rank_hypotheses(const struct query *query, const struct hypotheses *hypotheses,
-                           struct ranking *rankings)
+/* Returns how many are worth verifying. */
+static int rank_by_fit(struct refinement *job)
 {
-    int count = 0, ahead[FAMILY_COUNT][MOST_MATCHES] = {0};
-    for (int i = 0; i < hypotheses->count; i++)
-        if (hypotheses->list[i].fit > -INFINITY)
-            rankings[count++] = (struct ranking){.fit = hypotheses->list[i].fit, .index = i};
-    qsort(rankings, count, sizeof rankings[0], compare_rankings);
-    for (struct ranking *ranking = rankings; ranking < rankings + count; ranking++) {
-        const struct hypothesis *hypothesis = &hypotheses->list[ranking->index];
-        int better = ahead[hypothesis_family(query, hypothesis)][hypothesis->group]++;
-        ranking->fit -= FIT_RUNNER_UP * (float)better;
-        ranking->leads_group = better == 0;
-    }
-    qsort(rankings, count, sizeof rankings[0], compare_rankings);
+    int count = 0;
+    qsort(job->order, job->proposed->count, sizeof job->order[0], ranked_compare);
+    while (count < job->proposed->count && -job->order[count].cost > LEAST_FIT)
+        count++;
+    for (int i = count - 1; i > 0; i--)
+        for (int k = 0; k < i; k++)
+            if (job->proposed->list[job->order[k].item].group ==
+                job->proposed->list[job->order[i].item].group)
+                job->order[i].cost += FIT_RUNNER_UP;
+    qsort(job->order, count, sizeof job->order[0], ranked_compare);
     return count;
 }
 
 void refine_coarsely(const struct query *query, const struct hypotheses *proposed,
                      struct hypotheses *shortlist)
 {
-    struct hypotheses refined = *proposed, *hypotheses = &refined;
-    struct ranking rankings[MOST_HYPOTHESES];
-    workers_run(query->workers, hypotheses->count, align_hypothesis, &(struct refinement){query, hypotheses});
-    int count = rank_hypotheses(query, hypotheses, rankings), budgets[FAMILY_COUNT];
+    struct refinement job;
+    job.query = query;
+    job.proposed = proposed;
+    workers_run(query->workers, proposed->count, refine_one, &job);
+    int count = rank_by_fit(&job), budgets[FAMILY_COUNT];
     for (enum family family = 0; family < FAMILY_COUNT; family++)
-        budgets[family] = min_int(VERIFIED_AT_LEAST + VERIFIED_A_MODEL * query->set->family_counts[family],
-                                  MOST_VERIFIED / FAMILY_COUNT);
+        budgets[family] =
+            min_int(LEAST_BUDGET + BUDGET_A_MODEL * query->set->family_counts[family], MOST_BUDGET);
     shortlist->count = 0;
-    for (int i = 0; i < count && shortlist->count < MOST_VERIFIED; i++) {
-        const struct hypothesis *hypothesis = &hypotheses->list[rankings[i].index];
-        int *budget = &budgets[hypothesis_family(query, hypothesis)];
-        bool is_strong = rankings[i].leads_group && rankings[i].fit > STRONG_FIT;
-        if ((*budget == 0 && !is_strong) || is_taken(query, shortlist, hypothesis))
+    for (int i = 0; i < count && -job.order[i].cost > LEAST_FIT && shortlist->count < MOST_SHORTLISTED; i++) {
+        struct hypothesis hypothesis = proposed->list[job.order[i].item];
+        hypothesis.pose = job.poses[job.order[i].item];
+        hypothesis.cost = job.order[i].cost;
+        int *budget = &budgets[model_family(hypothesis_model(query, &hypothesis))];
+        bool is_strong = -job.order[i].cost > STRONG_FIT;
+        if ((*budget == 0 && !is_strong) || is_listed(query, shortlist, &hypothesis))
             continue;
-        shortlist->list[shortlist->count++] = *hypothesis;
+        hypotheses_add(shortlist, hypothesis);
         *budget -= !is_strong;
     }
 }

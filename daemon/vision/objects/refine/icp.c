@@ -44,7 +44,7 @@ bool icp_refine(const struct query *query, const struct view *view, const struct
                             *pose,
                             view->radius_m,
                             0};
-    float noise = noise_factor(pose->position.z);
+    float noise = query_noise(query, pose->position.z);
     for (int i = 0; i < plan->step_count; i++, step.silhouette_count = plan->silhouette_count) {
         struct icp_sums sums;
         float done = (float)i / (float)(plan->step_count - 1);

@@ -1,27 +1,110 @@
-/* What verification measures of a hypothesis. Each is about 0 to 1, and 0 for a perfect match. */
+/* What the verifier is told of a hypothesis. None of it names the model, so one verifier serves every label.
+ * A change here needs new weights: see scripts/train-verifier. */
 #pragma once
 
-enum features {
-    FEATURE_HIDDEN,    /* the share of the view's points that are not on the object's surface */
-    FEATURE_FLOATING,  /* the share in free space, or in something else */
-    FEATURE_RESIDUAL,  /* of those on the surface, in the sensor's noise */
-    FEATURE_NORMALS,   /* how far theirs turn from the surface's */
-    FEATURE_OUTLINE,   /* the share of the silhouette past which the surface goes on */
-    FEATURE_EDGELESS,  /* the share of it that is not seen to be an edge */
-    FEATURE_UNCOVERED, /* the share of the support that the view leaves bare */
-    FEATURE_OUTSIDE,   /* the share of the support outside the object's box */
-    FEATURE_OVERSIZE,  /* of the support's own box */
+#include "vision/models/appearance.h"
+
+enum { ILLUMINANT_FEATURES = 6 };
+
+enum feature {
+    /* What there is to go by. */
+    FEATURE_FROM_MESH,
+    FEATURE_BY_COLOUR, /* both the frame and the model have colour */
+    FEATURE_FRAME_HAS_COLOUR,
+    FEATURE_ON_REGION,
+    FEATURE_VIEW_HAS_DEPTH,
+    FEATURE_HAS_PLANE,
+    FEATURE_VIEW_HAS_PLANE,
+    FEATURE_DIAMETER,
+    FEATURE_THICKNESS, /* the model's shortest and middle sides, over its longest */
+    FEATURE_BREADTH,
+    FEATURE_VIEW_COUNT,
+    FEATURE_TAUGHT_HOLES,
+    FEATURE_TAUGHT_RELIEF,
+    FEATURE_TAUGHT_SHADE_SPREAD,
+    FEATURE_TAUGHT_CHROMA_SPREAD,
+    FEATURE_TAUGHT_SATURATION,
+
+    FEATURE_CELLS,
+    FEATURE_NOISE,
+
+    /* Shares of the view's points. */
+    FEATURE_ON_SUPPORT,
+    FEATURE_HIDDEN,
+    FEATURE_OUT_OF_IMAGE,
+    FEATURE_FACING,
+    FEATURE_IN_SUPPORT,
+    FEATURE_VIEW_SHARE, /* of the model's largest view */
+    FEATURE_BORDER,
+    FEATURE_FLATNESS,
+
+    FEATURE_SEEN_THROUGH,
+    FEATURE_ON_PLANE,
+    FEATURE_ON_OTHER,
+    FEATURE_BEHIND_SUPPORT,
+    FEATURE_BEHIND_PLANE,
+
+    FEATURE_IN_HOLE,
+    FEATURE_OVER_HOLE,
+    FEATURE_SEEN_HOLES,
+
+    FEATURE_RESIDUAL,
+    FEATURE_CLOSE,
+    FEATURE_NORMALS,
+    FEATURE_SEEN_RELIEF,
+    FEATURE_COVERED, /* the share of the support that is near the view */
+    FEATURE_AREA_COVERED,
+    FEATURE_SEGMENTS,
+
+    /* Shares of the silhouette, by what lies just past it. */
+    FEATURE_EDGE_STEP,
+    FEATURE_EDGE_CREASE,
+    FEATURE_EDGE_OVERRUN,
+    FEATURE_EDGE_OCCLUDED,
+    FEATURE_EDGE_MISSING, /* the surface ends before it */
+    FEATURE_EDGE_COLOUR,
+    FEATURE_EDGE_CONTRAST,
+    FEATURE_EDGE_NONE, /* neither in depth nor in colour */
+    FEATURE_PROFILE_SHAPE,
+    FEATURE_UPWARD_SHAPE,
+
+    FEATURE_OUTSIDE_BOX,
+    FEATURE_CROPPED,
+    FEATURE_OVERSIZE,
     FEATURE_UNDERSIZE,
-    FEATURE_SMALL,   /* how far the support's area falls short of a full view's */
-    FEATURE_FAR,     /* how few cells it has */
-    FEATURE_CROPPED, /* the share of its segments that is something else */
-    FEATURE_PLAIN,   /* how little the surface's shape pins the pose */
-    SHAPE_FEATURE_COUNT,
-    FEATURE_TINT = SHAPE_FEATURE_COUNT, /* point by point */
-    FEATURE_SHADE,
-    FEATURE_TEXTURE,   /* one less the correlation of the colours */
-    FEATURE_HISTOGRAM, /* the distance to the nearest view's colours, wherever they lie */
-    FEATURE_STRANGE,   /* the share of its colours that no view has */
-    FEATURE_DETAIL,    /* how much busier or plainer it is than the view */
+    FEATURE_NEAREST_SIZE,                                        /* among all views */
+    FEATURE_VIEW_EXTENTS,                                        /* signed gaps from the most similar view */
+    FEATURE_USUAL_EXTENTS = FEATURE_VIEW_EXTENTS + EXTENT_COUNT, /* gaps from the median view */
+
+    FEATURE_SUNK = FEATURE_USUAL_EXTENTS + EXTENT_COUNT, /* how far it reaches under the plane */
+    FEATURE_AFLOAT,
+    FEATURE_TILT,
+
+    FEATURE_SHADE_GAP,
+    FEATURE_CHROMA_GAP,
+    FEATURE_GAIN,    /* the exposure that would explain the shades */
+    FEATURE_BALANCE, /* the white balance that would explain the chroma */
+    FEATURE_SATURATION_GAIN,
+    FEATURE_HUE_AGREEMENT,
+    FEATURE_PLANE_SHADE_GAP, /* between the table in the frame and that in the lesson */
+    FEATURE_PLANE_CHROMA_GAP,
+    /* The next six are given for each illuminant in turn. */
+    FEATURE_VIEW_HISTOGRAM,
+    FEATURE_NEAREST_HISTOGRAM,
+    FEATURE_POOLED_HISTOGRAM,
+    FEATURE_NOVEL_COLOURS,
+    FEATURE_MEAN_SHADE,
+    FEATURE_MEAN_CHROMA,
+
+    FEATURE_SHADE_CORRELATION = FEATURE_VIEW_HISTOGRAM + ILLUMINANT_COUNT * ILLUMINANT_FEATURES,
+    FEATURE_CHROMA_CORRELATION,
+    FEATURE_SEEN_SHADE_SPREAD,
+    FEATURE_SEEN_CHROMA_SPREAD,
+    FEATURE_SHADE_SPREAD_GAP,
+    FEATURE_CHROMA_SPREAD_GAP,
+    FEATURE_DETAIL_GAP,
+    FEATURE_PROFILE_COLOUR,
+    FEATURE_UPWARD_COLOUR,
+    FEATURE_NEAREST_APPEARANCE,
     FEATURE_COUNT,
 };

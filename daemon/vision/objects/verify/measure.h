@@ -1,7 +1,28 @@
-/* Gathers the features for and against an aligned view: depth, free space, silhouette, size and colour. */
+/* The measurements behind the features. Each writes its own part of `features`. */
 #pragma once
 
-#include "vision/objects/hypothesis.h"
+#include "vision/objects/verify/support.h"
 
-/* Sets the checked's support, features and odds, from its hypothesis and box. */
-void checked_weigh(const struct query *query, struct verified *checked);
+/* A refined hypothesis, laid on the frame. */
+struct evidence {
+    const struct query *query;
+    const struct object_model *model;
+    const struct view *view;
+    struct pose pose;
+    const struct comparison *comparison;
+    const struct support *support;
+    const struct appearance *seen; /* of the support */
+    const struct plane *plane;     /* under it, or NULL */
+    bool by_colour;
+};
+
+void measure_geometry(const struct evidence *evidence, float *features);
+void measure_outline(const struct evidence *evidence, float *features);
+void measure_appearance(const struct evidence *evidence, float *features);
+
+/* Features are kept to about -3 to 3, so that no outlier decides alone. */
+static inline float bounded(float value)
+{
+    const float most = 3;
+    return clamp_float(value, -most, most);
+}

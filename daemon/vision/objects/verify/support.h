@@ -1,23 +1,34 @@
-/* Decides which part of the frame an aligned view accounts for. */
+/* Decides which part of the frame a posed view accounts for. */
 #pragma once
 
 #include "vision/objects/hypothesis.h"
 
-enum { SUPPORT_SAMPLES = 96 };
+enum { SUPPORT_CELLS = 256 };
 
-struct support_sample {
-    int count;
-    int cells[SUPPORT_SAMPLES]; /* spread evenly over the support */
-    struct vec3 points[SUPPORT_SAMPLES];
-    int cell_count; /* in the whole support */
-    float area_m2;
-    float kept; /* the share of the segments' area that cropping left */
+/* Enough of a support's cells to describe it. */
+struct support_cells {
+    struct cell_list list;
+    int32_t room[SUPPORT_CELLS + SUPPORT_SEGMENTS];
 };
 
-/* Sets the segments of the checked's support, from its hypothesis and box. */
-void support_choose(const struct query *query, const struct comparison *comparison, struct verified *checked);
+/* False if the view lies on nothing. */
+bool support_find(const struct query *query, const struct hypothesis *hypothesis,
+                  const struct comparison *comparison, struct support *support, struct support_cells *cells);
 
-/* Also sets the support's box in the image. */
-void support_sample(const struct query *query, struct verified *checked, struct support_sample *sample);
+static inline bool support_has(const struct support *support, int id)
+{
+    bool has = false;
+    for (int i = 0; i < support->count; i++)
+        has |= support->ids[i] == id;
+    return has;
+}
 
-bool support_has(const struct support *support, int segment);
+static inline bool support_is_region(const struct scene *scene, const struct support *support)
+{
+    return support->layer != &scene->segments;
+}
+
+bool support_holds(const struct scene *scene, const struct support *support, int cell);
+
+/* Sets the byte of each cell that it holds. */
+void support_paint(const struct scene *scene, const struct support *support, uint8_t *marks);

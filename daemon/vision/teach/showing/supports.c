@@ -1,6 +1,6 @@
 /* Finds the surface that a shown object stands on, and what in the user's box belongs to its neighbours. */
 #include "base/memory.h"
-#include "vision/sensor/supporting_plane.h"
+#include "vision/sensor/planes.h"
 #include "vision/teach/showing/state.h"
 
 #define LEAST_SHARE_IN_BOX 0.6F /* of a segment that belongs to the boxed object */

@@ -1,0 +1,70 @@
+/* A root template cannot tell a box from the same box upside down, or see a mug's handle. So each mesh that
+ * may have been found is proposed again: as it is, for a longer ICP, and in the poses that look most like it.
+ */
+#include "vision/objects/propose/propose.h"
+
+static const float LEAST_ODDS_TO_REPEAT = -5.5F, LEAST_ODDS_TO_FLIP = -4;
+static const float MOST_RIVAL_LEAD = 5; /* in odds */
+static const float LEAST_GAIN = 3;      /* in points, for a turn about the axis */
+enum { TURN_STEPS = 40 };
+
+/* Turns the box to where the points that are not round fit best. False if that is where it was. */
+static bool turn_about_axis(const struct query *query, const struct revolution *revolution, struct pose *box)
+{
+    const struct pose start = *box;
+    float best = 0;
+    bool turned = false;
+    for (int step = 0; step < TURN_STEPS; step++) {
+        struct pose pose =
+            pose_compose(start, revolution_motion(revolution, 2 * PI_F * (float)step / TURN_STEPS));
+        struct comparison comparison;
+        compare_cloud(query, &revolution->asymmetric, ASYMMETRIC_POINTS, pose, &comparison);
+        float likeness =
+            revolution->by_colour
+                ? (comparison.colours.correlation - comparison.colours.chroma_gap / MOST_TINT_GAP) / 2 + 0.5F
+                : comparison.normals;
+        float fit = (float)comparison.counts[POINT_ON] * likeness - comparison_floating(&comparison);
+        if (step == 0) {
+            best = fit + LEAST_GAIN;
+        } else if (fit > best) {
+            best = fit;
+            *box = pose;
+            turned = true;
+        }
+    }
+    return turned;
+}
+
+static void propose_at(const struct query *query, struct hypothesis hypothesis, enum origin origin,
+                       struct pose box, struct hypotheses *hypotheses)
+{
+    hypothesis.origin = origin;
+    hypothesis.pose = pose_compose(box, pose_invert(hypothesis_view(query, &hypothesis)->box.pose));
+    hypotheses_add(hypotheses, hypothesis);
+}
+
+void propose_alternatives(const struct query *query, const struct instances *instances,
+                          const struct verified *first_new, struct hypotheses *hypotheses)
+{
+    hypotheses->count = 0;
+    for (const struct instance *instance = instances->list; instance < instances->list + instances->count;
+         instance++) {
+        const struct verified *verified = instance->verified;
+        const struct object_model *model = hypothesis_model(query, &verified->hypothesis);
+        if (!model->from_mesh || verified < first_new || verified->odds < LEAST_ODDS_TO_REPEAT ||
+            (instance->rival != NO_RIVAL &&
+             instances->list[instance->rival].verified->odds > verified->odds + MOST_RIVAL_LEAD))
+            continue;
+        struct pose box = verified->box.pose;
+        propose_at(query, verified->hypothesis, FROM_REPEAT, box, hypotheses);
+        if (verified->odds < LEAST_ODDS_TO_FLIP)
+            continue;
+        for (int i = 0; i < model->near_symmetry_count; i++)
+            propose_at(query, verified->hypothesis, FROM_FLIP,
+                       (struct pose){mat3_multiply(box.rotation, model->near_symmetries[i]), box.position},
+                       hypotheses);
+        if (model->revolution.exists && (compares_colour(query, model) || !model->revolution.by_colour) &&
+            turn_about_axis(query, &model->revolution, &box))
+            propose_at(query, verified->hypothesis, FROM_FLIP, box, hypotheses);
+    }
+}

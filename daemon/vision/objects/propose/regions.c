@@ -1,0 +1,112 @@
+/* Nearest-neighbour search over whole regions. It finds what templates cannot: things that are flat, or that
+ * give no depth. It also settles most things that stand apart, before any template is read. */
+#include "base/ranking.h"
+#include "vision/models/appearance_match.h"
+#include "vision/models/lesson.h"
+#include "vision/objects/propose/propose.h"
+
+enum { MODELS_A_REGION = 4, COVER_SAMPLES = 12 };
+
+/* Each keeps about 99% of the right models on the teaching scenes. */
+static const float MOST_SIZE_GAP = 0.55F; /* from the range of a model's views, in logarithms */
+static const float MOST_DISTANCE = 2.0F;
+static const float MOST_LEAD = 0.55F; /* of the nearest model over another that is tried */
+
+static const float SAME_AS_BLOB = 0.9F; /* the share of its blob from which a piece is nothing new */
+static const float MOST_RAISED = 0.6F;  /* a region with more measured relief is left to a mesh's templates */
+static const float LARGEST_DIAMETERS = 1.3F;
+
+static bool is_open(const struct query *query, const uint8_t *explained, const struct segments *layer,
+                    const struct segment *segment)
+{
+    int covered = 0, count = 0;
+    for (int i = 0; i < COVER_SAMPLES; i++) {
+        int cell = segment_sample(layer, segment, i);
+        count += query->scene->foreground.cues[cell] != 0;
+        covered += query->scene->foreground.cues[cell] && explained[cell];
+    }
+    return 2 * covered <= count && is_in_turn(query, layer->cells[segment->first]);
+}
+
+static bool is_too_large(const struct query *query, const struct plane *plane, struct cell_list cells)
+{
+    const struct surface *surface = &query->scene->surface;
+    int cell = cells.cells[cells.count - 1];
+    float depth_m = surface->depth_m[cell] > 0 ? surface->depth_m[cell]
+                                               : plane_depth_m(plane, surface_ray(surface, cell));
+    return sqrtf((float)cells.count) * depth_m >
+           LARGEST_DIAMETERS * query->set->most_diameter_m * surface->grid.fx;
+}
+
+static void add_region(const struct query *query, const uint8_t *explained, const struct segments *layer,
+                       int id, struct regions *regions)
+{
+    struct cell_list cells = {layer->cells + layer->list[id].first, layer->list[id].count, true, 1};
+    if (regions->count == MOST_REGIONS || !is_open(query, explained, layer, &layer->list[id]))
+        return;
+    const struct plane *plane = plane_under_cells(query->scene, cells);
+    struct region *region = &regions->list[regions->count];
+    region->layer = layer;
+    region->id = id;
+    regions->count += plane && !is_too_large(query, plane, cells) &&
+                      appearance_describe(query->scene, cells, plane, &region->appearance);
+}
+
+void regions_describe(const struct query *query, const uint8_t *explained, struct regions *regions)
+{
+    const struct segments *blobs = &query->scene->foreground.blobs,
+                          *pieces = &query->scene->foreground.pieces;
+    regions->count = 0;
+    for (int id = 1; id < blobs->count && query->set->has_outlines; id++)
+        add_region(query, explained, blobs, id, regions);
+    for (int id = 1; id < pieces->count && query->set->has_outlines; id++) {
+        int blob = blobs->ids[pieces->cells[pieces->list[id].first]];
+        if ((float)pieces->list[id].count < SAME_AS_BLOB * (float)blobs->list[blob].count)
+            add_region(query, explained, pieces, id, regions);
+    }
+}
+
+static bool may_be(const struct object_model *model, const struct appearance *seen)
+{
+    float length = seen->log_extents[EXTENT_FRONT_LENGTH];
+    return model->has_outlines && (!model->from_mesh || seen->raised_share < MOST_RAISED) &&
+           length > model->least_log_length - MOST_SIZE_GAP &&
+           length < model->most_log_length + MOST_SIZE_GAP;
+}
+
+static void propose_for_region(const struct query *query, const struct region *region,
+                               struct hypotheses *hypotheses)
+{
+    const struct appearance *seen = &region->appearance;
+    struct ranked nearest[MODELS_A_REGION];
+    int count = 0;
+    for (int index = 0; index < query->set->model_count; index++) {
+        const struct object_model *model = query->set->models[index];
+        if (!may_be(model, seen))
+            continue;
+        struct ranked view = nearest_view(model, seen, compares_colour(query, model));
+        if (view.cost < MOST_DISTANCE)
+            count = ranking_insert(nearest, count, MODELS_A_REGION,
+                                   (struct ranked){view.cost, index * LESSON_MAX_VIEWS + view.item});
+    }
+    for (int i = 0; i < count && nearest[i].cost < nearest[0].cost + MOST_LEAD; i++) {
+        struct hypothesis hypothesis = {.origin = FROM_REGION,
+                                        .model = nearest[i].item / LESSON_MAX_VIEWS,
+                                        .view = nearest[i].item % LESSON_MAX_VIEWS,
+                                        .region = region,
+                                        .cost = nearest[i].cost};
+        const struct view *view = hypothesis_view(query, &hypothesis);
+        struct pose motion = appearance_align(seen, &view->appearance,
+                                              compares_colour(query, hypothesis_model(query, &hypothesis)));
+        hypothesis.pose = pose_compose(motion, (struct pose){MAT3_IDENTITY, vec3_scale(view->eye, -1)});
+        hypotheses_add(hypotheses, hypothesis);
+    }
+}
+
+void propose_from_regions(const struct query *query, const struct regions *regions,
+                          struct hypotheses *hypotheses)
+{
+    hypotheses->count = 0;
+    for (int i = 0; i < regions->count; i++)
+        propose_for_region(query, &regions->list[i], hypotheses);
+}

@@ -1,0 +1,250 @@
+/* Background subtraction against the planes, then binary morphology: blobs are the 8-connected components of
+ * the foreground, and pieces are those of the eroded foreground, grown back, and of what is then left. */
+#include "vision/sensor/foreground.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+static const float RAISED_NOISES = 3.5F;
+static const float CONTRAST_WEIGHT =
+    1.2F; /* a line that is thinner than a cell hardly moves the cell's mean */
+static const float GRAIN_DEVIATIONS = 3.2F; /* in the plane's median deviation */
+static const float CUT_STEP_M = 0.03F;      /* at a metre */
+enum {
+    DEVIATION_STEPS = 32,
+    GROWTH_ROUNDS = 3,
+    MEDIAN_STRIDE = 7,
+    RIM_CELLS = 2,
+    LEAST_BLOB_CELLS = 6,
+    LEAST_PIECE_CELLS = 8,
+    BLIND_FRACTION = 12 /* of the width */
+};
+
+/* Sets the heights, and leaves each cell's deviation in `deviations`, in DEVIATION_STEPS to the unit. */
+static void subtract_background(struct foreground *foreground, const struct surface *surface,
+                                const struct planes *planes, const struct background *background,
+                                uint8_t *deviations)
+{
+    int width = surface->grid.width;
+    for (int y = 0, cell = 0; y < surface->grid.height; y++) {
+        for (int x = 0; x < width; x++, cell++) {
+            foreground->heights_m[cell] = deviations[cell] = 0;
+            if (planes->ids[cell] == NO_PLANE)
+                continue;
+            backdrop behind = background_at(background, x, y);
+            struct vec3 reciprocal = backdrop_reciprocal(behind);
+            struct cell_colour colour = surface->colours[cell];
+            struct vec3 point =
+                vec3_scale(vec3(surface->ray_x[x], surface->ray_y[y], 1), surface->depth_m[cell]);
+            float deviation = colour_deviation(vec3(colour.red, colour.green, colour.blue), reciprocal) +
+                              CONTRAST_WEIGHT * (float)colour.contrast * reciprocal.y;
+            deviations[cell] = (uint8_t)min_float(deviation * DEVIATION_STEPS, UINT8_MAX);
+            if (point.z > 0)
+                foreground->heights_m[cell] =
+                    plane_height_m(&planes->list[planes->ids[cell]], point) - behind[BACKDROP_HEIGHT];
+        }
+    }
+}
+
+static void measure_grain(struct foreground *foreground, const struct segments *segments,
+                          const struct planes *planes, const uint8_t *deviations, int end)
+{
+    int counts[MOST_PLANES + 1][UINT8_MAX + 1] = {0}, totals[MOST_PLANES + 1] = {0};
+    for (int cell = 0; cell < end; cell += MEDIAN_STRIDE) {
+        int plane = planes->of_segment[segments->ids[cell]];
+        counts[plane][deviations[cell]]++;
+        totals[plane]++;
+    }
+    for (int plane = 0; plane < planes->count; plane++) {
+        int median = 0;
+        for (int below = counts[plane][0]; 2 * below < totals[plane]; below += counts[plane][median])
+            median++;
+        foreground->least_deviation[plane] = max_float(GRAIN_DEVIATIONS * (float)median / DEVIATION_STEPS, 1);
+    }
+}
+
+static void erode(const uint8_t *restrict from, int width, int end, uint8_t *restrict to)
+{
+    memset(to, 0, end);
+    for (int cell = width; cell < end - width; cell++)
+        to[cell] = (from[cell] != 0) & (from[cell - 1] != 0) & (from[cell + 1] != 0) &
+                   (from[cell - width] != 0) & (from[cell + width] != 0);
+}
+
+/* The border stays empty. */
+static void dilate(const uint8_t *restrict from, const struct camera *grid, uint8_t *restrict to)
+{
+    int width = grid->width;
+    memset(to, 0, camera_pixels(grid));
+    for (int y = SURFACE_BORDER; y < grid->height - SURFACE_BORDER; y++)
+        for (int cell = y * width + SURFACE_BORDER; cell < (y + 1) * width - SURFACE_BORDER; cell++)
+            to[cell] =
+                (from[cell] | from[cell - 1] | from[cell + 1] | from[cell - width] | from[cell + width]) != 0;
+}
+
+/* Clears the holes that run in from a side of the image, where the sensor is blind. */
+static void clear_blind_strips(const struct camera *grid, uint8_t *holes)
+{
+    int width = grid->width, height = grid->height, most = width / BLIND_FRACTION;
+    for (int y = SURFACE_BORDER; y < height - SURFACE_BORDER; y++)
+        for (int side = 0, step = 1; side < 2; side++, step = -1)
+            for (int i = 0, cell = y * width + (side ? width - 1 - SURFACE_BORDER : SURFACE_BORDER);
+                 i < most && holes[cell]; i++, cell += step)
+                holes[cell] = 0;
+    for (int i = 0; i < min_int(most / 2, height / 2) * width; i++)
+        holes[i] = holes[height * width - 1 - i] = 0;
+}
+
+/* Glare and the projector's shadow leave holes too, but narrow ones, which an opening removes. In the blind
+ * strips nothing is known of the plane, so colour says nothing there. */
+static void open_holes(const struct surface *surface, uint8_t *restrict deviations, uint8_t *restrict wide,
+                       uint8_t *scratch)
+{
+    int end = (int)camera_pixels(&surface->grid);
+    clear_blind_strips(&surface->grid, memcpy(wide, surface->holes, end));
+    for (int cell = 0; cell < end; cell++)
+        deviations[cell] &= -(wide[cell] == surface->holes[cell]);
+    erode(wide, surface->grid.width, end, scratch);
+    erode(scratch, surface->grid.width, end, wide);
+    dilate(wide, &surface->grid, scratch);
+    dilate(scratch, &surface->grid, wide);
+}
+
+/* Colour and depth do not agree to a cell on where a plane ends, so the colour of its rim says nothing. */
+static void forget_rims(const struct planes *planes, int width, int end, uint8_t *restrict deviations)
+{
+    const uint8_t *ids = planes->ids;
+    for (int cell = RIM_CELLS * width; cell < end - RIM_CELLS * width; cell++)
+        deviations[cell] &=
+            -((ids[cell - RIM_CELLS] == ids[cell]) & (ids[cell + RIM_CELLS] == ids[cell]) &
+              (ids[cell - RIM_CELLS * width] == ids[cell]) & (ids[cell + RIM_CELLS * width] == ids[cell]));
+}
+
+static void find_cues(struct foreground *foreground, const struct surface *surface,
+                      const struct planes *planes, const uint8_t *deviations, const uint8_t *wide_holes)
+{
+    const struct sensor sensor = surface->image.sensor;
+    for (int cell = 0, end = (int)camera_pixels(&surface->grid); cell < end; cell++) {
+        float rise_m = RAISED_NOISES * sensor_noise_m(&sensor, surface->depth_m[cell]),
+              height_m = foreground->heights_m[cell];
+        int plane = planes->ids[cell], hole = surface->holes[cell];
+        int cues =
+            CUE_RAISED * (height_m > rise_m) | CUE_HOLE * wide_holes[cell] |
+            CUE_COLOUR * ((float)deviations[cell] > DEVIATION_STEPS * foreground->least_deviation[plane]);
+        int in_range = hole | (surface->depth_m[cell] > 0), beneath = !hole & (height_m < -rise_m);
+        foreground->cues[cell] = cues & -((plane != NO_PLANE) & in_range & !beneath);
+    }
+}
+
+static bool is_step(const struct foreground *foreground, const struct surface *surface, int cell, int other)
+{
+    return foreground->cues[cell] & foreground->cues[other] & CUE_RAISED &&
+           fabsf(surface->depth_m[cell] - surface->depth_m[other]) > CUT_STEP_M * surface->depth_m[cell];
+}
+
+/* Gives the waiting cells to the pieces beside them, a ring at a time, and leaves the rest in `classes`. */
+static void grow_pieces(struct foreground *foreground, const struct surface *surface)
+{
+    struct segments *pieces = &foreground->pieces;
+    const int offsets[] = {-1, 1, -surface->grid.width, surface->grid.width};
+    int32_t *waiting = pieces->scratch, *chosen = pieces->cells;
+    int count = 0, end = (int)camera_pixels(&surface->grid);
+    for (int cell = 0; cell < end; cell++) {
+        waiting[count] = cell;
+        count += (foreground->blobs.ids[cell] != NO_SEGMENT) & (pieces->ids[cell] == NO_SEGMENT);
+    }
+    for (int round = 0; round < GROWTH_ROUNDS; round++) {
+        for (int i = 0; i < count; i++) {
+            chosen[i] = pieces->ids[waiting[i]];
+            for (size_t k = 0; k < COUNT_OF(offsets) && chosen[i] == NO_SEGMENT; k++)
+                if (pieces->ids[waiting[i] + offsets[k]] &&
+                    foreground->blobs.ids[waiting[i] + offsets[k]] == foreground->blobs.ids[waiting[i]] &&
+                    !is_step(foreground, surface, waiting[i], waiting[i] + offsets[k]))
+                    chosen[i] = pieces->ids[waiting[i] + offsets[k]];
+        }
+        for (int i = 0; i < count; i++)
+            pieces->ids[waiting[i]] = chosen[i];
+    }
+    memset(pieces->classes, 0, end);
+    for (int i = 0; i < count; i++)
+        pieces->classes[waiting[i]] =
+            chosen[i] == NO_SEGMENT ? 1 + foreground->blobs.ids[waiting[i]] % UINT8_MAX : 0;
+}
+
+static void add_components(struct segments *segments, const struct camera *grid, int least_cells)
+{
+    components_find(&segments->components, segments->classes, grid->width, grid->height, least_cells);
+    segments_add_components(segments);
+}
+
+static void find_blobs(struct foreground *foreground, const struct camera *grid)
+{
+    struct segments *blobs = &foreground->blobs;
+    const uint8_t *cues = foreground->cues;
+    uint8_t *restrict classes = blobs->classes;
+    int width = grid->width, end = (int)camera_pixels(grid);
+    memset(classes, 0, end);
+    /* The corner between two cells that touch diagonally joins them. */
+    for (int cell = width; cell < end - width; cell++)
+        classes[cell] =
+            (cues[cell] != 0) | ((cues[cell + width] != 0) & ((cues[cell - 1] | cues[cell + 1]) != 0));
+    add_components(blobs, grid, LEAST_BLOB_CELLS);
+    int32_t *restrict ids = blobs->ids;
+    const int32_t *core = memcpy(blobs->scratch, ids, end * sizeof *ids);
+    for (int y = SURFACE_BORDER; y < grid->height - SURFACE_BORDER; y++) {
+        for (int cell = y * width + SURFACE_BORDER; cell < (y + 1) * width - SURFACE_BORDER; cell++) {
+            int beside = max_int(max_int(core[cell - 1], core[cell + 1]),
+                                 max_int(core[cell - width], core[cell + width]));
+            ids[cell] = core[cell] | (beside & -(core[cell] == NO_SEGMENT));
+        }
+    }
+    segments_list_cells(blobs, end);
+}
+
+static void find_pieces(struct foreground *foreground, const struct surface *surface)
+{
+    struct segments *pieces = &foreground->pieces;
+    int width = surface->grid.width, end = (int)camera_pixels(&surface->grid);
+    erode(foreground->cues, width, end, pieces->classes);
+    for (int cell = width; cell < end - width; cell++)
+        if (pieces->classes[cell] && (is_step(foreground, surface, cell, cell + 1) ||
+                                      is_step(foreground, surface, cell, cell + width) ||
+                                      is_step(foreground, surface, cell, cell - 1) ||
+                                      is_step(foreground, surface, cell, cell - width)))
+            pieces->classes[cell] = 0;
+    add_components(pieces, &surface->grid, LEAST_PIECE_CELLS);
+    grow_pieces(foreground, surface);
+    add_components(pieces, &surface->grid, LEAST_PIECE_CELLS);
+    segments_list_cells(pieces, end);
+}
+
+void foreground_find(struct foreground *foreground, const struct surface *surface,
+                     const struct segments *segments, const struct planes *planes,
+                     const struct background *background)
+{
+    size_t cells = camera_pixels(&surface->grid);
+    segments_reset(&foreground->blobs, cells);
+    segments_reset(&foreground->pieces, cells);
+    RESIZE(foreground->cues, cells);
+    RESIZE(foreground->heights_m, cells);
+    uint8_t *deviations = foreground->blobs.classes, *wide_holes = foreground->pieces.classes;
+
+    subtract_background(foreground, surface, planes, background, deviations);
+    measure_grain(foreground, segments, planes, deviations, (int)cells);
+    open_holes(surface, deviations, wide_holes, foreground->cues);
+    forget_rims(planes, surface->grid.width, (int)cells, deviations);
+    find_cues(foreground, surface, planes, deviations, wide_holes);
+
+    find_blobs(foreground, &surface->grid);
+    find_pieces(foreground, surface);
+}
+
+void foreground_clear(struct foreground *foreground)
+{
+    segments_clear(&foreground->blobs);
+    segments_clear(&foreground->pieces);
+    free(foreground->cues);
+    free(foreground->heights_m);
+    *foreground = (struct foreground){0};
+}

@@ -1,0 +1,95 @@
+/* The ranges are meant to cover other rooms and other cameras, not to fit any one. */
+#include <string.h>
+
+#include "base/memory.h"
+#include "tools/verifier/shot.h"
+#include "tools/verifier/things.h"
+
+static const float OTHER_TABLE_SHARE = 0.18F, BLUR_SHARE = 0.2F, SHIFT_SHARE = 0.35F, SMOOTH_SHARE = 0.4F;
+enum { MOST_SHIFT_PX = 4, MOST_SMOOTHING_PX = 4, MOST_SMOOTHED_STEP_MM = 60, FIXED_ONE = 256 };
+
+static void recolour_table(struct shot *shot, struct random *random)
+{
+    float level = random_between(random, 0.35F, 1.25F), gains[3];
+    for (int channel = 0; channel < 3; channel++)
+        gains[channel] = level * random_between(random, 0.7F, 1.3F);
+    for (size_t i = 0; i < camera_pixels(&shot->frame->camera); i++)
+        for (int channel = 0; channel < 3 && shot->owners[i] == NO_OWNER; channel++)
+            shot->frame->rgb[3 * i + channel] =
+                (uint8_t)min_float(gains[channel] * (float)shot->frame->rgb[3 * i + channel], UINT8_MAX);
+}
+
+static void change_light(struct frame *frame, bool is_harsh, struct random *random)
+{
+    float spread = is_harsh ? 1 : 0.15F, warmth = 0.17F * spread * random_normal(random);
+    float exposure = expf(spread * random_between(random, -0.7F, 0.35F)),
+          gamma = expf(0.16F * spread * random_normal(random));
+    int saturation = (int)(FIXED_ONE * expf(0.2F * spread * random_normal(random)));
+    uint8_t curves[3][UINT8_MAX + 1];
+    for (int channel = 0; channel < 3; channel++) {
+        float gain = exposure * expf(warmth * (float)(1 - channel) + 0.04F * spread * random_normal(random));
+        for (int value = 0; value <= UINT8_MAX; value++)
+            curves[channel][value] =
+                (uint8_t)min_float(gain * UINT8_MAX * powf((float)value / UINT8_MAX, gamma), UINT8_MAX);
+    }
+    for (uint8_t *rgb = frame->rgb; rgb < frame->rgb + 3 * camera_pixels(&frame->camera); rgb += 3) {
+        int grey = (rgb[0] + rgb[1] + rgb[2]) / 3;
+        for (int channel = 0; channel < 3; channel++)
+            rgb[channel] = curves[channel][clamp_int(grey + (rgb[channel] - grey) * saturation / FIXED_ONE, 0,
+                                                     UINT8_MAX)];
+    }
+}
+
+static void blur_colour(struct frame *frame, int stride)
+{
+    int bytes = 3 * (int)camera_pixels(&frame->camera);
+    uint8_t *before = memory_copy(frame->rgb, bytes, 1), *after = frame->rgb;
+    for (int i = stride; i < bytes - stride; i++)
+        after[i] = (before[i - stride] + before[i] + before[i + stride]) / 3;
+    free(before);
+}
+
+/* Depth moves, so that the labels stay on the colour. */
+static void misregister(struct frame *frame, struct random *random)
+{
+    int pixels = (int)camera_pixels(&frame->camera);
+    int shift = (int)random_below(random, 2 * MOST_SHIFT_PX + 1) - MOST_SHIFT_PX +
+                frame->camera.width * ((int)random_below(random, MOST_SHIFT_PX + 1) - MOST_SHIFT_PX / 2);
+    memmove(frame->depth_mm + max_int(shift, 0), frame->depth_mm + max_int(-shift, 0),
+            (pixels - abs(shift)) * sizeof *frame->depth_mm);
+}
+
+/* Along one axis, and not across large steps. */
+static void smooth_depth(struct frame *frame, int stride, int most_step_mm)
+{
+    int pixels = (int)camera_pixels(&frame->camera);
+    uint16_t *before = memory_copy(frame->depth_mm, pixels, sizeof *before), *after = frame->depth_mm;
+    for (int i = stride; i < pixels - stride; i++) {
+        int low = abs(before[i - stride] - before[i]) < most_step_mm ? before[i - stride] : before[i];
+        int high = abs(before[i + stride] - before[i]) < most_step_mm ? before[i + stride] : before[i];
+        after[i] = (low + 2 * before[i] + high + 2) / 4;
+    }
+    free(before);
+}
+
+void shot_degrade(struct shot *shot, float harshness, struct random *random)
+{
+    struct frame *frame = shot->frame;
+    if (random_chance(random, OTHER_TABLE_SHARE))
+        recolour_table(shot, random);
+    change_light(frame, random_chance(random, harshness), random);
+    for (int reach_px = random_chance(random, BLUR_SHARE) ? 1 + (int)random_below(random, 2) : 0;
+         reach_px > 0; reach_px--) {
+        blur_colour(frame, 3 * reach_px);
+        blur_colour(frame, 3 * frame->camera.width);
+    }
+    if (random_chance(random, SHIFT_SHARE))
+        misregister(frame, random);
+    int most_step_mm = MOST_SMOOTHED_STEP_MM / (1 + (int)random_below(random, 3));
+    for (int reach_px = random_chance(random, SMOOTH_SHARE) ? 1 + (int)random_below(random, MOST_SMOOTHING_PX)
+                                                            : 0;
+         reach_px > 0; reach_px--) {
+        smooth_depth(frame, reach_px, most_step_mm);
+        smooth_depth(frame, reach_px * frame->camera.width, most_step_mm);
+    }
+}
