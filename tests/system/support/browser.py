@@ -38,6 +38,11 @@ COUNT_BLACK = """
 const {data} = picture.getContext("2d").getImageData(0, 0, picture.width, picture.height);
 return data.filter((red, i) => i % 4 === 0 && red + data[i + 1] + data[i + 2] < 50).length;
 """
+COUNT_ON_PLAN = """
+const colour = arguments[0], {data} = plan.getContext("2d").getImageData(0, 0, plan.width, plan.height);
+return data.filter((alpha, i) => i % 4 === 3 && alpha > 80
+  && colour.every((value, k) => Math.abs(data[i - 3 + k] - value) < 12)).length;
+"""
 IS_IN_SIGHT = """
 const found = document.querySelector(arguments[0]), {x, y, width, height} = found.getBoundingClientRect();
 return height > 0 && y + height <= innerHeight
@@ -174,6 +179,10 @@ class Browser(webdriver.Chrome):
 
     def count_painted(self, label, pixels):
         return self.execute_script(COUNT_PAINTED, label, pixels)
+
+    def count_on_plan(self, colour):
+        """The pixels of a colour such as #79b8ff."""
+        return self.execute_script(COUNT_ON_PLAN, list(bytes.fromhex(colour[1:])))
 
     def script_errors(self):
         return [entry["message"] for entry in self.get_log("browser") if entry["source"] != "network"]

@@ -17,6 +17,7 @@ from harness import wait_until
 pytestmark = pytest.mark.heavy
 
 SLOWLY = ("--rate", 0.3)
+PATH_COLOUR = "#79b8ff"
 
 
 def assert_box_lies_on(page, thing, camera):
@@ -139,3 +140,26 @@ def test_a_source_without_colour_is_shown_as_depth(sandbox, view):
     page.wait_shown("#depth-key")
     assert page.texts(".tabs [aria-pressed=true]") == ["Depth"]
     assert not page.find("[data-view=colour]").is_enabled()
+
+
+def test_the_plan_keeps_what_is_out_of_view_and_the_path_that_led_there(sandbox, view):
+    scene = sandbox.new_path("scene")
+    sandbox.run("kinectlab", "convert", "simulator:room,320x240", scene, "--end", 2)
+    for path in sorted((scene / "depth").iterdir())[-5:]:  # the lens is covered
+        Image.fromarray(np.zeros((240, 320), np.uint16)).save(path)
+    daemon = table_daemon(sandbox, "--rate", 0.03, source=scene)
+    page = view(daemon)
+    page.wait_found(*OBJECTS)
+    page.wait_text("#models", "teapot")
+    colours = [colour for label, colour in colours_of(page) if label in OBJECTS]
+    filled = [page.count_on_plan(colour) for colour in colours]
+    daemon.ask("set", key="rate", value=1)
+    page.wait_text("#state", "ended")
+    page.wait_found()
+    page.wait_text("#world-state", f"{len(OBJECTS)} remembered")
+    assert all(0 < page.count_on_plan(colour) < count for colour, count in zip(colours, filled))
+
+    with_path = page.count_on_plan(PATH_COLOUR)
+    page.refresh()
+    page.wait_text("#world-state", f"{len(OBJECTS)} remembered")
+    assert page.count_on_plan(PATH_COLOUR) < with_path

@@ -13,7 +13,8 @@ const [RULE_COLOUR, PATH_COLOUR, LOST_COLOUR] = ["#95a3b5", "#79b8ff", "#ff7676"
 const MARGIN_PX = 12;
 const DOT_PX = 1.5;
 const SHOWN_SHARE = 0.97; // of the points, which the range rings must reach
-const NEAR_RANGE_M = 2; // what a plan of the world shows of the view ahead, at least
+const NEAR_RANGE_M = 2;
+const ROAMING_POINTS = 30; // of a path: about a metre
 const STEP_M = 0.5;
 const SLACK_M = 1.25;
 const FOOTED_M = 0.3; // smaller things get a dot
@@ -146,7 +147,8 @@ export function drawPlan(canvas, scene, sightings, { identity, camera, path, rem
   rangeM = settle(rangeM, farthestM(scene.grid));
 
   const halfAngle = Math.atan(scene.camera.width / 2 / scene.camera.fx);
-  const reachM = identity ? NEAR_RANGE_M : rangeM;
+  // A roaming camera's whole view would sweep the plan wide, and shrink the things on it.
+  const reachM = path.length > ROAMING_POINTS && remembered.length ? NEAR_RANGE_M : rangeM;
   const view = [-halfAngle, 0, halfAngle].map(angle => add(scale(ground.right, reachM * Math.sin(angle)), scale(ground.forward, reachM * Math.cos(angle))));
   const corners = remembered.flatMap(thing => facesOf(thing.box3d).slice(0, 2).flatMap(face => face.corners));
   const extent = [camera.position, ...view.map(point => transform(camera, point)), ...path.map(step => step.position), ...corners];

@@ -85,10 +85,12 @@ async function show(next) {
   picture.getContext("2d", { alpha: false }).drawImage(bitmap, 0, 0);
   bitmap.close();
   sceneAt = performance.now();
-  if (next.frame !== scene?.frame) drawnAt.push(sceneAt);
+  if (next.frame !== scene?.frame) {
+    picture.dataset.frame = next.frame;
+    drawnAt.push(sceneAt);
+  }
   while (drawnAt[0] < sceneAt - RATE_WINDOW_MS) drawnAt.shift();
   scene = next;
-  picture.dataset.frame = scene.frame;
   redraw();
 }
 

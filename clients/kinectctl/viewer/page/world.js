@@ -6,6 +6,7 @@ import { detectionsOf } from "./sightings.js";
 
 const PATH_STEP_M = 0.03;
 const PATH_POINTS = 2000;
+const NO_WORLD = { identity: null, camera: IDENTITY, path: [], remembered: [], lost: false };
 
 let identity = null;
 let path = [];
@@ -26,7 +27,7 @@ export function worldOf(scene) {
   const placed = scene?.messages.filter(message => message.world).sort((a, b) => b.frame - a.frame)[0];
   if (!placed) {
     setText("world-state", "");
-    return { identity: null, camera: IDENTITY, path: [], remembered: [], lost: false };
+    return NO_WORLD;
   }
   const { camera, epoch, odometry } = placed.world;
   const memory = scene.messages.find(message => message.detector === "world" && message.world?.epoch === epoch);
@@ -35,5 +36,5 @@ export function worldOf(scene) {
   if (identity !== `${scene.run} ${epoch}`) [identity, path] = [`${scene.run} ${epoch}`, []];
   extendPath(camera.position, lost);
   setText("world-state", lost ? "position lost" : `${remembered.length} remembered`);
-  return { identity, camera, path, remembered, lost };
+  return lost && !remembered.length ? NO_WORLD : { identity, camera, path, remembered, lost };
 }
