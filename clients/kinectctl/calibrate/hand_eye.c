@@ -1,5 +1,5 @@
-/* Robot-world and hand-eye calibration (Zhuang, Roth and Sudhakar, 1994), by robust least squares. For each
- * sample,
+/* Robot-world and hand-eye calibration (Zhuang, Roth and Sudhakar, 1994), by robust least squares.
+ * For each sample,
  *
  *     X B = G Y
  *

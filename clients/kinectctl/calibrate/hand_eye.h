@@ -6,8 +6,7 @@
 
 enum { HAND_EYE_LEAST_SAMPLES = 6, HAND_EYE_MOST_SAMPLES = 200 };
 
-/* A fixed camera watches an object that the arm holds. One on the wrist watches an object that stands still.
- */
+/* A fixed camera watches an object that the arm holds; one on the wrist, an object that stands still. */
 enum placement { PLACEMENT_FIXED, PLACEMENT_WRIST, PLACEMENT_COUNT };
 
 struct sample {

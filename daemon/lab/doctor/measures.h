@@ -1,5 +1,4 @@
-/* What one frame of any scene shows of the sensor that took it. Each is false where the scene does not tell.
- */
+/* What one frame shows of the sensor that took it. Each call is false where the scene does not tell. */
 #pragma once
 
 #include "base/frame.h"

@@ -1,6 +1,5 @@
 /* From the packets of a Kinect's two streams to pairs of images. Each depth image makes a pair, with the rows
- * of its lost packets blanked, and with the whole colour image that is nearest in time. Knows nothing of USB.
- */
+ * of its lost packets blanked, and with the whole colour image that is nearest in time. */
 #pragma once
 
 #include <stddef.h>

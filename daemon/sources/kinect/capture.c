@@ -30,8 +30,8 @@ enum {
 /* Every wait within a turn has a limit, so only a starved host makes one long. */
 enum { TURN_PATIENCE_MS = 30000 };
 
-/* As it opens a later model, libfreenect resets the audio device. That can cost the kernel's 5 s for each of
- * up to three requests. */
+/* As it opens a later model, libfreenect resets the audio device. Users report that this blocks for the
+ * kernel's 5 s; three times that leaves room for the kernel to try again. */
 enum { RESET_PATIENCE_MS = 15000 };
 
 /* Lost, or without any colour. */

@@ -15,8 +15,8 @@
  * - Only neighbours on one surface count. A mean across an edge would be a ramp that is not in the room.
  * - Before the march, two kinds of gap in a row are filled from their ends. A short one within a surface is
  *   interpolated: level edges run along rows, and fronts from above and below would dent them. One that fits
- * a projector's shadow takes the far depth: two fronts would meet in its middle and fatten the near object.
- */
+ *   a projector's shadow takes the far depth: two fronts would meet in its middle, and fatten the near
+ *   object. */
 #include "vision/sensor/inpaint.h"
 
 #include <limits.h>
@@ -34,8 +34,7 @@
 #define REGISTRATION_GAP_SHARE 0.33F
 enum { RAGGED_EDGE_PX = 2 }; /* with these, 88% of the gaps left of a step in kitchen video count */
 
-/* On holes cut into kitchen video, interpolating longer gaps did more harm in some frames than good in
- * others. */
+/* On holes cut into kitchen video, longer ones made the error of some frames a fifth worse. */
 enum { LONGEST_INTERPOLATED_PX = 32 };
 
 /* Both images have a border of one pixel that is a hole and is never waiting. */
@@ -125,8 +124,8 @@ static bool is_shadow(const struct camera *camera, const struct sensor *sensor, 
 static void interpolate(uint16_t *gap_mm, int length_px, int left_mm, int right_mm, int reach_px)
 {
     const int fraction_bits = 15; /* the largest depth then just fits */
-    int slope = (right_mm - left_mm) * (1 << fraction_bits) / (length_px + 1),
-        half = 1 << (fraction_bits - 1);
+    int slope = (right_mm - left_mm) * (1 << fraction_bits) / (length_px + 1);
+    int half = 1 << (fraction_bits - 1);
     int from_left = (left_mm << fraction_bits) + half, from_right = (right_mm << fraction_bits) + half;
     for (int i = 0; i < min_int(reach_px, (length_px + 1) / 2); i++) {
         gap_mm[i] = (uint16_t)((from_left += slope) >> fraction_bits);
@@ -217,12 +216,4 @@ void inpainter_fill(struct inpainter *inpainter, const struct camera *camera, co
     for (int y = 0; y < camera->height; y++)
         memcpy(filled_mm + y * camera->width, inpainter->depth_mm + row_start(inpainter, y),
                camera->width * sizeof *filled_mm);
-}
-
-void inpaint(struct inpainter *inpainter, const uint16_t *depth_mm, int width, int height, int reach_px,
-             uint16_t *filled_mm)
-{
-    struct camera camera = {
-        .width = width, .height = height, .fx = CAMERA_KINECT.fx * width / CAMERA_KINECT.width};
-    inpainter_fill(inpainter, &camera, &SENSOR_KINECT, depth_mm, reach_px, filled_mm);
 }

@@ -18,7 +18,3 @@ void inpainter_destroy(struct inpainter *inpainter);
  * of measured depth. An image with no depth at all stays empty. The camera may change from call to call. */
 void inpainter_fill(struct inpainter *inpainter, const struct camera *camera, const struct sensor *sensor,
                     const uint16_t *depth_mm, int reach_px, uint16_t *filled_mm);
-
-/* The same for a Kinect's whole image. To go, once its callers give their sensor. */
-void inpaint(struct inpainter *inpainter, const uint16_t *depth_mm, int width, int height, int reach_px,
-             uint16_t *filled_mm);
