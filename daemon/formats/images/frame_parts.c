@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "formats/images/depth_png.h"
 #include "formats/images/tiff.h"
 #include "protocol/text.h"
 
@@ -80,11 +81,10 @@ static int frame_from_png(const char *path, struct camera intrinsics, double mm_
         return status;
     struct image_shape shape;
     status = image_measure(bytes, size, &shape, error);
-    shape.format = IMAGE_GREY16;
     if (status == 0)
         status = take_frame(shape, intrinsics, pool, frame, error);
     if (status == 0)
-        status = image_decode(bytes, size, shape, (*frame)->depth_mm, error);
+        status = depth_png_decode((struct span){(const uint8_t *)bytes, size}, shape.width, shape.height, (*frame)->depth_mm, error);
     if (status == 0)
         depth_rescale((*frame)->depth_mm, camera_pixels(&(*frame)->camera), mm_per_unit);
     else

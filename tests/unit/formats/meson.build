@@ -1,5 +1,6 @@
 unit_tests += {
   'cut_bags': files('test_cut_bags.c'),
+  'depth_png': files('test_depth_png.c'),
   'mesh_file': files('test_mesh_file.c'),
   'recording_damage': files('test_recording_damage.c'),
 }
