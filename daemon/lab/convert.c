@@ -1,6 +1,7 @@
 /* kinectlab convert: any source to a recording or a scene folder. */
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -16,6 +17,7 @@
 #include "lab/truth_export.h"
 #include "pipeline/settings.h"
 #include "sources/replay.h"
+#include "sources/source_type.h"
 #include "vision/sensor/inpaint.h"
 
 struct conversion {
@@ -139,12 +141,24 @@ static void keep_message(void *messages, const char *json)
     buffer_put(messages, json, strlen(json) + 1);
 }
 
+/* Goes by the nearest folder above `path` that exists. */
+static bool would_lie_within(const char *path, const char *other)
+{
+    char *copy = memory_format("%s", path), *existing = copy;
+    while (!file_exists(existing) && strcmp(existing, ".") != 0 && strcmp(existing, "/") != 0)
+        existing = dirname(existing);
+    bool within = path_is_within(existing, other);
+    free(copy);
+    return within;
+}
+
 static int convert(struct conversion *job, const struct settings *settings, struct error *error)
 {
     bool to_recording = path_has_suffix(job->out, MCAP_SUFFIX);
+    bool is_stored = source_type_of(settings->source) == SOURCE_TYPE_PATH;
     if (job->jpeg_quality && !to_recording)
         return FAIL(error, EINVAL, "--jpeg is for recordings, whose names end in " MCAP_SUFFIX);
-    if (path_is_within(job->out, settings->source))
+    if (is_stored && would_lie_within(job->out, settings->source))
         return FAIL(error, EINVAL, "%s is the source or lies within it; choose another place", job->out);
     struct source_options options = settings_source_options(settings);
     int status = source_open(settings->source, &options, &job->source, error);

@@ -10,7 +10,7 @@
 #include "formats/folders/scene_folder.h"
 #include "lab/commands.h"
 #include "lab/interrupt.h"
-#include "lab/mesh_file.h"
+#include "lab/mesh/teaching.h"
 #include "lab/progress.h"
 #include "pipeline/models.h"
 #include "pipeline/settings.h"
@@ -21,55 +21,20 @@ enum { NO_OBJECT = -1 };
 struct request {
     const char *label, *mesh, *units, *symmetry, *from, *box;
     int object_id;
-    bool add, replace;
+    bool add, replace, ignores_colour;
 };
-
-static const struct unit {
-    const char *name;
-    float metres;
-} UNITS[] = {{"mm", 0.001F}, {"m", 1}, {"cm", 0.01F}, {"in", 0.0254F}};
-
-/* glTF is in metres by its standard. The other formats do not say, and most tools write millimetres. */
-static const struct unit *find_unit(const struct request *request)
-{
-    bool gltf = path_has_suffix(request->mesh, ".gltf") || path_has_suffix(request->mesh, ".glb");
-    const char *name = request->units ? request->units : gltf ? "m" : "mm";
-    for (size_t i = 0; i < COUNT_OF(UNITS); i++)
-        if (strcasecmp(name, UNITS[i].name) == 0)
-            return &UNITS[i];
-    return NULL;
-}
-
-static int check_units(struct vec3 size, const struct unit *given, struct error *error)
-{
-    struct error reason;
-    if (lesson_check_size(vec3_scale(size, given->metres), &reason) == 0)
-        return 0;
-    char likely[ERROR_TEXT_BYTES] = "", *end = likely;
-    for (size_t i = 0; i < COUNT_OF(UNITS); i++)
-        if (lesson_check_size(vec3_scale(size, UNITS[i].metres), &(struct error){""}) == 0)
-            end = stpcpy(stpcpy(end, end == likely ? "try --units " : " or "), UNITS[i].name);
-    return FAIL(error, ERANGE, "read in %s, %s; %s", given->name, reason.text,
-                end == likely ? "no usual unit makes it so" : likely);
-}
 
 static int take_mesh(const struct request *request, struct lesson *lesson, struct error *error)
 {
-    const struct unit *unit = find_unit(request);
     double orders[3];
     int status;
-    if (!unit)
-        return FAIL(error, EINVAL, "unknown --units '%.64s'; choose mm, cm, m or in", request->units);
     if (request->symmetry && ((status = option_numbers(request->symmetry, 3, orders, error)) < 0 ||
                               (status = lesson_declare_symmetry(&lesson->symmetry, orders, error)) < 0)) {
         error_prefix(error, "--symmetry");
         return status;
     }
-    if ((status = mesh_file_read(request->mesh, &lesson->mesh, error)) < 0 ||
-        (status = check_units(bounds_size(mesh_bounds(&lesson->mesh)), unit, error)) < 0)
-        return status;
-    mesh_scale(&lesson->mesh, vec3(unit->metres, unit->metres, unit->metres));
-    return 0;
+    return mesh_read_for_teaching(request->mesh, request->units, request->ignores_colour, &lesson->mesh,
+                                  error);
 }
 
 /* One bad mask among many is passed over, and named. If all are bad, the last one's fault is the error. */
@@ -202,8 +167,8 @@ static int check_request(const struct request *request, struct error *error)
         return FAIL(error, EINVAL, "give either --mesh FILE or --from SOURCE");
     if (request->mesh && (by_mask || request->box))
         return FAIL(error, EINVAL, "--object and --box go with --from");
-    if (request->from && (request->units || request->symmetry))
-        return FAIL(error, EINVAL, "--units and --symmetry go with --mesh");
+    if (request->from && (request->units || request->symmetry || request->ignores_colour))
+        return FAIL(error, EINVAL, "--units, --symmetry and --no-colour go with --mesh");
     if (by_mask && request->box)
         return FAIL(error, EINVAL, "give --object or --box, not both");
     if (request->add && request->replace)
@@ -253,8 +218,12 @@ int lab_learn(int argc, char **argv, struct error *error)
 {
     struct request request = {.object_id = NO_OBJECT};
     const struct command_option options[] = {
-        {"mesh", "FILE", "teach from a PLY, OBJ, STL or glTF file", .text = &request.mesh},
-        {"units", "UNIT", "of the mesh: mm, cm, m or in (default mm; m for glTF)", .text = &request.units},
+        {"mesh", "FILE", "teach from a mesh or a scan: PLY, OBJ, STL, glTF, COLLADA, PCD and others",
+         .text = &request.mesh},
+        {"units", "UNIT", "of the mesh: mm, cm, m or in (default: as declared, else mm or m by its size)",
+         .text = &request.units},
+        {"no-colour", NULL, "teach the mesh's shape alone, as its colours are not the object's",
+         .flag = &request.ignores_colour},
         {"symmetry", "X,Y,Z",
          "equal turns about each axis of the mesh: 1 for none, 0 for round (default: found)",
          .text = &request.symmetry},

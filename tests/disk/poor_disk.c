@@ -1,9 +1,10 @@
-/* Preloaded into a program, this makes the disk under its recordings small or slow. Only they are written
+/* Preloaded into a program, this makes the disk under its recordings small, slow or faulty. Only they are written
  * with pwrite and fallocate.
  *
  *     POOR_DISK_BYTES     the size of the disk, which each file has to itself
  *     POOR_DISK_NO_CLAIMS if set, room cannot be set aside, as on many network file systems
- *     POOR_DISK_STALL     writes wait while a file of this name exists */
+ *     POOR_DISK_STALL     writes wait while a file of this name exists
+ *     POOR_DISK_BAD_BYTE  a pread that takes in this byte of a file fails */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
@@ -37,6 +38,13 @@ ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
     if (room <= 0)
         return fail(ENOSPC);
     return syscall(SYS_pwrite64, descriptor, bytes, size < (size_t)room ? size : (size_t)room, offset);
+}
+
+ssize_t pread(int descriptor, void *bytes, size_t size, off_t offset)
+{
+    const char *text = getenv("POOR_DISK_BAD_BYTE");
+    int64_t bad = text ? strtoll(text, NULL, 10) : -1;
+    return bad >= offset && bad - offset < (int64_t)size ? fail(EIO) : syscall(SYS_pread64, descriptor, bytes, size, offset);
 }
 
 int fallocate(int descriptor __attribute__((unused)), int mode __attribute__((unused)), off_t offset,

@@ -6,13 +6,14 @@
 
 enum { PLUS_Z = 2, MINUS_Z = 5, PATCHES_ACROSS = 40 };
 
-/* Chosen on shared rooms with true gravity, and on the same rooms with their worlds turned. */
+/* Chosen on NYU Depth v2's rooms: with true gravity at any roll, and with their worlds turned. */
 static const float COSINE_TOLERANCE = 0.978F, SINE_TOLERANCE = 0.208F; /* 12 degrees */
 static const float MOST_BEND_SINE = 0.4F;
 static const float GRAZING_COSINE = 0.15F; /* steps in depth look like surfaces seen edge on */
 static const float LEAST_FLAT_SHARE = 0.1F;
-static const float LEAST_LEVEL_SHARE = 0.05F, PLAIN_LEVEL_SHARE = 0.25F, LEAST_ALIGNED_SHARE = 0.55F;
-static const float HELD_UPRIGHT_COSINE = 0.5F, CLEARLY_NEARER_COSINE = 0.3F;
+static const float LEAST_LEVEL_SHARE = 0.01F, PLAIN_LEVEL_SHARE = 0.25F, LEAST_ALIGNED_SHARE = 0.55F;
+static const float HELD_UPRIGHT_COSINE = 0.5F, RIVAL_UPRIGHT_COSINE = 0.65F, CLEARLY_NEARER_COSINE = 0.3F;
+static const float STEEP_COSINE = 0.5F, WALL_DISCOUNT = 0.1F;
 
 static bool lift(const struct frame *frame, int x, int y, struct vec3 *point)
 {
@@ -53,6 +54,7 @@ void up_evidence_add(struct up_evidence *evidence, const struct frame *frame,
                      const struct mat3 *camera_to_world)
 {
     evidence->frames++;
+    evidence->looking_down_sum -= camera_to_world->row[PLUS_Z].z;
     for (int axis = 0; axis < 3; axis++) {
         evidence->image_up_sum[axis] -= camera_to_world->row[axis].y;
         evidence->image_up_sum[axis + 3] += camera_to_world->row[axis].y;
@@ -63,13 +65,16 @@ void up_evidence_add(struct up_evidence *evidence, const struct frame *frame,
             add_patch(evidence, frame, camera_to_world, x, y, reach);
 }
 
+/* Where z points at the camera, its "floor" may be a wall that fills the view, so less counts against it. */
 static bool has_better_axis(const struct up_evidence *evidence)
 {
+    float frames = (float)evidence->frames, floors = (float)evidence->facing[PLUS_Z];
+    if (evidence->looking_down_sum > STEEP_COSINE * frames)
+        floors *= WALL_DISCOUNT;
+    floors = max_float(floors, LEAST_LEVEL_SHARE * (float)evidence->flat_patches);
+    float least_up_sum = max_float(RIVAL_UPRIGHT_COSINE * frames, evidence->image_up_sum[PLUS_Z] + CLEARLY_NEARER_COSINE * frames);
     for (int axis = 0; axis < WORLD_AXES; axis++)
-        if (evidence->image_up_sum[axis] - evidence->image_up_sum[PLUS_Z] >
-                CLEARLY_NEARER_COSINE * (float)evidence->frames &&
-            2 * evidence->facing[axis] > evidence->facing[PLUS_Z] &&
-            (float)evidence->facing[axis] > LEAST_LEVEL_SHARE * (float)evidence->flat_patches)
+        if (evidence->image_up_sum[axis] > least_up_sum && (float)evidence->facing[axis] > floors)
             return true;
     return false;
 }

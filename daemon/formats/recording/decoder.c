@@ -9,7 +9,6 @@
 #include "formats/recording/layout.h"
 #include "formats/ros/image.h"
 #include "protocol/json.h"
-#include "protocol/message_codec.h"
 
 struct recording_decoder {
     struct frame_decoder base;
@@ -37,12 +36,6 @@ static void take_id(const cJSON *facts, const char *key, char id[FRAME_ID_BYTES]
 
 static void take_place(const cJSON *facts, struct frame *frame)
 {
-    struct kinectd_pose pose;
-    frame->has_pose = json_member(facts, "pose") &&
-                      message_get_pose(facts, "pose", &pose, &(struct error){""}) == 0 &&
-                      pose_is_rigid(&pose);
-    if (frame->has_pose)
-        frame->camera_to_world = pose_from_message(&pose);
     double m[12];
     if (json_member(facts, "camera_to_world") &&
         json_get_numbers(facts, "camera_to_world", m, COUNT_OF(m), &(struct error){""}) == 0) {

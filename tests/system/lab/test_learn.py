@@ -58,10 +58,21 @@ def test_a_mesh_gives_the_pose_of_its_own_origin(sandbox, taught_room, detector)
     assert found["residual_mm"] < 6 and found["visible"] > 0.7
 
 
-def test_wrong_units_are_refused_and_the_likely_ones_named(sandbox, brick):
-    assert "try --units m" in sandbox.refusal("kinectlab", "learn", "brick", "--mesh", brick)
-    said = sandbox.run("kinectlab", "learn", "brick", "--mesh", brick, "--units", "M").stdout
-    assert "120 x 80 x 50 mm" in said and "symmetry 2,2,2" in said
+def test_the_only_plausible_unit_is_taken_and_a_wrong_one_refused(sandbox, brick):
+    assert "try --units m" in sandbox.refusal("kinectlab", "learn", "brick", "--mesh", brick, "--units", "MM")
+    said = sandbox.run("kinectlab", "learn", "brick", "--mesh", brick)
+    assert "120 x 80 x 50 mm" in said.stdout and "symmetry 2,2,2" in said.stdout and "metres" in said.stderr
+
+
+def test_what_is_left_out_of_a_mesh_is_named(sandbox, brick):
+    stray = "v 0.6 0 0\nv 0.601 0 0\nv 0.6 0.001 0\nf 9 10 11\n"
+    brick.write_text("mtllib paint.mtl\nusemtl red\n" + brick.read_text() + stray)
+    lesson = "kinectlab", "learn", "brick", "--mesh", brick, "--replace"
+    said = sandbox.run(*lesson)
+    assert "120 x 80 x 50 mm" in said.stdout and "1 stray" in said.stderr and "paint.mtl" in said.stderr
+    brick.with_name("PAINT.MTL").write_text("newmtl red\nKd 0.9 0.1 0.1\n")
+    assert "--no-colour" in sandbox.run(*lesson).stderr
+    assert "without colour" in sandbox.run(*lesson, "--no-colour").stdout
 
 
 def test_a_declared_symmetry_is_kept(sandbox, brick):

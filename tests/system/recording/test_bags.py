@@ -1,10 +1,11 @@
-"""Other people's ROS 2 bags as a source."""
+"""Other people's ROS bags as a source."""
 
 import io
 import struct
 from dataclasses import replace
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -20,6 +21,7 @@ from stored import (
     frames_and_log,
     frames_of,
     info,
+    matrix,
     new_mcap,
     random_frames,
     refusal_of,
@@ -66,15 +68,20 @@ def test_a_seek_finds_its_frame_among_thousands_of_chunks(sandbox):
     assert_same_frames(frames_of(sandbox, bag, "--start", 41.1, "--end", 41.2), frames[1233:1236])
 
 
-def inverse_depth_png(frame, a=10100.0, b=-1009.0):
+def inverse_depth(frame, encode, codec, a=10100.0, b=-1009.0):
     inverse = np.where(frame.depth_mm > 0, np.rint(a * 1000 / np.maximum(frame.depth_mm, 1) + b), 0)
-    return struct.pack("<iff", 0, a, b) + bags.encoded(inverse.astype("<u2"), "PNG")
+    data, topic = struct.pack("<iff", 0, a, b) + encode(inverse.astype("<u2")), DEPTH + "/compressedDepth"
+    return bags.compressed_image(topic, frame.stamp_ns, data, "32FC1; compressedDepth" + codec)
 
 
 @pytest.mark.parametrize(
     "depth, tolerance_mm",
     [
         (partial(raw_depth, padding=6, order=">"), 0),
+        (bags.rvl_depth, 0),
+        (lambda f: bags.image(DEPTH, f.stamp_ns, f.depth_mm / 1000, "64FC1"), 0),
+        (partial(inverse_depth, encode=bags.rvl, codec=" rvl"), 2),
+        (partial(inverse_depth, encode=partial(bags.encoded, kind="PNG"), codec=""), 2),
         (lambda f: bags.image(DEPTH, f.stamp_ns, f.depth_mm.astype(">u2"), "mono16"), 0),
         (
             lambda f: bags.image(
@@ -97,12 +104,6 @@ def inverse_depth_png(frame, a=10100.0, b=-1009.0):
             ),
             0,
         ),
-        (
-            lambda f: bags.compressed_image(
-                DEPTH + "/compressedDepth", f.stamp_ns, inverse_depth_png(f), "32FC1; compressedDepth"
-            ),
-            2,
-        ),
     ],
 )
 def test_encodings_of_depth(sandbox, depth, tolerance_mm):
@@ -120,6 +121,7 @@ def test_encodings_of_depth(sandbox, depth, tolerance_mm):
         partial(raw_colour, padding=3),
         lambda f: bags.image(COLOUR, f.stamp_ns, f.rgb[..., ::-1], "bgr8"),
         lambda f: bags.image(COLOUR, f.stamp_ns, f.rgb[..., [2, 1, 0, 0]], "bgra8"),
+        lambda f: bags.image(COLOUR, f.stamp_ns, f.rgb[..., ::-1].astype("<u2") * 256 + 9, "bgr16"),
         lambda f: bags.compressed_image(
             COLOUR + "/compressed", f.stamp_ns, bags.encoded(f.rgb, "PNG"), "rgb8; png compressed bgr8"
         ),
@@ -135,6 +137,57 @@ def test_encodings_of_colour(sandbox, colour):
     assert_same_frames(
         frames_of(sandbox, bag_of(sandbox, messages_of(FRAMES, calibration, raw_depth, colour))), FRAMES
     )
+
+
+def colour_of(sandbox, message):
+    messages = messages_of(FRAMES[:1], calibration, raw_depth) + [message]
+    return frames_of(sandbox, bag_of(sandbox, messages))[0].rgb
+
+
+@pytest.mark.parametrize("order, opencv", [("rggb", "BG"), ("grbg", "GB"), ("gbrg", "GR"), ("bggr", "RG")])
+def test_bayer_colour_is_opencvs(sandbox, order, opencv):
+    mosaic = bags.mosaic(FRAMES[0].rgb, order)
+    wanted = cv2.cvtColor(mosaic, getattr(cv2, f"COLOR_Bayer{opencv}2RGB")).astype(int)
+    png = bags.encoded(mosaic, "PNG")
+    for message in (
+        bags.image(COLOUR, START_NS, mosaic, f"bayer_{order}8", padding=5),
+        bags.image(COLOUR, START_NS, (mosaic.astype(int) * 256).astype(">u2"), f"bayer_{order}16"),
+        bags.compressed_image(COLOUR + "/compressed", START_NS, png, f"bayer_{order}8; png compressed "),
+    ):
+        assert abs(colour_of(sandbox, message) - wanted)[1:-1, 1:-1].max() <= 1
+
+
+@pytest.mark.parametrize(
+    "encoding, opencv", [("yuv422", "UYVY"), ("yuv422_yuy2", "YUY2"), ("nv12", "NV12"), ("nv21", "NV21")]
+)
+def test_yuv_colour_is_opencvs(sandbox, encoding, opencv):
+    height, width = FRAMES[0].depth_mm.shape
+    shape = (height * 3 // 2, width) if "nv" in encoding else (height, width, 2)
+    samples = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    cdr = bags.Cdr().header(START_NS, "camera").put("I", height, width).text(encoding).put("B", 0)
+    cdr.put("I", samples[0].size).blob(samples.tobytes())
+    wanted = cv2.cvtColor(samples, getattr(cv2, f"COLOR_YUV2RGB_{opencv}")).astype(int)
+    assert abs(colour_of(sandbox, cdr.message(COLOUR, START_NS, "sensor_msgs/msg/Image")) - wanted).max() <= 1
+
+
+@pytest.mark.parametrize(
+    "model, lens",
+    [
+        ("plumb_bob", (-0.25, 0.1, 0.01, -0.02, 0.01)),
+        ("rational_polynomial", (5.2, 3.4, 0, 0, 0.17, 5.53, 5.1, 0.92)),
+        ("equidistant", (0.05, -0.02, 0.01, 0)),
+    ],
+)
+def test_a_lens_is_undone_as_opencv_undoes_it(sandbox, model, lens):
+    frame = random_frames(1, 160, 120)[0]
+    k = np.reshape(matrix(frame.intrinsics), (3, 3))
+    library = cv2.fisheye if model == "equidistant" else cv2
+    places = library.initUndistortRectifyMap(k, np.array(lens), np.eye(3), k, (160, 120), cv2.CV_32FC1)
+    bent = partial(calibration, lens=lens, model=model)
+    (got,) = frames_of(sandbox, bag_of(sandbox, messages_of([frame], bent, raw_depth, raw_colour)))
+    assert got.intrinsics == frame.intrinsics
+    assert (got.depth_mm == cv2.remap(frame.depth_mm, *places, cv2.INTER_NEAREST)).mean() > 0.98
+    assert abs(got.rgb.astype(int) - cv2.remap(frame.rgb, *places, cv2.INTER_LINEAR)).mean() < 1.5
 
 
 def test_jpeg_colour(sandbox):
@@ -191,6 +244,53 @@ def test_times_that_repeat_or_run_backwards_lose_nothing(sandbox, stamps, logs):
     bag = bag_of(sandbox, messages)
     assert_same_pixels(frames_of(sandbox, bag), FRAMES)
     assert sandbox.daemon("--source", bag, "--detectors", "none").wait() == 0
+
+
+@pytest.mark.parametrize(
+    "skew_ms", [lambda n: -700, lambda n: 300, lambda n: -START_NS // MS + 5000, lambda n: -12.3 * n]
+)
+def test_streams_whose_clocks_differ_are_paired_by_arrival(sandbox, skew_ms):
+    def depth(frame):
+        skew_ns = int(skew_ms(frame.number) * MS)
+        return raw_depth(replace(frame, stamp_ns=frame.stamp_ns + skew_ns), lag_ns=-skew_ns)
+
+    frames = random_frames(45, 8, 6)
+    got, log = frames_and_log(sandbox, bag_of(sandbox, messages_of(frames, calibration, depth, raw_colour)))
+    assert_same_pixels(got, frames)
+    assert "paired by arrival" in log
+
+
+def test_equal_stamps_are_trusted_however_late_colour_comes(sandbox):
+    frames = random_frames(45, 8, 6)
+    messages = messages_of(frames, calibration, raw_depth, partial(raw_colour, lag_ns=600 * MS))
+    assert_same_frames(frames_of(sandbox, bag_of(sandbox, sorted(messages, key=lambda m: m.log_ns))), frames)
+
+
+@pytest.mark.parametrize(
+    "aligned, colour, others",
+    [
+        ("aligned_depth_to_color/image_raw", "color/image_raw", "depth/image_rect_raw"
+         " aligned_depth_to_infra1/image_raw"),
+        ("depth_registered/image_raw", "rgb/image_color", "depth/image_raw depth/image_rect_raw"),
+        ("depth_to_rgb/image_raw", "rgb/image_raw", "depth/image_raw rgb_to_depth/image_raw"),
+    ],
+)
+def test_of_one_cameras_topics_the_aligned_depth_is_taken(sandbox, aligned, colour, others):
+    frame, other = FRAMES[0], random_frames(seed=1)[0]
+    messages = [
+        bags.image(f"/k/{name}", START_NS, other.rgb, "rgb8", "infrared") if "rgb" in name
+        else bags.image(f"/k/{name}", START_NS, other.depth_mm, "16UC1", "infrared")
+        for name in others.split()
+    ]
+    messages += [
+        bags.image("/k/rgb/image_bayer", START_NS, other.rgb[..., 0], "bayer_grbg8"),
+        bags.image(f"/k/{aligned}", START_NS, frame.depth_mm, "16UC1"),
+        bags.image(f"/k/{colour}", START_NS, frame.rgb, "rgb8"),
+        calibration(frame, f"/k/{colour}"),
+    ]
+    got = frames_of(sandbox, bag_of(sandbox, messages))
+    assert_same_frames(got, [frame])
+    assert got[0].entry["frame_id"] == "camera"
 
 
 def test_ambiguous_topics_are_listed_and_can_be_chosen(sandbox):

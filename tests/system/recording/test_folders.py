@@ -1,6 +1,7 @@
 """Scene folders, TUM folders and fakenect dumps as sources."""
 
 import json
+import os
 import shutil
 import signal
 import struct
@@ -9,9 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import emulator
-from harness import wait_until
+from harness import program, wait_until
 from stored import (
     NS_PER_S,
     START_NS,
@@ -23,7 +25,9 @@ from stored import (
     random_frames,
     refusal_of,
     save_png,
+    seconds,
     write_scene,
+    write_tum,
 )
 
 FRAMES = random_frames(3)
@@ -59,6 +63,39 @@ def test_a_scene_as_people_save_it(sandbox, scene):
     for litter in "depth/Thumbs.db", "depth/._000000.png":
         (scene / litter).write_text("litter")
     assert_same_frames(frames_of(sandbox, f"{scene}/"), FRAMES)
+
+
+@pytest.mark.parametrize("kind, compression", [("<u2", "raw"), ("<u2", "tiff_lzw"), ("<f4", "tiff_deflate")])
+def test_a_scene_in_tiff_with_grey_pictures(sandbox, scene, kind, compression):
+    shutil.rmtree(scene / "rgb")
+    (scene / "gray").mkdir()
+    for frame in FRAMES:
+        (scene / f"depth/{frame.number:06}.png").unlink()
+        for folder, pixels in ("depth", frame.depth_mm.astype(kind)), ("gray", frame.rgb[..., 1]):
+            path = scene / f"{folder}/{frame.number:06}.tif"
+            Image.fromarray(pixels).save(path, compression=compression, strip_size=500)
+    assert_same_frames(frames_of(sandbox, scene), [replace(f, rgb=f.rgb[..., [1, 1, 1]]) for f in FRAMES])
+    cut_in_half(scene / "depth/000001.tif")
+    assert "000001.tif: the TIFF image is damaged" in refusal_of(sandbox, scene)
+
+
+def test_a_scene_of_several_sensors(sandbox):
+    scene, others = sandbox.new_path("scene"), random_frames(3, seed=1)
+
+    def add_sensor(sensor, frames, pictures):
+        own = write_scene(sandbox.new_path("own"), frames)
+        (own / "depth").rename(scene / f"depth_{sensor}")
+        (own / "rgb").rename(scene / f"{pictures}_{sensor}")
+        (own / "scene_camera.json").rename(scene / f"scene_camera_{sensor}.json")
+
+    scene.mkdir()
+    add_sensor("xyz", FRAMES, "color")
+    (scene / "scene_camera_cam0.json").write_text("{}")  # a camera without depth
+    assert_same_frames(frames_of(sandbox, scene), FRAMES)
+    add_sensor("realsense", others, "rgb")
+    assert "--depth-topic: depth_realsense depth_xyz" in refusal_of(sandbox, scene)
+    assert_same_frames(frames_of(sandbox, scene, "--depth-topic", "depth_realsense"), others)
+    assert_same_frames(frames_of(sandbox, scene, "--depth-topic", "xyz"), FRAMES)
 
 
 def cut_in_half(path):
@@ -105,22 +142,6 @@ def test_inpainting_fills_every_hole_and_changes_nothing_measured(sandbox):
     measured = frames[0].depth_mm > 0
     assert filled.depth_mm.all() and (filled.depth_mm == frames[0].depth_mm)[measured].all()
     assert np.array_equal(filled.rgb, frames[0].rgb) and not empty.depth_mm.any()
-
-
-def seconds(stamp_ns):
-    return "{}.{:09}".format(*divmod(stamp_ns, NS_PER_S))
-
-
-def write_tum(folder, frames):
-    """Colour comes 12 ms after its depth."""
-    for kind, lag_ns in ("depth", 0), ("rgb", 12_000_000):
-        lines = [f"# {kind} images", "# timestamp filename"]
-        for frame in frames:
-            name = f"{kind}/{seconds(frame.stamp_ns + lag_ns)}.png"
-            save_png(frame.rgb if lag_ns else frame.depth_mm * 5, folder / name)
-            lines.append(f"{seconds(frame.stamp_ns + lag_ns)} {name}")
-        (folder / f"{kind}.txt").write_text("\n".join(lines) + "\n")
-    return folder
 
 
 def test_a_tum_folder(sandbox):
@@ -238,3 +259,21 @@ def test_a_dump_by_fakenect_record_gives_the_frames_of_the_live_kinect(sandbox):
     )  # demosaicing rounds otherwise
     assert_same_pixels([replace(replayed, rgb=live.rgb)], [live])
     assert replayed.intrinsics == live.intrinsics and replayed.up == pytest.approx((0, -0.8, -0.6), abs=0.002)
+
+
+def test_a_killed_conversion_leaves_a_folder_that_plays(sandbox):
+    folder = sandbox.new_path("scene")
+    command = [program("kinectlab"), "convert", "simulator:room,64x48", folder, "--end", "3000"]
+    with subprocess.Popen(command, env=sandbox.env) as converter:
+        try:
+            wait_until((folder / "depth/000020.png").exists)
+        finally:
+            converter.kill()
+    written = len(list((folder / "depth").iterdir()))
+    assert written - os.cpu_count() <= info(sandbox, folder)["frames"] <= written
+
+
+def test_nothing_is_converted_into_its_own_source(sandbox, scene):
+    for out in scene, scene / "inner", scene / "depth/../copy.mcap":
+        assert "lies within" in sandbox.refusal("kinectlab", "convert", scene, out)
+    assert sorted(path.name for path in scene.iterdir()) == ["depth", "rgb", "scene_camera.json"]

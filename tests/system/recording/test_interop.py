@@ -90,8 +90,21 @@ def test_they_read_gravity_and_detections(sandbox, peer):
         assert [position[axis] for axis in "xyz"] == published["box3d"]["center"]
 
 
+def test_rosbags_takes_a_split_recording_as_one_bag(sandbox):
+    frames, path = random_frames(9, 320, 240), sandbox.new_path("l'étage: 2")
+    options = "--rate", 0, "--detectors", "none", "--record", f"{path}.mcap", "--record-split", 1
+    assert sandbox.daemon("--source", recording_of(sandbox, frames), *options).wait() == 0
+    assert len(list(path.glob("*.mcap"))) > 2
+    assert_holds(read_topics("rosbags", path), frames)
+    assert_same_frames(frames_of(sandbox, path), frames)
+
+
+KINDS = "mcap-none mcap-storage mcap-file mcap-message sqlite3-none sqlite3-file sqlite3-message".split()
+KINDS += "ros1-none ros1-bz2 ros1-lz4".split()
+
+
 @pytest.mark.parametrize(
-    "peer, compression", [("mcap", "zstd"), ("mcap", "lz4"), ("rosbags", "none"), ("rosbags", "storage")]
+    "peer, compression", [("mcap", "zstd"), ("mcap", "lz4"), *(("rosbags", kind) for kind in KINDS)]
 )
 def test_we_read_what_they_write(sandbox, peer, compression):
     theirs = sandbox.new_path("theirs")

@@ -69,6 +69,28 @@ def encoded(pixels, kind, **options):
         return file.getvalue()
 
 
+def rvl(depth):
+    """Wilson's code for depth, after its width and height."""
+    values, numbers, last = depth.ravel().astype(int), [], 0
+    edges = np.flatnonzero(np.diff(np.r_[False, values > 0, False])).tolist() + [len(values)] * 2
+    for before, start, end in zip([0] + edges[1::2], edges[::2], edges[1::2]):
+        steps = np.diff(values[start:end], prepend=last)
+        numbers += [start - before, end - start, *np.where(steps < 0, -2 * steps - 1, 2 * steps).tolist()]
+        last += steps.sum()
+    nibbles = [
+        number >> shift & 7 | 8 * (number >> shift > 7)
+        for number in numbers
+        for shift in range(0, max(number.bit_length(), 1), 3)
+    ]
+    words = np.pad(nibbles, (0, -len(nibbles) % 8)).reshape(-1, 8) << np.arange(28, -1, -4)
+    return struct.pack("<II", *depth.shape[::-1]) + words.sum(1).astype("<u4").tobytes()
+
+
+def mosaic(rgb, order):
+    rows, columns = np.indices(rgb.shape[:2])
+    return rgb[rows, columns, np.array(["rgb".index(letter) for letter in order])[rows % 2 * 2 + columns % 2]]
+
+
 def compressed_image(topic, stamp_ns, data, description):
     cdr = Cdr().header(stamp_ns, "camera").text(description).blob(data)
     return cdr.message(topic, stamp_ns, "sensor_msgs/msg/CompressedImage")
@@ -103,6 +125,11 @@ def raw_depth(frame, **options):
 
 def raw_colour(frame, **options):
     return image(COLOUR, frame.stamp_ns, frame.rgb, "rgb8", **options)
+
+
+def rvl_depth(frame):
+    data = bytes(12) + rvl(frame.depth_mm)
+    return compressed_image(DEPTH + "/compressedDepth", frame.stamp_ns, data, "16UC1; compressedDepth rvl")
 
 
 def messages_of(frames, *makers):

@@ -22,6 +22,7 @@ class Frame:
     depth_mm: np.ndarray
     rgb: Optional[np.ndarray] = None
     up: Optional[tuple] = None
+    entry: Optional[dict] = None  # in scene_camera.json, of a frame that was read
 
 
 def random_frames(count=6, width=32, height=24, seed=0, colour=True):
@@ -78,10 +79,28 @@ def read_scene(folder):
                 tuple(camera["cam_K"][i] for i in (0, 4, 2, 5)),
                 np.array(Image.open(depth), "<u2"),
                 np.array(Image.open(colour)) if colour.exists() else None,
-                tuple(camera["cam_R_w2c"][2::3]) if "cam_R_w2c" in camera else None,
+                tuple(camera.get("up", camera.get("cam_R_w2c", [])[2::3]) or ()) or None,
+                camera,
             )
         )
     return frames
+
+
+def pose_of(frame):
+    """The camera's rotation and position in the world, or None."""
+    if "cam_t_w2c" not in frame.entry:
+        return None
+    rotation = np.reshape(frame.entry["cam_R_w2c"], (3, 3)).T
+    return rotation, -rotation @ frame.entry["cam_t_w2c"] / 1000
+
+
+def corner_view(rotation, number=0, width=80, height=60):
+    """A floor and two walls, from 1 m above the floor. `rotation` takes the camera's axes to the room's."""
+    rows, columns = np.mgrid[:height, :width]
+    rays = np.dstack([columns / width - 0.5, (rows - height / 2) / width, np.ones(rows.shape)]) @ rotation.T
+    depth_m = np.min(np.array([2, 1.5, 1]) / np.maximum(rays * [1, 1, -1], 1e-9), axis=2)
+    return Frame(number, START_NS + number * PERIOD_NS, (width, width, width / 2, height / 2),
+                 np.rint(np.where(depth_m < 8, depth_m, 0) * 1000).astype("<u2"))
 
 
 def frames_and_log(sandbox, source, *options):
@@ -127,3 +146,19 @@ def assert_same_frames(got, wanted):
         (frame.number, frame.stamp_ns, frame.intrinsics) for frame in wanted
     ]
     assert_same_pixels(got, wanted)
+
+
+def seconds(stamp_ns):
+    return "{}.{:09}".format(*divmod(stamp_ns, NS_PER_S))
+
+
+def write_tum(folder, frames, steps_per_mm=5):
+    """Colour comes 12 ms after its depth."""
+    for kind, lag_ns in ("depth", 0), ("rgb", 12_000_000):
+        lines = [f"# {kind} images", "# timestamp filename"]
+        for frame in frames:
+            name = f"{kind}/{seconds(frame.stamp_ns + lag_ns)}.png"
+            save_png(frame.rgb if lag_ns else frame.depth_mm * steps_per_mm, folder / name)
+            lines.append(f"{seconds(frame.stamp_ns + lag_ns)} {name}")
+        (folder / f"{kind}.txt").write_text("\n".join(lines) + "\n")
+    return folder
