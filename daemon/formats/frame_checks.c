@@ -1,6 +1,7 @@
 #include "formats/frame_checks.h"
 
 #include <errno.h>
+#include <limits.h>
 
 #include "base/log.h"
 #include "base/memory.h"
@@ -103,25 +104,34 @@ static bool is_about(float value, float wanted)
     return fabsf(value - wanted) <= SAME_SIZE_TOLERANCE * wanted;
 }
 
-/* The size of image whose middle the centre is, if that is a usual one or has this image's shape. */
-static bool find_calibrated_size(const struct camera *camera, int size[2])
+/* Replaces a size with the nearest that cameras usually have, if there is one near it. */
+static bool round_to_usual_size(int size[2])
 {
-    static const int usual[][2] = {{160, 120},  {320, 240},  {424, 240},   {512, 424},
-                                   {640, 360},  {640, 480},  {640, 576},   {848, 480},
+    static const int usual[][2] = {{160, 120},  {320, 180},  {320, 240},   {424, 240},  {512, 424},
+                                   {640, 360},  {640, 480},  {640, 576},   {848, 480},  {960, 540},
                                    {1280, 720}, {1280, 960}, {1280, 1024}, {1920, 1080}};
-    float width = 2 * camera->cx + 1, height = 2 * camera->cy + 1, least_gap = INFINITY;
-    size[0] = round_int(width);
-    size[1] = round_int(height);
+    const int width = size[0], height = size[1];
+    int least_gap = INT_MAX;
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
-        float gap = fabsf(width - (float)usual[i][0]) + fabsf(height - (float)usual[i][1]);
-        if (is_about(width, (float)usual[i][0]) && is_about(height, (float)usual[i][1]) && gap < least_gap) {
+        int gap = abs(width - usual[i][0]) + abs(height - usual[i][1]);
+        if (is_about((float)width, (float)usual[i][0]) && is_about((float)height, (float)usual[i][1]) &&
+            gap < least_gap) {
             least_gap = gap;
-            size[0] = usual[i][0];
-            size[1] = usual[i][1];
+            memcpy(size, usual[i], sizeof usual[i]);
         }
     }
-    return isfinite(least_gap) || (min_int(size[0], size[1]) > 1 &&
-                                   is_about(width / (float)camera->width, height / (float)camera->height));
+    return least_gap < INT_MAX;
+}
+
+/* The size of image whose middle the centre is. True if it has this image's shape, or if both sizes are usual
+ * ones, which those of a crop seldom are. */
+static bool find_calibrated_size(const struct camera *camera, int size[2])
+{
+    size[0] = round_int(2 * camera->cx + 1);
+    size[1] = round_int(2 * camera->cy + 1);
+    bool are_usual = round_to_usual_size(size) && round_to_usual_size((int[]){camera->width, camera->height});
+    return are_usual || (min_int(size[0], size[1]) > 1 && is_about((float)size[0] / (float)camera->width,
+                                                                   (float)size[1] / (float)camera->height));
 }
 
 static int check_intrinsics(const struct camera *camera, const char *path, bool is_given, struct error *error)

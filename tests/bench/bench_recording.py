@@ -7,9 +7,12 @@ import random
 import signal
 import time
 
+from PIL import Image
+
 from common import BUILD, dataset, json_lines, median, print_table
 
 import bags
+import containers
 from bench_daemon import cpu_s
 from harness import Sandbox
 from kinect_rig import thread_times_s
@@ -67,12 +70,34 @@ def decoding_rates(sandbox):
     def bag(*makers, first=()):
         return bags.write(new_mcap(sandbox), [*first, *bags.messages_of(frames, *makers)])
 
+    def with_colour(encode, encoding):
+        return bag(bags.calibration, bags.raw_depth,
+                   lambda frame: bags.image(bags.COLOUR, frame.stamp_ns, encode(frame.rgb), encoding))
+
+    messages, whole = bags.messages_of(frames), sandbox.new_path("whole")
+    squeezed = [each._replace(data=containers.zstd(each.data)) for each in messages]
+    whole.write_bytes(containers.zstd(bag().read_bytes()))
+    tiffs = write_scene(sandbox.new_path("scene"), frames)
+    for path in list(tiffs.glob("*/*.png")):
+        is_depth = path.parent.name == "depth"
+        Image.open(path).save(path.with_suffix(".tif"), compression="tiff_lzw" if is_depth else None)
     link = bags.transform("/tf_static", 0, "camera", "infrared", (0.025, 0, 0))
     sources = {
         "recording": converted(sandbox, kitchen, "--end", 1),
         "recording with JPEG colour": converted(sandbox, kitchen, "--end", 1, "--jpeg", 90),
         "recording at 1280x960, simulated": converted(sandbox, "simulator:room,1280x960", "--end", 1),
         "bag, uncompressed": bag(),
+        "ROS 1 bag": containers.write_ros1(sandbox.new_path("old"), messages),
+        "ROS 1 bag, bzip2": containers.write_ros1(sandbox.new_path("old"), messages, "bz2"),
+        "SQLite bag": containers.write_sqlite(sandbox.new_path("rows"), messages, page_bytes=4096),
+        "bag compressed by message": bags.write(new_mcap(sandbox), squeezed),
+        "bag compressed whole, once it is open": whole,
+        "bag with RVL depth": bag(bags.calibration, bags.rvl_depth, bags.raw_colour),
+        "bag with Bayer colour": with_colour(lambda rgb: bags.mosaic(rgb, "grbg"), "bayer_grbg8"),
+        "bag with YUV colour": with_colour(lambda rgb: rgb[..., :2], "yuv422"),
+        "bag whose lens must be undone": bag(
+            lambda frame: bags.calibration(frame, lens=(-0.2, 0.1, 0, 0, 0)), bags.raw_depth, bags.raw_colour
+        ),
         "bag whose depth must be registered": bag(
             lambda frame: bags.calibration(frame, frame_id="infrared"),
             lambda frame: bags.raw_depth(frame, frame_id="infrared"),
@@ -82,6 +107,7 @@ def decoding_rates(sandbox):
         ),
         "scene folder with JPEG colour": kitchen,
         "scene folder with PNG colour": write_scene(sandbox.new_path("scene"), frames),
+        "scene folder in TIFF": tiffs,
     }
     return [[name, replay(source, HZ - 1)["frames_per_cpu_s"]] for name, source in sources.items()]
 
@@ -140,8 +166,13 @@ def main():
     parser.add_argument(
         "--long", action="store_true", help="write the long recordings whole (17 GB), and try kills"
     )
-    whole = parser.parse_args().long
+    parser.add_argument("--decoding", action="store_true", help="time only the decoding of each format")
+    options = parser.parse_args()
+    whole = options.long
     with Sandbox() as sandbox:
+        print_table(["Decoding kitchen", "Frames a second on one core"], decoding_rates(sandbox))
+        if options.decoding:
+            return
         models = teach_views(sandbox, dataset("tabletop/teach"))
         print_table(
             [
@@ -161,7 +192,6 @@ def main():
                 )
             ],
         )
-        print_table(["Decoding kitchen", "Frames a second on one core"], decoding_rates(sandbox))
         rows = []
         for minutes in 1, 10:
             path = long_recording(sandbox, minutes, whole)

@@ -1,5 +1,5 @@
-/* Preloaded into a program, this makes the disk under its recordings small, slow or faulty. Only they are written
- * with pwrite and fallocate.
+/* Preloaded into a program, this makes the disk under its recordings small, slow or faulty. Only they are
+ * written with pwrite and fallocate.
  *
  *     POOR_DISK_BYTES     the size of the disk, which each file has to itself
  *     POOR_DISK_NO_CLAIMS if set, room cannot be set aside, as on many network file systems
@@ -44,7 +44,9 @@ ssize_t pread(int descriptor, void *bytes, size_t size, off_t offset)
 {
     const char *text = getenv("POOR_DISK_BAD_BYTE");
     int64_t bad = text ? strtoll(text, NULL, 10) : -1;
-    return bad >= offset && bad - offset < (int64_t)size ? fail(EIO) : syscall(SYS_pread64, descriptor, bytes, size, offset);
+    return bad >= offset && bad - offset < (int64_t)size
+               ? fail(EIO)
+               : syscall(SYS_pread64, descriptor, bytes, size, offset);
 }
 
 int fallocate(int descriptor __attribute__((unused)), int mode __attribute__((unused)), off_t offset,

@@ -1,6 +1,6 @@
-/* PNG predicts each byte from those to its left, above, and above left (ISO/IEC 15948, section 9), which makes
- * a row serial. But a row needs only the pixels above that are already done, so eight rows are decoded at once
- * as a wavefront: each in a lane of a vector, one pixel behind the row above. libdeflate inflates. */
+/* PNG predicts each byte from those to its left, above, and above left (ISO/IEC 15948, section 9), which
+ * makes a row serial. But a row needs only the pixels above that are already done, so eight rows are decoded
+ * at once as a wavefront: each in a lane of a vector, one pixel behind the row above. libdeflate inflates. */
 #include "formats/images/depth_png.h"
 
 #include <libdeflate.h>
@@ -54,18 +54,22 @@ static inline lanes predict(const struct filters *filters, lanes left, lanes abo
 {
     lanes to_left = magnitude(above - corner), to_above = magnitude(left - corner);
     lanes to_corner = magnitude(left + above - 2 * corner);
-    lanes paeth = choose((to_left > to_above) | (to_left > to_corner), choose(to_above > to_corner, corner, above), left);
-    return (left & filters->sub) | (above & filters->up) | ((left + above) >> 1 & filters->average) | (paeth & filters->paeth);
+    lanes paeth = choose((to_left > to_above) | (to_left > to_corner),
+                         choose(to_above > to_corner, corner, above), left);
+    return (left & filters->sub) | (above & filters->up) | ((left + above) >> 1 & filters->average) |
+           (paeth & filters->paeth);
 }
 
 /* `rows` point at their filter bytes, and may be read for MARGIN_BYTES on either side. */
-static void unfilter_rows(const uint8_t *const rows[LANES], const uint16_t *row_above, int width, uint16_t *skewed)
+static void unfilter_rows(const uint8_t *const rows[LANES], const uint16_t *row_above, int width,
+                          uint16_t *skewed)
 {
     const lanes places = {0, 1, 2, 3, 4, 5, 6, 7};
     lanes kinds, left = {0}, corner = {0}, stored;
     for (int lane = 0; lane < LANES; lane++)
         kinds[lane] = rows[lane][0];
-    const struct filters filters = {kinds == FILTER_SUB, kinds == FILTER_UP, kinds == FILTER_AVERAGE, kinds == FILTER_PAETH};
+    const struct filters filters = {kinds == FILTER_SUB, kinds == FILTER_UP, kinds == FILTER_AVERAGE,
+                                    kinds == FILTER_PAETH};
     for (int step = 0; step < width + LANES - 1; step++) {
 #pragma GCC unroll 8
         for (int lane = 0; lane < LANES; lane++) {
@@ -75,7 +79,8 @@ static void unfilter_rows(const uint8_t *const rows[LANES], const uint16_t *row_
         }
         lanes above = shift_in(left, (int16_t)(row_above && step < width ? row_above[step] : 0));
         lanes high = stored + predict(&filters, high_bytes(left), high_bytes(above), high_bytes(corner));
-        lanes low = high_bytes(stored) + predict(&filters, left & UINT8_MAX, above & UINT8_MAX, corner & UINT8_MAX);
+        lanes low =
+            high_bytes(stored) + predict(&filters, left & UINT8_MAX, above & UINT8_MAX, corner & UINT8_MAX);
         left = ((lanes)((unsigned_lanes)high << 8) | (low & UINT8_MAX)) & (places <= (int16_t)step);
         corner = above;
         memcpy(skewed + LANES * step, &left, sizeof left);
@@ -114,11 +119,14 @@ static bool gather_data(struct span file, int width, int height, struct byte_buf
     bool is_plain = span_is(take_span(&cursor, strlen(SIGNATURE)), SIGNATURE);
     for (bool is_first = true; is_plain; is_first = false) {
         struct byte_cursor chunk = {.left = take_span(&cursor, (uint64_t)take_big_u32(&cursor) + TYPE_BYTES)};
-        is_plain = take_big_u32(&cursor) == libdeflate_crc32(0, chunk.left.bytes, chunk.left.size) && !cursor.overrun;
+        is_plain = take_big_u32(&cursor) == libdeflate_crc32(0, chunk.left.bytes, chunk.left.size) &&
+                   !cursor.overrun;
         struct span type = take_span(&chunk, TYPE_BYTES);
         if (is_first)
-            is_plain &= span_is(type, "IHDR") && take_big_u32(&chunk) == (uint32_t)width && take_big_u32(&chunk) == (uint32_t)height &&
-                        chunk.left.size == sizeof PLAIN_GREY16 - 1 && memcmp(chunk.left.bytes, PLAIN_GREY16, chunk.left.size) == 0;
+            is_plain &= span_is(type, "IHDR") && take_big_u32(&chunk) == (uint32_t)width &&
+                        take_big_u32(&chunk) == (uint32_t)height &&
+                        chunk.left.size == sizeof PLAIN_GREY16 - 1 &&
+                        memcmp(chunk.left.bytes, PLAIN_GREY16, chunk.left.size) == 0;
         else if (span_is(type, "IDAT"))
             buffer_put(data, chunk.left.bytes, chunk.left.size);
         else if (span_is(type, "IEND"))
@@ -136,10 +144,13 @@ int depth_png_decode(struct span file, int width, int height, uint16_t *pixels, 
     memset(filtered + size, 0, MARGIN_BYTES);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     bool is_done = inflater && gather_data(file, width, height, &data) &&
-                   libdeflate_zlib_decompress(inflater, data.bytes, data.size, filtered, size, NULL) == LIBDEFLATE_SUCCESS &&
+                   libdeflate_zlib_decompress(inflater, data.bytes, data.size, filtered, size, NULL) ==
+                       LIBDEFLATE_SUCCESS &&
                    unfilter(filtered, width, height, pixels);
     libdeflate_free_decompressor(inflater);
     free(block);
     free(data.bytes);
-    return is_done ? 0 : image_decode(file.bytes, file.size, (struct image_shape){width, height, IMAGE_GREY16}, pixels, error);
+    return is_done ? 0
+                   : image_decode(file.bytes, file.size, (struct image_shape){width, height, IMAGE_GREY16},
+                                  pixels, error);
 }

@@ -84,7 +84,8 @@ static int frame_from_png(const char *path, struct camera intrinsics, double mm_
     if (status == 0)
         status = take_frame(shape, intrinsics, pool, frame, error);
     if (status == 0)
-        status = depth_png_decode((struct span){(const uint8_t *)bytes, size}, shape.width, shape.height, (*frame)->depth_mm, error);
+        status = depth_png_decode((struct span){(const uint8_t *)bytes, size}, shape.width, shape.height,
+                                  (*frame)->depth_mm, error);
     if (status == 0)
         depth_rescale((*frame)->depth_mm, camera_pixels(&(*frame)->camera), mm_per_unit);
     else

@@ -72,7 +72,8 @@ static bool has_better_axis(const struct up_evidence *evidence)
     if (evidence->looking_down_sum > STEEP_COSINE * frames)
         floors *= WALL_DISCOUNT;
     floors = max_float(floors, LEAST_LEVEL_SHARE * (float)evidence->flat_patches);
-    float least_up_sum = max_float(RIVAL_UPRIGHT_COSINE * frames, evidence->image_up_sum[PLUS_Z] + CLEARLY_NEARER_COSINE * frames);
+    float least_up_sum = max_float(RIVAL_UPRIGHT_COSINE * frames,
+                                   evidence->image_up_sum[PLUS_Z] + CLEARLY_NEARER_COSINE * frames);
     for (int axis = 0; axis < WORLD_AXES; axis++)
         if (evidence->image_up_sum[axis] > least_up_sum && (float)evidence->facing[axis] > floors)
             return true;

@@ -13,7 +13,7 @@ struct up_evidence {
     int frames, patches, flat_patches, upright_patches;
     int facing[WORLD_AXES];         /* flat patches that face +x, +y, +z, -x, -y and -z */
     float image_up_sum[WORLD_AXES]; /* of the cosine between each of those and the top of the image */
-    float looking_down_sum; /* of the cosine between -z and the optical axis */
+    float looking_down_sum;         /* of the cosine between -z and the optical axis */
 };
 
 void up_evidence_add(struct up_evidence *evidence, const struct frame *frame,

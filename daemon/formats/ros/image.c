@@ -224,7 +224,8 @@ int ros_image_depth(const struct ros_image *image, double mm_per_unit, uint16_t 
     size_t count = (size_t)image->width * image->height;
     if (image->codec == ROS_CODEC_RVL && !rvl_decode(image->data, depth_mm, count))
         return FAIL(error, EBADMSG, "the RVL depth image is damaged");
-    if (image->codec == ROS_CODEC_FILE && depth_png_decode(image->data, image->width, image->height, depth_mm, error) < 0)
+    if (image->codec == ROS_CODEC_FILE &&
+        depth_png_decode(image->data, image->width, image->height, depth_mm, error) < 0)
         return -EBADMSG;
     for (int y = 0; image->codec == ROS_CODEC_NONE && y < image->height; y++)
         convert_depth_row(image, image->data.bytes + y * image->row_bytes, (float)mm_per_unit,

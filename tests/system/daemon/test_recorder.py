@@ -54,7 +54,7 @@ def findings(message):
     return message["stamp"], message["detections"]
 
 
-@pytest.mark.parametrize("memory", [("--stills",), ("--odometry", "depth")])
+@pytest.mark.parametrize("memory", [(), ("--stills",), ("--odometry", "depth")])
 def test_detections_on_a_recording_equal_those_on_the_original(sandbox, taught_room, memory):
     recording = new_mcap(sandbox)
     sandbox.run("kinectlab", "convert", taught_room.scene, recording)

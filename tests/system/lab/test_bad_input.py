@@ -104,8 +104,7 @@ def test_blindness_is_not_an_empty_room(sandbox, taught_room, image, quality):
     scene = taught_room.copy(sandbox, frames=1)
     edit_image(scene / image, np.zeros_like)
     messages = sandbox.detect(scene, "--models", taught_room.models, "--detectors", "objects,furniture")
-    assert [message["quality"] for message in messages[:2]] == [quality, quality]
-    assert messages[2]["quality"] == ("no_depth" if image == DEPTH else "ok")
+    assert [message["quality"] for message in messages] == [quality, "no_depth" if image == DEPTH else "ok"]
 
 
 def test_depth_alone_sees_in_the_dark(sandbox, taught_room):

@@ -48,10 +48,9 @@ def in_manifest(change):
     return edit
 
 
-@pytest.mark.parametrize("detector", ["objects", "parts"])
-def test_a_mesh_gives_the_pose_of_its_own_origin(sandbox, taught_room, detector):
+def test_a_mesh_gives_the_pose_of_its_own_origin(sandbox, taught_room):
     sandbox.run("kinectlab", "learn", "teapot", "--mesh", taught_room.scene / "meshes/teapot.ply")
-    found = best(objects(sandbox, taught_room.scene, "--detectors", detector), "teapot")
+    found = best(objects(sandbox, taught_room.scene), "teapot")
     true = taught_room.true(0, "teapot")["pose"]
     assert math.dist(found["pose"]["position"], true["position"]) < 0.01
     assert abs(sum(a * b for a, b in zip(found["pose"]["orientation"], true["orientation"]))) > 0.998
@@ -152,9 +151,7 @@ def test_colourless_meshes_do_not_crowd_out_coloured_objects(sandbox, taught_roo
     folder = write_meshes(sandbox.new_path("meshes"),
                           lambda random: [Block((0, 0, 0), random.uniform(40, 240, 3))], 8)
     blocks = teach_meshes(sandbox, folder.iterdir())
-    for detector in "objects", "parts":
-        options = "--models", taught_room.models, "--detectors", detector
-        alone = sandbox.detect(taught_room.scene, *options)
-        mixed = sandbox.detect(taught_room.scene, *options, "--models", blocks)
-        for message, beside_blocks in zip(alone, mixed):
-            assert labels(message) == set(taught_room.LABELS) <= labels(beside_blocks)
+    alone = sandbox.detect(taught_room.scene, *taught_room.objects)
+    mixed = sandbox.detect(taught_room.scene, *taught_room.objects, "--models", blocks)
+    for message, beside_blocks in zip(alone, mixed, strict=True):
+        assert labels(message) == set(taught_room.LABELS) <= labels(beside_blocks)

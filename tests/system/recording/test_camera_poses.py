@@ -52,7 +52,7 @@ def assert_poses(frames, count=len(FRAMES)):
 
 
 def robot_bag(sandbox, write=bags.write, lag_ns=0, skew_ns=0, root="odom", moves=True):
-    messages = [bags.transform("/tf_static", START_NS - 50 * MS, "base", "camera", (0.1, 0, 1), MOUNT.as_quat())]
+    messages = [bags.transform("/tf_static", POSE_STAMPS[0], "base", "camera", (0.1, 0, 1), MOUNT.as_quat())]
     for number, stamp_ns in enumerate(POSE_STAMPS):
         turn, position = body_at(stamp_ns if moves else START_NS)
         quaternion = turn.as_quat() * (-1 if moves and number % 2 else 1)
@@ -95,7 +95,7 @@ def test_tums_ground_truth_gives_poses_where_it_has_no_gap(sandbox):
         for stamp_ns in POSE_STAMPS
     ]
     truth = folder / "groundtruth.txt"
-    truth.write_bytes("\r\n".join(["\ufeff# time x y z qx qy qz qw", *lines[::-1], "1" + " nan" * 7]).encode())
+    truth.write_bytes("\r\n".join(["\ufeff# time", *lines[::-1], "1" + " nan" * 7]).encode())
     assert_poses(frames_of(sandbox, folder, *options))
     truth.write_text("\n".join(lines[:3] + lines[13:]))
     assert_poses([frame for frame in frames_of(sandbox, folder, *options) if pose_of(frame)], 7)

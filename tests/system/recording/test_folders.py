@@ -25,7 +25,6 @@ from stored import (
     random_frames,
     refusal_of,
     save_png,
-    seconds,
     write_scene,
     write_tum,
 )

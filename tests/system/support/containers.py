@@ -23,11 +23,11 @@ def zstd(data):
     return packed.raw[:size]
 
 
-def write_sqlite(path, messages):
+def write_sqlite(path, messages, page_bytes=512):
     topics = {message.topic: message.type for message in messages}
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(
-            "PRAGMA page_size = 512; PRAGMA synchronous = OFF;"
+            f"PRAGMA page_size = {page_bytes}; PRAGMA synchronous = OFF;"
             "CREATE TABLE topics(id INTEGER PRIMARY KEY, name, type, serialization_format);"
             "CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id, timestamp, data)"
         )

@@ -18,7 +18,8 @@ static void append_bytes(png_structp png, png_bytep bytes, size_t count)
 }
 
 /* Each row takes a filter at random. */
-static struct byte_buffer encode(const uint16_t *pixels, int width, int height, int interlace, struct random *random)
+static struct byte_buffer encode(const uint16_t *pixels, int width, int height, int interlace,
+                                 struct random *random)
 {
     const int filters[] = {PNG_FILTER_NONE, PNG_FILTER_SUB, PNG_FILTER_UP, PNG_FILTER_AVG, PNG_FILTER_PAETH};
     struct byte_buffer file = {0};
@@ -45,7 +46,8 @@ static void any_filters_and_size_give_the_pixels_and_damage_an_error(void **stat
     struct random random = {1};
     struct error error;
     for (int round = 0; round < ROUNDS; round++) {
-        int width = 1 + (int)random_below(&random, MOST_SIDE_PX), height = 1 + (int)random_below(&random, MOST_SIDE_PX);
+        int width = 1 + (int)random_below(&random, MOST_SIDE_PX),
+            height = 1 + (int)random_below(&random, MOST_SIDE_PX);
         uint16_t pixels[MOST_SIDE_PX * MOST_SIDE_PX], decoded[MOST_SIDE_PX * MOST_SIDE_PX];
         uint16_t mask = round % 2 ? UINT16_MAX : 0x8303; /* few values, so that Paeth's ties come up */
         for (int i = 0; i < width * height; i++)
@@ -61,6 +63,7 @@ static void any_filters_and_size_give_the_pixels_and_damage_an_error(void **stat
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_filters_and_size_give_the_pixels_and_damage_an_error)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_filters_and_size_give_the_pixels_and_damage_an_error)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
