@@ -156,3 +156,19 @@ def test_a_lesson_shows_its_outline_and_ends_by_cancel_done_or_a_crash(sandbox, 
     sandbox.daemon(*STILL, runtime_dir=daemon.runtime_dir)
     page.wait_text("#notices .bad", "Learning “mug” failed.")
     assert name_typed(page) == "mug"
+
+
+def test_a_click_on_an_unknown_thing_teaches_it(sandbox, view):
+    daemon = sandbox.daemon(*STILL)
+    page = paused_page(view, daemon)
+    page.click("#unknown")
+    wait_until(lambda: "+ Teach" in page.captions(), "unknown things")
+    carton = table().truth["carton"]
+    box = carton["box2d"]
+    page.click_at(page.place_of(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2))
+    page.press("milk", Keys.ENTER)
+    page.wait_text("#found", "milk")
+    [found] = daemon.subscribe("detections.objects").receive()["detections"]
+    assert math.dist(found["box3d"]["center"], carton["box3d"]["center"]) < 0.06
+    page.press("u")
+    page.wait_found("milk")

@@ -91,8 +91,9 @@ function drawLabel({ context, width, height }, sighting, bounds, obstacles, zoom
   return chip;
 }
 
-// Labels keep clear of the `covers`, which are elements that lie over the canvas.
-export function drawOverlay(canvas, camera, sightings, { withAxes, covers = [] } = {}) {
+// Labels keep clear of the `covers`, which are elements that lie over the canvas. Returns the sightings, each with
+// the `chip` that holds its label, in the camera's pixels.
+export function drawOverlay(canvas, camera, sightings, { withAxes, covers }) {
   const surface = freshContext(canvas);
   const { context, width } = surface;
   const zoom = Math.max(width / PLAIN_WIDTH_PX, 0.75);
@@ -114,5 +115,9 @@ export function drawOverlay(canvas, camera, sightings, { withAxes, covers = [] }
   for (const cover of covers.map(element => element.getBoundingClientRect())) {
     obstacles.push({ x: cover.x - corner.x, y: cover.y - corner.y, width: cover.width, height: cover.height });
   }
-  sightings.forEach((sighting, i) => obstacles.push(drawLabel(surface, sighting, outlines[i], obstacles, zoom)));
+  return sightings.map((sighting, i) => {
+    const chip = drawLabel(surface, sighting, outlines[i], obstacles, zoom);
+    obstacles.push(chip);
+    return { ...sighting, chip: Object.fromEntries(Object.entries(chip).map(([key, px]) => [key, px / magnification])) };
+  });
 }

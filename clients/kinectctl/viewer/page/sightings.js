@@ -6,9 +6,9 @@ import { $, element, metres, percent, setText, showOverflow } from "./dom.js";
 const UNTAUGHT_COLOUR = "#dfe6ee";
 
 // Things that share a label are told apart by their track, or else counted from the left.
-function numberOf({ label, track, box2d }, all) {
+function numberOf({ label, track, box2d, untaught }, all) {
   const alike = all.filter(other => other.label === label);
-  return alike.length > 1 ? ` #${track ?? 1 + alike.filter(other => other.box2d.x < box2d.x).length}` : "";
+  return alike.length > 1 && !untaught ? ` #${track ?? 1 + alike.filter(other => other.box2d.x < box2d.x).length}` : "";
 }
 
 export function detectionsOf({ detections, detector, world }) {

@@ -18,6 +18,7 @@ const drawnAt = []; // of each new frame
 let sceneAt = -Infinity;
 let wantedView = "colour";
 let scene = null;
+let sightings = []; // as drawn
 let trustedRun = null;
 let waiting = null;
 let showing = false;
@@ -27,7 +28,7 @@ let panelTimer = null;
 
 // Null unless the picture is of the present.
 export const currentScene = () => (scene?.run === trustedRun ? scene : null);
-export const currentSightings = () => (currentScene() ? sightingsOf(scene) : []);
+export const currentSightings = () => sightings;
 export const sceneAgeMs = () => performance.now() - sceneAt;
 
 export function framesPerSecond() {
@@ -44,7 +45,7 @@ function showTabs() {
 
 function drawPanels() {
   panelTimer = null;
-  const [current, sightings] = [currentScene(), currentSightings()];
+  const current = currentScene();
   drawPlan($("plan"), current, sightings, worldOf(current));
   listSightings(sightings);
   probeScene(current, shownView());
@@ -55,7 +56,7 @@ function drawPanels() {
 export function redraw() {
   document.body.classList.toggle("stale", !currentScene());
   const options = { withAxes: isPressed($("axes")), covers: [$("depth-key"), $("dashed-key"), $("above")] };
-  if (scene) drawOverlay($("overlay"), scene.camera, currentSightings(), options);
+  if (scene) sightings = drawOverlay($("overlay"), scene.camera, currentScene() ? sightingsOf(scene) : [], options);
   panelTimer ??= setTimeout(drawPanels, PANEL_MS);
 }
 
@@ -66,13 +67,12 @@ export function trust(run) {
   redraw();
 }
 
+// For a picture that is not trusted, and will not be again.
 export function clearPicture() {
   if (!scene) return;
-  drawOverlay($("overlay"), scene.camera, []);
   $("picture").getContext("2d").clearRect(0, 0, scene.camera.width, scene.camera.height);
   delete $("picture").dataset.frame;
   scene = null;
-  redraw();
 }
 
 async function show(next) {

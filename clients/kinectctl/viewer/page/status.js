@@ -7,7 +7,7 @@ import { interruptedJobs, showJobs } from "./jobs.js";
 import { showModels } from "./models.js";
 import { interruptedRecording, showRecording } from "./recordings.js";
 import { clearPicture, currentScene, framesPerSecond, sceneAgeMs, trust } from "./stage.js";
-import { showLesson } from "./teach.js";
+import { showLesson, showProgress } from "./teach.js";
 
 const PERIOD_MS = 500;
 const LESSON_PERIOD_MS = 120; // the outline follows the object
@@ -85,6 +85,7 @@ function showFailure({ title = "The daemon's status cannot be read", message }) 
   trust(null);
   showState("offline");
   showTrouble(title, unfinished.length ? `${message}\nWhen last heard, it was ${unfinished.join(" and ")}.` : message);
+  showProgress(null);
   $("rates").replaceChildren();
 }
 

@@ -38,15 +38,18 @@ export function endNaming() {
 
 const mayTeach = () => currentScene() && $("lesson").hidden;
 
-// The smallest of the boxes that no model explains, with a margin. Given no pixel, any will do.
+const holds = ({ x, y, width, height }, pixel) => pixel[0] >= x && pixel[0] < x + width && pixel[1] >= y && pixel[1] < y + height;
+const grown = ({ x, y, width, height }, by) => ({ x: x - by, y: y - by, width: width + 2 * by, height: height + 2 * by });
+
+// The box of the thing that no model explains whose label is at the pixel, or else of the smallest one there.
 function untaughtAt(pixel) {
-  const holds = ({ x, y, width, height }) => !pixel || (pixel[0] >= x && pixel[0] < x + width && pixel[1] >= y && pixel[1] < y + height);
-  const grown = ({ x, y, width, height }, by = UNTAUGHT_MARGIN_PX) => ({ x: x - by, y: y - by, width: width + 2 * by, height: height + 2 * by });
-  return currentSightings().filter(sighting => sighting.untaught).map(sighting => grown(sighting.box2d)).filter(holds)
-    .sort((a, b) => a.width * a.height - b.width * b.height)[0];
+  const untaught = currentSightings().filter(sighting => sighting.untaught)
+    .sort((a, b) => a.box2d.width * a.box2d.height - b.box2d.width * b.box2d.height);
+  const found = untaught.find(({ chip }) => holds(chip, pixel)) ?? untaught.find(({ box2d }) => holds(box2d, pixel));
+  return found && grown(found.box2d, UNTAUGHT_MARGIN_PX);
 }
 
-function showProgress(lesson) {
+export function showProgress(lesson) {
   $("lesson").hidden = !lesson;
   $("outline").setAttribute("viewBox", `-0.5 -0.5 ${$("picture").width} ${$("picture").height}`);
   $("outline").firstElementChild.setAttribute("points", lesson?.gathering ? lesson.outline : "");
@@ -93,7 +96,7 @@ export function showLesson(status) {
 $("teach").onclick = () => {
   if (!mayTeach()) return;
   const { width, height } = $("picture");
-  select(untaughtAt(null) ?? { x: width * 3 / 8, y: height / 3, width: width / 4, height: height / 3 });
+  select({ x: width * 3 / 8, y: height / 3, width: width / 4, height: height / 3 });
   beginNaming("selection");
 };
 
