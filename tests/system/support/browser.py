@@ -43,6 +43,7 @@ const colour = arguments[0], {data} = plan.getContext("2d").getImageData(0, 0, p
 return data.filter((alpha, i) => i % 4 === 3 && alpha > 80
   && colour.every((value, k) => Math.abs(data[i - 3 + k] - value) < 12)).length;
 """
+IS_SHOWN = "return Boolean(document.querySelector(arguments[0])?.checkVisibility({visibilityProperty: true}))"
 IS_IN_SIGHT = """
 const found = document.querySelector(arguments[0]), {x, y, width, height} = found.getBoundingClientRect();
 return height > 0 && y + height <= innerHeight
@@ -93,8 +94,7 @@ class Browser(webdriver.Chrome):
         return self.execute_script(IS_IN_SIGHT, selector)
 
     def wait_shown(self, selector, shown=True):
-        script = "return Boolean(document.querySelector(arguments[0])?.checkVisibility())"
-        wait_until(lambda: self.execute_script(script, selector) == shown, f"{selector} shown: {shown}")
+        wait_until(lambda: self.execute_script(IS_SHOWN, selector) == shown, f"{selector} shown: {shown}")
 
     def find(self, selector):
         return self.find_element("css selector", selector)
