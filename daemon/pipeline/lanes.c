@@ -20,6 +20,7 @@ struct configuration {
 struct located_frame {
     struct frame *frame;
     struct viewpoint viewpoint;
+    int64_t arrival_ns; /* the frame's own, or when it was asked for again */
 };
 
 struct lane {
@@ -76,7 +77,7 @@ static unsigned choose_detectors(struct lane *lane)
     for (int detector = 0; detector < KINECTD_DETECTOR_COUNT; detector++)
         if ((detectors >> detector & 1) && !lane->is_patient &&
             !rate_allows(&lane->due_ns[detector], configuration->tuning.top_hz[detector],
-                         lane->newest.frame->arrival_ns)) {
+                         lane->newest.arrival_ns)) {
             lane->skipped[detector]++;
             detectors &= ~(1U << detector);
         }
@@ -133,6 +134,7 @@ static void publish(struct lane *lane, const struct job *job, unsigned detectors
         if (!(detectors >> detector & 1) || (detector == KINECTD_WORLD && !world_is_due(lanes, job)))
             continue;
         report_complete(lanes->provenance, &job->configuration.tuning, job->located.frame, message);
+        message->latency_ms = (double)(clock_steady_ns() - job->located.arrival_ns) / NS_PER_MS;
         lanes->callback(lanes->context, &(struct lane_result){message});
         pthread_mutex_lock(&lane->lock);
         meter_note(&lane->meters[detector], clock_steady_ns(), message->latency_ms);
@@ -270,7 +272,8 @@ void lanes_offer(struct lanes *lanes, struct frame *frame, bool patient)
     pthread_mutex_lock(&first->lock);
     struct detector_options options = first->configuration.options;
     pthread_mutex_unlock(&first->lock);
-    struct located_frame located = {frame, detector_locate(lanes->detector, frame, &options)};
+    struct located_frame located = {frame, detector_locate(lanes->detector, frame, &options),
+                                    frame->arrival_ns};
     for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
         hand_over(&lanes->lanes[kind], &located, patient);
 }
@@ -279,6 +282,8 @@ void lanes_redo(struct lanes *lanes)
 {
     for (struct lane *lane = lanes->lanes; lane < lanes->lanes + LANE_COUNT; lane++) {
         pthread_mutex_lock(&lane->lock);
+        if (!lane->is_waiting)
+            lane->newest.arrival_ns = clock_steady_ns();
         lane->is_waiting = lane->is_patient = lane->newest.frame;
         unlock_and_wake(lane);
     }

@@ -80,5 +80,4 @@ void report_complete(const struct provenance *provenance, const struct tuning *t
     name_speaker(provenance, frame, &message->capture);
     if (tuning->mount.count > 0 && message->detector != KINECTD_WORLD)
         repeat_in_base_frame(tuning, message);
-    message->latency_ms = (double)(clock_steady_ns() - frame->arrival_ns) / NS_PER_MS;
 }

@@ -18,6 +18,6 @@ struct kinectd_camera report_camera(const struct camera *camera);
 /* `up` is the source's own reading. */
 struct kinectd_capture report_capture(const struct provenance *provenance, const struct frame *frame);
 
-/* Adds to a detector's message who is speaking, the latency, and every position in the robot's frame. */
+/* Adds to a detector's message who is speaking, and every position in the robot's frame. */
 void report_complete(const struct provenance *provenance, const struct tuning *tuning,
                      const struct frame *frame, struct kinectd_message *message);

@@ -55,6 +55,14 @@ void evidence_add(struct evidence *evidence, struct vec3 eye, float score)
         viewpoint->score += RISE_GAIN * (score - viewpoint->score);
 }
 
+float evidence_best(const struct evidence *evidence)
+{
+    float best = 0;
+    for (int i = 0; i < evidence->count; i++)
+        best = max_float(best, evidence->viewpoints[i].score);
+    return best;
+}
+
 float evidence_score(const struct evidence *evidence, struct evidence_weights weights)
 {
     float best = -INFINITY, best_term = 0, sum = 0;

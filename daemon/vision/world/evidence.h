@@ -23,5 +23,8 @@ struct evidence_weights {
 /* `eye` is the camera's place, from the object's centre. A miss has a score of 0. */
 void evidence_add(struct evidence *evidence, struct vec3 eye, float score);
 
+/* The score of the best viewpoint. */
+float evidence_best(const struct evidence *evidence);
+
 /* On the scale of a detection's score. */
 float evidence_score(const struct evidence *evidence, struct evidence_weights weights);

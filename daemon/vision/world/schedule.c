@@ -1,6 +1,5 @@
 /* Everything here goes by stamps and pictures, never by the time that a search took, so results repeat.
- * Changes are shares of the picture: hand-held video stays under 0.02 a frame, and unrelated stills of one
- * table start at 0.07. */
+ * Changes are shares of the picture, as in viewpoint.c. */
 #include "vision/world/schedule.h"
 
 #include "base/clock.h"
@@ -11,7 +10,6 @@ enum { MOST_SHARES = 4, LEAST_CALM_FRAMES = 3 };
     0.14F /* in which every share has its turn: a new object is found within five frames at 30 Hz */
 #define CALM_CHANGE 0.015
 
-#define CUT_CHANGE 0.2 /* in one frame: this is another scene */
 #define KEYFRAME_CHANGE 0.05
 #define KEYFRAME_M 0.15F
 #define KEYFRAME_RAD (8 * RAD_PER_DEG)
@@ -40,7 +38,7 @@ static enum furniture_search choose_search(const struct furniture_schedule *sche
 {
     if (viewpoint->epoch != schedule->epoch)
         return FURNITURE_AFRESH;
-    bool is_cut = viewpoint->change - schedule->change > CUT_CHANGE;
+    bool is_cut = !viewpoint->is_continuous;
     enum furniture_search search =
         viewpoint->odometry == KINECTD_ODOMETRY_LOST || is_cut ? FURNITURE_ALONE : FURNITURE_FUSE;
     float elapsed_s = (float)clock_seconds_between(schedule->keyframe.stamp_ns, frame->stamp_ns);
@@ -58,7 +56,6 @@ enum furniture_search schedule_furniture(struct furniture_schedule *schedule, co
 {
     enum furniture_search search = choose_search(schedule, frame, viewpoint, is_unsettled);
     schedule->epoch = viewpoint->epoch;
-    schedule->change = viewpoint->change;
     schedule->stamp_ns = frame->stamp_ns;
     if (search != FURNITURE_CARRY) {
         schedule->keyframe.change = viewpoint->change;

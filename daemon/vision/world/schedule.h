@@ -20,7 +20,6 @@ int schedule_objects(struct object_schedule *schedule, const struct frame *frame
 /* Furniture is searched for in keyframes, and carried by its tracks in between. */
 struct furniture_schedule {
     uint32_t epoch;
-    double change; /* at the last frame */
     struct {
         double change;
         int64_t stamp_ns;

@@ -6,6 +6,7 @@
 
 #include "vision/models/symmetry.h"
 
+#define CERTAIN_SCORE 0.9F
 #define CONFIRMED_SCORE 0.5F
 #define RELIABLE_SCORE 0.3F /* under it, a detection's box is worse than the track's own */
 
@@ -16,6 +17,7 @@
 #define MOVING_TRAVEL_M                                                                                      \
     0.07F /* more than a step in odometry, which one frame's velocity cannot tell from motion */
 #define TURNING_RAD_PER_S 0.5F
+#define SPIN_TRUST 0.7F        /* under 1, so that a spin which the shape cannot show dies away */
 #define FASTEST_RAD_PER_S 5.0F /* anything faster is a change of view or of twin, not a turn */
 #define SLACK_M 0.03F
 #define RETURN_SLACK_M 0.06F /* for a thing that was out of sight, while odometry drifted */
@@ -26,9 +28,9 @@
 #define SAME_EYE_M 0.1F
 
 #define AGREEING_SHARE 0.1F /* of the box's diagonal */
-#define MESH_SCORE_MARGIN 0.03F
-#define SHOWN_SCORE_MARGIN 0.2F
+#define SCORE_MARGIN 0.02F
 #define MOST_DISAGREEMENTS 3
+#define MOST_SHOWN_DISAGREEMENTS 45
 #define AGREEING_RAD (20 * RAD_PER_DEG)
 
 static struct smoothed_box describe_box(const struct kinectd_detection *detection)
@@ -82,7 +84,7 @@ void track_look(struct track *track, const struct moment *moment)
         pose.position =
             vec3_add(pose.position, vec3_scale(track->velocity, min_float(unseen_s, LONGEST_COAST_S)));
     if (vec3_length(track->spin) > TURNING_RAD_PER_S && is_fresh)
-        pose.rotation = mat3_turned(pose.rotation, vec3_scale(track->spin, unseen_s));
+        pose.rotation = mat3_turned(pose.rotation, vec3_scale(track->spin, SPIN_TRUST * unseen_s));
     track->expected = pose_compose(moment->to_camera, pose);
     track->match = appearance_find(&track->appearance, moment->frame,
                                    (struct solid){track->expected, vec3_from_array(track->shape.box3d.size)},
@@ -165,6 +167,18 @@ static void record(struct track *track, const struct moment *moment, struct kine
     seen->smoothed = pose_to_message(smooth);
 }
 
+/* Of the poses that a symmetry makes equal, the one nearest to the track's, so that a still object's is
+ * still. */
+static void take_nearest_twin(const struct track *track, const struct moment *moment,
+                              struct kinectd_detection *seen)
+{
+    struct solid box = detection_solid(seen);
+    struct smoothed_box described = describe_box(seen);
+    struct mat3 last = mat3_multiply(moment->to_camera.rotation, track->pose.rotation);
+    box.pose.rotation = smoother_nearest_twin(box.pose.rotation, last, &described.symmetry);
+    detection_place(seen, box);
+}
+
 /* Reports it where its appearance was found. */
 static void follow(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
 {
@@ -181,17 +195,6 @@ static void follow(struct track *track, const struct moment *moment, struct kine
     if (match->has_changed && !is_furniture)
         appearance_capture_object(&track->appearance, moment->frame, detection_solid(seen));
     record(track, moment, seen, RELIABLE_SCORE);
-}
-
-/* Of the poses that a symmetry makes equal, the one nearest to the track's, so that a still object's is
- * still. */
-static void take_nearest_twin(const struct track *track, struct kinectd_detection *seen)
-{
-    struct solid box = detection_solid(seen);
-    struct smoothed_box described = describe_box(seen);
-    box.pose.rotation =
-        smoother_nearest_twin(box.pose.rotation, track->expected.rotation, &described.symmetry);
-    detection_place(seen, box);
 }
 
 static void adopt(struct track *track, const struct moment *moment, const struct object_prior *prior,
@@ -222,7 +225,8 @@ static void adopt(struct track *track, const struct moment *moment, const struct
 }
 
 /* Whether a detection's box is to be believed rather than the place where the track's appearance was found. A
- * mesh that is read as turned round must score higher than before, or be read so again and again. */
+ * mesh that is read as turned round must score higher than before, or be read so again and again; so must a
+ * shown object, for much longer, since its model may well fit an untaught side in the wrong place. */
 static bool is_better_placed(struct track *track, const struct moment *moment,
                              const struct kinectd_detection *seen)
 {
@@ -231,45 +235,44 @@ static bool is_better_placed(struct track *track, const struct moment *moment,
     if (moment->detector == KINECTD_FURNITURE)
         return seen->score >= CONFIRMED_SCORE;
     struct solid box = detection_solid(seen);
+    struct smoothed_box described = describe_box(seen);
+    box.pose.rotation =
+        smoother_nearest_twin(box.pose.rotation, track->match.pose.rotation, &described.symmetry);
     bool agrees = poses_are_near(box.pose, track->match.pose, AGREEING_SHARE * vec3_length(box.size_m),
                                  seen->has_pose ? AGREEING_RAD : 2 * PI_F);
+    agrees &= vec3_length(vec3_sub(box.size_m, vec3_from_array(track->shape.box3d.size))) <
+              2 * AGREEING_SHARE * vec3_length(box.size_m);
     track->disagreements = agrees ? 0 : track->disagreements + 1;
+    if (!seen->has_pose && agrees)
+        return seen->score >= RELIABLE_SCORE;
     if (!seen->has_pose)
-        return seen->score >=
-               (agrees ? RELIABLE_SCORE : max_float(track->score - SHOWN_SCORE_MARGIN, CONFIRMED_SCORE));
-    return agrees || seen->score > track->shape.score + MESH_SCORE_MARGIN ||
+        return seen->score >
+               evidence_best(&track->evidence) +
+                   (track->disagreements > MOST_SHOWN_DISAGREEMENTS ? -SCORE_MARGIN : SCORE_MARGIN);
+    return agrees || seen->score > track->shape.score + SCORE_MARGIN ||
            (track->disagreements > MOST_DISAGREEMENTS && seen->score >= CONFIRMED_SCORE);
 }
 
-bool track_hit(struct track *track, const struct moment *moment, const struct object_prior *prior,
-               struct kinectd_detection *seen)
+/* A sure detection stands, and so does any after a cut. Otherwise the earlier frames have their say: they
+ * raise a confirmed track, and lower a marginal object that they did not show. */
+static double revised_score(const struct track *track, const struct moment *moment, double score)
 {
-    float score = (float)seen->score;
-    if (track->detections > 0)
-        take_nearest_twin(track, seen);
-    bool is_followed = track->match.sight == SIGHT_PRESENT;
-    if (!track_is_confirmed(track, moment->detector) || is_better_placed(track, moment, seen)) {
-        bool was_confirmed = track_is_confirmed(track, moment->detector);
-        adopt(track, moment, prior, seen);
-        weigh(track, moment, score);
-        if (track_is_confirmed(track, moment->detector) && (is_followed || score >= RELIABLE_SCORE))
-            seen->score = fmax(seen->score, track->score);
-        /* The search reports a piece by a mere sliver, which the frames up to the next search cannot confirm.
-         */
-        return moment->detector != KINECTD_FURNITURE || !was_confirmed || is_followed ||
-               track->match.is_plain ||
-               appearance_find(&track->appearance, moment->frame, detection_solid(seen), SLACK_M).sight ==
-                   SIGHT_PRESENT;
-    }
-    weigh(track, moment, score);
-    struct moment unsearched = *moment;
-    unsearched.is_searched = false;
-    struct kinectd_detection followed;
-    if (track_miss(track, &unsearched, &followed))
-        *seen = followed;
-    else
-        seen->smoothed = seen->has_pose ? seen->pose : pose_to_message(detection_solid(seen).pose);
-    return true;
+    if (!moment->is_continuous)
+        return score;
+    if (track_is_confirmed(track, moment->detector))
+        return track->match.sight == SIGHT_PRESENT || score >= RELIABLE_SCORE ? fmax(score, track->score)
+                                                                              : score;
+    return moment->detector == KINECTD_OBJECTS && score < CERTAIN_SCORE ? fmin(score, track->score) : score;
+}
+
+/* The search reports furniture by a mere sliver too, which would be gone again until the next search. */
+static bool is_sliver(const struct track *track, const struct moment *moment,
+                      const struct kinectd_detection *seen)
+{
+    return moment->detector == KINECTD_FURNITURE && track->match.sight != SIGHT_PRESENT &&
+           !track->match.is_plain &&
+           appearance_find(&track->appearance, moment->frame, detection_solid(seen), SLACK_M).sight !=
+               SIGHT_PRESENT;
 }
 
 /* Where its appearance cannot tell, a place is empty if the search misses it from where it found it before.
@@ -281,18 +284,44 @@ static bool is_place_empty(const struct track *track, const struct moment *momen
     return track->match.is_plain && vec3_length(vec3_sub(track->eye, moment->to_world.position)) < SAME_EYE_M;
 }
 
-bool track_miss(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
+/* With no detection to go by. Returns whether it is seen. */
+static bool carry_on(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
 {
-    if (moment->is_searched)
-        weigh(track, moment, 0);
     /* Between two searches for furniture, the weak boxes of the first stay listed too. */
     bool is_carried = moment->detector == KINECTD_FURNITURE && !moment->is_searched &&
                       track_unseen_s(track, moment) <= moment->elapsed_s;
-    if (track->match.sight == SIGHT_PRESENT && (is_carried || track_is_confirmed(track, moment->detector))) {
+    if (track->match.sight == SIGHT_PRESENT && moment->is_continuous &&
+        (is_carried || track_is_confirmed(track, moment->detector))) {
         follow(track, moment, seen);
         return true;
     }
     if (moment->is_located && is_place_empty(track, moment))
         track->empty_s += min_float(moment->elapsed_s, EMPTY_S / 2);
     return false;
+}
+
+bool track_hit(struct track *track, const struct moment *moment, const struct object_prior *prior,
+               struct kinectd_detection *seen)
+{
+    float score = (float)seen->score;
+    if (track->detections > 0)
+        take_nearest_twin(track, moment, seen);
+    bool has_say = moment->is_continuous && track_is_confirmed(track, moment->detector);
+    if (has_say && !is_better_placed(track, moment, seen)) {
+        weigh(track, moment, score);
+        if (!carry_on(track, moment, seen))
+            seen->smoothed = seen->has_pose ? seen->pose : pose_to_message(detection_solid(seen).pose);
+        return true;
+    }
+    adopt(track, moment, prior, seen);
+    weigh(track, moment, score);
+    seen->score = revised_score(track, moment, seen->score);
+    return !has_say || !is_sliver(track, moment, seen);
+}
+
+bool track_miss(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
+{
+    if (moment->is_searched)
+        weigh(track, moment, 0);
+    return carry_on(track, moment, seen);
 }

@@ -13,8 +13,9 @@ struct moment {
     const struct frame *frame;
     int64_t stamp_ns;
     struct pose to_world, to_camera;
-    bool is_located; /* otherwise the poses are the last good ones */
-    float elapsed_s; /* since the last frame; 0 if this is that frame again */
+    bool is_located;    /* otherwise the poses are the last good ones */
+    float elapsed_s;    /* since the last frame; 0 if this is that frame again */
+    bool is_continuous; /* otherwise the search alone says what is seen */
     bool is_searched;
     const struct solid *furniture; /* the boxes that the search was sure of, in the optical frame */
     int furniture_count;

@@ -132,6 +132,7 @@ void tracker_begin(struct tracker *tracker, const struct frame *frame, const str
         .to_world = viewpoint->camera_to_world,
         .to_camera = pose_invert(viewpoint->camera_to_world),
         .is_located = is_located,
+        .is_continuous = viewpoint->is_continuous,
         .elapsed_s = continues ? (float)clock_seconds_between(tracker->stamp_ns, frame->stamp_ns) : 0,
         .furniture = tracker->sure_boxes};
     tracker->has_frame = true;

@@ -35,7 +35,12 @@
 #define LEVELLING_GAIN 0.3F
 #define SAME_UP_COSINE 0.99F /* 8 degrees */
 #define SAME_FLOOR_M 0.15F
-#define CHANGE_NOISE 0.008F /* the share of a picture that seems to change when nothing has */
+
+/* Shares of the picture that differ from the last frame. Video from a Kinect in the hand is mostly under the
+ * first, and unrelated stills of one table, from one place, start at 0.07. */
+#define CHANGE_NOISE 0.008F
+#define VIDEO_CHANGE 0.04F
+#define CUT_CHANGE 0.25F
 
 enum { RESTING_FRAMES = 2, SURE_VOTES = 8, FRAMES_BETWEEN_SEARCHES = 8 };
 
@@ -58,7 +63,7 @@ struct locator {
     struct change_meter change_meter;
     struct ground_filter ground_filter;
 
-    bool has_last;
+    bool has_last, is_video;
     struct viewpoint last;
     enum odometry_choice choice;
     int64_t stamp_ns;
@@ -103,6 +108,7 @@ static void begin_epoch(struct locator *locator)
 {
     odometry_forget(locator->odometry);
     locator->map = (struct map){0};
+    locator->is_video = false;
     locator->last.epoch++;
     locator->last.odometry = KINECTD_ODOMETRY_LOST;
     locator->last.camera_to_world = POSE_IDENTITY;
@@ -276,7 +282,8 @@ struct viewpoint locator_update(struct locator *locator, const struct frame *fra
 {
     int64_t mark_ns = clock_steady_ns();
     float elapsed_s = (float)clock_seconds_between(locator->stamp_ns, frame->stamp_ns);
-    if (!continues(locator, frame, choice, elapsed_s))
+    bool is_first = !continues(locator, frame, choice, elapsed_s);
+    if (is_first)
         begin_epoch(locator);
     locator->has_last = true;
     locator->choice = choice;
@@ -296,6 +303,8 @@ struct viewpoint locator_update(struct locator *locator, const struct frame *fra
 
     float changed = change_measure(&locator->change_meter, &input, viewpoint.camera_to_world);
     viewpoint.change = locator->last.change + max_float(changed - CHANGE_NOISE, 0);
+    locator->is_video |= changed < VIDEO_CHANGE && !is_first;
+    viewpoint.is_continuous = locator->is_video && changed < CUT_CHANGE;
     viewpoint.epoch = locator->last.epoch;
     memcpy(viewpoint.world_frame_id, locator->last.world_frame_id, FRAME_ID_BYTES);
     viewpoint.odometry_ms += clock_lap_ms(&mark_ns);

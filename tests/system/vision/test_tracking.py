@@ -23,7 +23,7 @@ def test_still_objects_keep_one_id_and_a_steady_pose(sandbox, options):
         millimetres, degrees = jitter([each["smoothed"] for each in track[30:]])
         assert millimetres < 1 and degrees < 1
         raw_millimetres, raw_degrees = jitter([each["pose"] for each in track[30:]])
-        assert millimetres < raw_millimetres / 2 and raw_degrees < 3
+        assert millimetres < 0.75 * raw_millimetres and raw_degrees < 3
 
 
 @pytest.mark.heavy

@@ -406,7 +406,8 @@ static int track_last_prop(struct tracker *tracker, bool is_searched)
     findings.detections[0] = (struct kinectd_detection){
         .label = "thing", .score = 0.9, .box3d = box3d_at(prop.pose, bounds_size(bounds))};
     tracker_begin(tracker, frame,
-                  &(struct viewpoint){.has_world = true, .camera_to_world = frame->camera_to_world});
+                  &(struct viewpoint){
+                      .has_world = true, .is_continuous = true, .camera_to_world = frame->camera_to_world});
     tracker_end(tracker, &findings, is_searched, DEFAULT_MIN_SCORE);
     frame_release(&frame);
     return findings.count;

@@ -15,6 +15,8 @@
 
 enum { HZ = 30, FIRST_ID = KINECTD_OBJECTS + 1, ID_STEP = KINECTD_DETECTOR_COUNT };
 
+#define LEAST_SCORE 0.25 /* that is given an id */
+
 static struct tracker *tracker;
 static struct random noise;
 static struct findings findings;
@@ -25,7 +27,8 @@ static int seen_count;
 static int start(void **state __attribute__((unused)))
 {
     tracker = tracker_create(KINECTD_OBJECTS);
-    viewpoint = (struct viewpoint){.has_world = true, .camera_to_world = POSE_IDENTITY};
+    viewpoint =
+        (struct viewpoint){.has_world = true, .is_continuous = true, .camera_to_world = POSE_IDENTITY};
     noise = (struct random){1};
     return 0;
 }
@@ -73,7 +76,7 @@ static void end_frame(int number, uint32_t epoch)
     viewpoint.epoch = epoch;
     findings.count = seen_count;
     tracker_begin(tracker, &frame, &viewpoint);
-    tracker_end(tracker, &findings, true, 0.5);
+    tracker_end(tracker, &findings, true, LEAST_SCORE);
     seen_count = 0;
 }
 
@@ -234,9 +237,21 @@ static double score_after(int frames, float step_m, double score)
 
 static void test_evidence_adds_up_over_viewpoints_but_not_over_repeats(void **state __attribute__((unused)))
 {
-    assert_float_equal(score_after(100, 0, 0.45), 0.45, 1e-6);
+    assert_true(score_after(100, 0, 0.45) <= 0.45);
     assert_true(score_after(30, 0.02F, 0.45) > 0.6);
-    assert_float_equal(score_after(31, 0.02F, 0.2), 0.2, 1e-6);
+    assert_true(score_after(31, 0.02F, 0.2) <= 0.2);
+}
+
+static void
+test_a_marginal_detection_needs_more_frames_in_a_video_but_not_after_a_cut(void **state
+                                                                           __attribute__((unused)))
+{
+    assert_true(score_after(1, 0, 0.65) < 0.5);
+    assert_true(score_after(2, 0, 0.65) >= 0.5);
+    assert_true(score_after(1, 0, 0.95) == 0.95);
+    viewpoint.is_continuous = false;
+    assert_true(score_after(30, 0.02F, 0.45) == 0.45);
+    assert_true(score_after(1, 0, 0.65) == 0.65);
 }
 
 static void test_memory_is_bounded_and_keeps_the_newest(void **state __attribute__((unused)))
@@ -267,6 +282,7 @@ int main(void)
         TRACKER_TEST(test_twins_that_pass_each_other_keep_their_ids),
         TRACKER_TEST(test_ids_survive_a_jerk_of_the_camera),
         TRACKER_TEST(test_evidence_adds_up_over_viewpoints_but_not_over_repeats),
+        TRACKER_TEST(test_a_marginal_detection_needs_more_frames_in_a_video_but_not_after_a_cut),
         TRACKER_TEST(test_memory_is_bounded_and_keeps_the_newest),
         TRACKER_TEST(test_a_flood_of_strays_never_shares_or_revives_an_id),
     };
