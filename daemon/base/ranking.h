@@ -1,6 +1,8 @@
 /* The best few of many, kept in order as they arrive. */
 #pragma once
 
+#include <stdlib.h>
+
 struct ranked {
     float cost; /* lower is better */
     int item;
@@ -26,4 +28,11 @@ static inline int ranked_compare(const void *a, const void *b)
     if (first->cost != second->cost)
         return first->cost < second->cost ? -1 : 1;
     return first->item - second->item;
+}
+
+/* Sorts the values, and returns the cost that `share` of them lie under. */
+static inline float ranked_quantile(struct ranked *values, int count, float share)
+{
+    qsort(values, count, sizeof *values, ranked_compare);
+    return values[(int)(share * ((float)count - 0.5F))].cost;
 }

@@ -41,6 +41,7 @@ static int take_mesh(const struct request *request, struct lesson *lesson, struc
 struct mask_lesson {
     struct scene_folder *scene;
     struct frame_pool *pool;
+    enum cpu_level level;
     int object_id, passed_over;
     struct error fault;
 };
@@ -55,7 +56,7 @@ static int take_frame_masks(struct mask_lesson *job, int index, struct lesson *l
     for (int copy = 0; copy < scene_folder_mask_count(job->scene, index, job->object_id) && status == 0;
          copy++) {
         status = scene_folder_read_mask(job->scene, index, job->object_id, copy, &frame->camera, mask, error);
-        if (status == 0 && lesson_add_view(lesson, frame, mask, &job->fault) < 0) {
+        if (status == 0 && lesson_add_view(lesson, frame, mask, job->level, &job->fault) < 0) {
             error_prefix(&job->fault, "frame %" PRId64, frame->number);
             job->passed_over++;
         }
@@ -90,7 +91,8 @@ static int take_masks(const struct request *request, const struct settings *sett
                       struct error *error)
 {
     struct source_options options = settings_source_options(settings);
-    struct mask_lesson job = {.pool = frame_pool_create(), .object_id = request->object_id};
+    struct mask_lesson job = {
+        .pool = frame_pool_create(), .level = settings->kernels, .object_id = request->object_id};
     int status = scene_folder_open(request->from, &options.intrinsics, &job.scene, error);
     if (status == 0 && (status = scene_folder_find_object(job.scene, job.object_id, error)) == 0)
         status = take_all_masks(&job, lesson, error);
@@ -153,7 +155,7 @@ static int take_shown(const struct request *request, const struct settings *sett
     int status = request->box ? parse_box(request->box, &box, error) : 0;
     if (status < 0 || (status = source_open(request->from, &options, &source, error)) < 0)
         return status;
-    struct showing *showing = showing_create(request->box ? &box : NULL);
+    struct showing *showing = showing_create(request->box ? &box : NULL, settings->kernels);
     status = watch(source, showing, options.end_s > 0 ? options.end_s : settings->learn_s, lesson, error);
     showing_destroy(showing);
     source_close(source);
@@ -206,7 +208,14 @@ static int learn(const struct request *request, const struct settings *settings,
         return status;
     struct workers *workers = workers_create(settings->threads);
     struct object_model *model = NULL;
-    status = model_store_teach(store, lesson, mode, workers, &model, error);
+    struct error warning;
+    status = model_store_teach(store, lesson, mode, workers, &model, &warning, error);
+    if (status == 0 && *warning.text)
+        log_line(LOG_WARNING, "%s", warning.text);
+    int left_out = status == 0 ? lesson->view_count - object_model_summary(model).view_count : 0;
+    if (left_out > 0)
+        log_line(LOG_WARNING,
+                 "left out %d of the views, which show too little or are unlike the rest in size", left_out);
     if (status == 0)
         print_summary(model, store);
     object_model_destroy(model);

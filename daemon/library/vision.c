@@ -219,7 +219,7 @@ static int take_view(const struct frame *frame, const struct kinectd_lesson *giv
          box->y < 0 || box->y > frame->camera.height - box->height))
         return FAIL(&failure, EINVAL, "box: x, y, width and height must lie within the image");
     if (!given->mask.data) {
-        struct showing *showing = showing_create(box);
+        struct showing *showing = showing_create(box, cpu_best_level());
         int status = showing_offer(showing, frame, lesson, &failure);
         showing_destroy(showing);
         return status;
@@ -227,7 +227,7 @@ static int take_view(const struct frame *frame, const struct kinectd_lesson *giv
     uint8_t *mask = NEW(uint8_t, camera_pixels(&frame->camera));
     int status = image_copy_mask(given->mask, &frame->camera, mask, &failure);
     if (status == 0)
-        status = lesson_add_view(lesson, frame, mask, &failure);
+        status = lesson_add_view(lesson, frame, mask, cpu_best_level(), &failure);
     free(mask);
     return status;
 }
@@ -238,16 +238,20 @@ static int store_lesson(struct kinectd_vision *vision, const struct kinectd_less
     struct selection *selection = &vision->selection;
     struct model_store *store = model_store_create(given->folder, selection->cache_folder, selection->set);
     char *path = model_store_path(store, lesson->label);
+    struct error warning = {""};
     bool is_taken = file_exists(path);
     int status = is_taken && !given->add
                      ? FAIL(&failure, EEXIST, "%s already exists; set `add` to give it another view", path)
                      : model_store_teach(store, lesson, is_taken ? LESSON_ADD : LESSON_NEW, vision->workers,
-                                         NULL, &failure);
+                                         NULL, &warning, &failure);
     if (status == 0)
         status = selection_add(selection, path, MODEL_GIVEN, &failure);
     free(path);
     model_store_destroy(store);
-    return status;
+    if (status < 0 || !*warning.text)
+        return status;
+    failure = warning;
+    return 1;
 }
 
 int kinectd_vision_learn(struct kinectd_vision *vision, const struct kinectd_image *image,

@@ -12,8 +12,6 @@
 #include "vision/objects/objects.h"
 #include "vision/world/viewpoint.h"
 
-#define DEFAULT_MIN_SCORE 0.5
-#define DEFAULT_INPAINT_REACH_PX 16
 #define DEFAULT_OBJECTS_RANGE_M 0.3, 2.5
 #define DEFAULT_FURNITURE_RANGE_M 0.4, 8
 

@@ -5,6 +5,9 @@
 #include "base/geometry.h"
 #include "protocol/detection.h"
 
+#define DEFAULT_MIN_SCORE 0.5
+#define DEFAULT_INPAINT_REACH_PX 16
+
 enum { FINDINGS_MAX_STAGES = 8 };
 
 struct search_options {

@@ -69,7 +69,7 @@ static struct object_model *build(struct lesson *lesson)
 static struct object_model *teach_by_showing(void)
 {
     struct lesson lesson = {.label = "teapot"};
-    struct showing *showing = showing_create(NULL);
+    struct showing *showing = showing_create(NULL, cpu_best_level());
     for (int i = 0; i < SHOWN_VIEWS; i++) {
         struct frame *frame = simulate("teapot", 0.5 * i);
         must(showing_offer(showing, frame, &lesson, &error) == 0);

@@ -67,7 +67,7 @@ static void make_objects(seed_taker *take)
 {
     struct lesson shown = {.label = "case"}, modelled = {.label = "case", .symmetry = {true, {2, 2, 2}}};
     struct frame *frame = fuzz_sample_frame(SHOWN, 0);
-    struct showing *showing = showing_create(NULL);
+    struct showing *showing = showing_create(NULL, cpu_best_level());
     REQUIRE(showing_offer(showing, frame, &shown, &fuzz_error) == 0);
     showing_destroy(showing);
     frame_release(&frame);

@@ -31,7 +31,7 @@ static void add_views(struct lesson *lesson, const struct shot *shot, int identi
         uint8_t *mask = NEW(uint8_t, pixels);
         for (size_t i = 0; i < pixels; i++)
             mask[i] = shot->owners[i] == owner;
-        lesson_add_view(lesson, shot->frame, mask, &(struct error){""});
+        lesson_add_view(lesson, shot->frame, mask, cpu_best_level(), &(struct error){""});
         free(mask);
     }
 }

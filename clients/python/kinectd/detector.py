@@ -6,6 +6,7 @@ import json
 import math
 import os
 import threading
+import warnings
 import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -162,7 +163,7 @@ class Detector:
         """Teaches an object from one view, saves it as FOLDER/LABEL.kdm, and searches for it from now on.
 
         The object is under `mask`, or in `box` (x, y, width, height), or else stands on the surface ahead.
-        With `add`, the view joins any that the file has.
+        With `add`, the view joins any that the file has, with a warning if it looks nothing like them.
         """
         image = _images.image(depth_mm, rgb, intrinsics, depth_scale)
         image.sensor = self._sensor
@@ -173,7 +174,8 @@ class Detector:
                 raise ValueError("box must be (x, y, width, height)")
             lesson.box = (ctypes.c_int * 4)(*(_images.whole_number("box", side) for side in sides))
         with self._lock:
-            self._library.kinectd_vision_learn(self._open_handle(), image, lesson)
+            if self._library.kinectd_vision_learn(self._open_handle(), image, lesson) > 0:
+                warnings.warn(self._library.kinectd_vision_error().decode(errors="replace"), stacklevel=2)
 
     def reset(self) -> None:
         """The next image begins another video."""

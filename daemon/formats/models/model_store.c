@@ -13,6 +13,7 @@
 #include "formats/models/object_file.h"
 #include "formats/models/template_cache.h"
 #include "protocol/label.h"
+#include "vision/teach/lesson_check.h"
 
 struct model_store {
     char *folder, *cache_folder;
@@ -243,20 +244,45 @@ static int take_earlier_views(const struct model_store *store, struct lesson *le
     return status;
 }
 
-int model_store_teach(const struct model_store *store, struct lesson *lesson, enum lesson_mode mode,
-                      struct workers *workers, struct object_model **model, struct error *error)
+static void compare_with_earlier(const struct model_store *store, const struct lesson *lesson,
+                                 struct workers *workers, struct error *warning)
 {
+    char *path = model_store_path(store, lesson->label);
+    struct object_model *earlier = NULL;
+    if (lesson->view_count > 0 && object_file_load(path, store->cache_folder, store->known->level, workers,
+                                                   &earlier, &(struct error){""}) == 0)
+        lesson_compare(lesson, earlier, store->known->level, workers, warning);
+    object_model_destroy(earlier);
+    free(path);
+}
+
+/* Views that look nothing like the rest may have been left out of the model. The warning has told of them. */
+static int check_new_views(const struct model_store *store, const struct lesson *lesson,
+                           const struct object_model *built, struct workers *workers,
+                           const struct error *warning, struct error *error)
+{
+    return *warning->text ? 0 : lesson_check_detection(lesson, built, store->known->level, workers, error);
+}
+
+int model_store_teach(const struct model_store *store, struct lesson *lesson, enum lesson_mode mode,
+                      struct workers *workers, struct object_model **model, struct error *warning,
+                      struct error *error)
+{
+    *warning = (struct error){""};
     int lock = -1, status = label_from_text(lesson->label, lesson->label, error);
     if (status < 0 || (status = model_store_check(store, lesson->label, MODEL_OBJECT, mode, error)) < 0)
         return status;
     struct draft draft;
     struct object_model *built = NULL;
     status = begin_draft(store, lesson->label, &draft, error);
-    if (status == 0 && mode == LESSON_ADD)
+    if (status == 0 && mode == LESSON_ADD) {
+        compare_with_earlier(store, lesson, workers, warning);
         status = take_earlier_views(store, lesson, &lock, error);
+    }
     if (status == 0 && (status = object_file_write(draft.path, lesson, error)) == 0 &&
         (status = object_file_load(draft.path, store->cache_folder, store->known->level, workers, &built,
-                                   error)) == 0)
+                                   error)) == 0 &&
+        (status = check_new_views(store, lesson, built, workers, warning, error)) == 0)
         status = model_store_install(store, lesson->label, MODEL_OBJECT, draft.path, mode, error);
     end_draft(&draft);
     if (status == 0 && model)

@@ -31,10 +31,12 @@ char *model_store_path(const struct model_store *store, const char *label);
 int model_store_check(const struct model_store *store, const char *label, enum model_kind kind,
                       enum lesson_mode mode, struct error *error);
 
-/* Builds the lesson's templates into the cache and, if that works, stores it. With LESSON_ADD the lesson
- * gains the earlier views. `model`, if not NULL, receives the templates. Makes the folder if need be. */
+/* Builds the lesson's templates into the cache and, if they find the object in its own frames, stores it.
+ * With LESSON_ADD the lesson gains the earlier views, and `warning` says so if it looks nothing like them;
+ * otherwise that is empty. `model`, if not NULL, receives the templates. Makes the folder if need be. */
 int model_store_teach(const struct model_store *store, struct lesson *lesson, enum lesson_mode mode,
-                      struct workers *workers, struct object_model **model, struct error *error);
+                      struct workers *workers, struct object_model **model, struct error *warning,
+                      struct error *error);
 
 /* Moves a finished model file, on the folder's file system, into place. */
 int model_store_install(const struct model_store *store, const char *label, enum model_kind kind,

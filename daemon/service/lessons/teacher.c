@@ -38,7 +38,7 @@ static bool find_row_ends(const uint8_t *mask, int width, int y, int ends[2])
 
 /* A polygon that runs down the first pixels of the mask's rows and up the last, so that it encloses all that
  * is being learned, even in several pieces. */
-static cJSON *trace_outline(const uint8_t *mask, const struct camera *camera, int left_px, int top_px)
+static cJSON *trace_outline(const uint8_t *mask, const struct camera *camera)
 {
     cJSON *outline = cJSON_CreateArray();
     int top = 0, bottom = mask ? camera->height - 1 : -1, ends[2];
@@ -51,7 +51,7 @@ static cJSON *trace_outline(const uint8_t *mask, const struct camera *camera, in
         int side = i >= row_count, row = side ? 2 * row_count - 1 - i : i;
         int y = top + row * (bottom - top) / max_int(row_count - 1, 1);
         if (find_row_ends(mask, camera->width, y, ends))
-            cJSON_AddItemToArray(outline, cJSON_CreateIntArray((int[]){left_px + ends[side], top_px + y}, 2));
+            cJSON_AddItemToArray(outline, cJSON_CreateIntArray((int[]){ends[side], y}, 2));
     }
     return outline;
 }
@@ -62,14 +62,7 @@ static void study(struct teacher *teacher, struct showing *showing, const struct
         teacher->trouble.text[0] = '\0';
     teacher->view_count = teacher->lesson.view_count;
     job_set_detail(teacher->job, "views", cJSON_CreateNumber(teacher->view_count));
-    if (*teacher->trouble.text || teacher->view_count == 0) {
-        job_set_detail(teacher->job, "outline", cJSON_CreateArray());
-        return;
-    }
-    const struct taught_view *view = &teacher->lesson.views[teacher->view_count - 1];
-    job_set_detail(teacher->job, "outline",
-                   trace_outline(view->mask, &view->camera, (int)lroundf(frame->camera.cx - view->camera.cx),
-                                 (int)lroundf(frame->camera.cy - view->camera.cy)));
+    job_set_detail(teacher->job, "outline", trace_outline(showing_mask(showing), &frame->camera));
 }
 
 static void report_gathering(struct teacher *teacher, double elapsed_s)
@@ -87,7 +80,7 @@ static void report_gathering(struct teacher *teacher, double elapsed_s)
 static int gather(struct teacher *teacher, struct error *error)
 {
     const struct lesson_order *order = teacher->order;
-    struct showing *showing = showing_create(order->has_box ? &order->box : NULL);
+    struct showing *showing = showing_create(order->has_box ? &order->box : NULL, teacher->settings->kernels);
     bool was_paused = player_describe(order->player).paused, is_over = false;
     int64_t start_ns = clock_steady_ns();
     frame_slot_repeat(order->frames);
@@ -120,7 +113,11 @@ static int store(struct teacher *teacher, struct error *error)
     struct model_set *models = configuration_models(teacher->order->configuration);
     struct model_store *taught = models_create_taught_store(teacher->settings, models);
     struct workers *workers = workers_create(thread_core_count());
-    int status = model_store_teach(taught, &teacher->lesson, teacher->order->mode, workers, NULL, error);
+    struct error warning;
+    int status =
+        model_store_teach(taught, &teacher->lesson, teacher->order->mode, workers, NULL, &warning, error);
+    if (status == 0 && *warning.text)
+        job_warn(teacher->job, "%s", warning.text);
     workers_destroy(workers);
     model_store_destroy(taught);
     model_set_release(models);

@@ -69,13 +69,13 @@ static struct kinectd_box2d with_margin(struct kinectd_box2d box, const struct c
 }
 
 /* The plane round the mask, if the object reaches down to it or has too little depth to tell. */
-static bool find_support(const struct frame *frame, const uint8_t *mask, bool has_depth,
+static bool find_support(const struct frame *frame, const uint8_t *mask, bool has_depth, enum cpu_level level,
                          struct plane *support)
 {
     struct scene scene = {0};
     scene_prepare(&scene,
                   &(struct rgbd_image){frame->camera, frame->depth_mm, frame->depth_mm, NULL, frame->sensor},
-                  ANY_DEPTH, NULL, CPU_BASELINE);
+                  ANY_DEPTH, NULL, level);
     const struct surface *surface = &scene.surface;
     int votes[MOST_PLANES + 1] = {0}, best = NO_PLANE;
     for (int y = SURFACE_BORDER; y < surface->grid.height - SURFACE_BORDER; y++) {
@@ -104,8 +104,43 @@ static int check_room(const struct lesson *lesson, int more, struct error *error
     return 0;
 }
 
+static struct frame *copy_frame(const struct frame *frame)
+{
+    size_t pixels = camera_pixels(&frame->camera);
+    struct frame_pool *pool = frame_pool_create();
+    struct frame *copy = frame_pool_take(pool, &frame->camera);
+    frame_pool_destroy(pool);
+    copy->sensor = frame->sensor;
+    copy->has_colour = rgbd_image_of(frame, NULL).rgb != NULL;
+    memcpy(copy->depth_mm, frame->depth_mm, pixels * sizeof *frame->depth_mm);
+    if (copy->has_colour)
+        memcpy(copy->rgb, frame->rgb, 3 * pixels);
+    return copy;
+}
+
+/* Whenever the list is full, every other frame goes, and from then on they are kept half as often. */
+static void keep_frame(struct lesson *lesson, const struct frame *frame, struct kinectd_box2d box)
+{
+    if (lesson->frame_count == LESSON_MAX_FRAMES) {
+        for (int i = 0; i < LESSON_MAX_FRAMES; i += 2) {
+            frame_release(&lesson->frames[i + 1].frame);
+            lesson->frames[i / 2] = lesson->frames[i];
+        }
+        lesson->frame_count /= 2;
+        lesson->frame_halvings++;
+    }
+    if (lesson->view_count % (1 << lesson->frame_halvings) == 0)
+        lesson->frames[lesson->frame_count++] = (struct lesson_frame){copy_frame(frame), box};
+}
+
+static void release_frames(struct lesson *lesson)
+{
+    while (lesson->frame_count > 0)
+        frame_release(&lesson->frames[--lesson->frame_count].frame);
+}
+
 int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint8_t *mask,
-                    struct error *error)
+                    enum cpu_level level, struct error *error)
 {
     const struct camera *camera = &frame->camera;
     struct mask_facts facts = measure_mask(frame, mask);
@@ -117,7 +152,7 @@ int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint
     struct plane support;
     bool has_depth = (float)facts.measured > LEAST_MEASURED_SHARE * (float)facts.pixels;
     bool has_support =
-        find_support(frame, mask, (float)facts.measured > WHOLE_SHARE * (float)facts.pixels, &support);
+        find_support(frame, mask, (float)facts.measured > WHOLE_SHARE * (float)facts.pixels, level, &support);
     if (!has_depth && !(has_support && rgbd_image_of(frame, NULL).rgb))
         return FAIL(error, EINVAL,
                     "the object has almost no depth: it is too near, or it is shiny, clear or black and no "
@@ -132,6 +167,7 @@ int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint
         .rgb = rgbd_image_of(frame, NULL).rgb ? crop(frame->rgb, 3, camera->width, box) : NULL,
         .mask = crop(mask, 1, camera->width, box),
     };
+    keep_frame(lesson, frame, facts.box);
     RESIZE(lesson->views, lesson->view_count + 1);
     lesson->views[lesson->view_count++] = view;
     return 0;
@@ -148,7 +184,10 @@ int lesson_extend(struct lesson *lesson, struct lesson *more, struct error *erro
     RESIZE(lesson->views, lesson->view_count + more->view_count);
     for (int i = 0; i < more->view_count; i++)
         lesson->views[lesson->view_count++] = more->views[i];
-    more->view_count = 0;
+    release_frames(lesson);
+    memcpy(lesson->frames, more->frames, sizeof lesson->frames);
+    lesson->frame_count = more->frame_count;
+    more->view_count = more->frame_count = 0;
     return 0;
 }
 
@@ -181,6 +220,7 @@ void lesson_clear(struct lesson *lesson)
         free(lesson->views[i].mask);
     }
     free(lesson->views);
+    release_frames(lesson);
     mesh_clear(&lesson->mesh);
     *lesson = (struct lesson){0};
 }

@@ -10,7 +10,7 @@
 #include "vision/sensor/box_fit.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 8 };
+enum { OBJECT_FEATURE_VERSION = 9 };
 
 enum { MOST_NEAR_SYMMETRIES = 9, HULL_POINTS = 64 };
 

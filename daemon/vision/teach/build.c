@@ -1,4 +1,4 @@
-/* Builds a model: extracted each taught view, or renders a mesh from all round and extracted those. */
+/* Builds a model: extracts templates from each taught view, or from renderings of a mesh from all round. */
 #include "vision/teach/teach.h"
 
 #include <errno.h>
@@ -9,13 +9,14 @@
 #include "vision/render/renderer.h"
 #include "vision/sensor/inpaint.h"
 #include "vision/teach/mesh_shape.h"
+#include "vision/teach/outliers.h"
 #include "vision/teach/summary.h"
 #include "vision/teach/view_templates.h"
 
 enum { MESH_VIEWS = 96 }; /* about 21 degrees apart */
 static const float MESH_SPACING_M = 0.015F;
 static const float VIEW_SPACING_M = 0.011F;
-enum { TEMPLATES_A_MODEL = 4500, MOST_PLAIN_TRIANGLES = 50000, INPAINT_REACH_PX = 16 };
+enum { TEMPLATES_A_MODEL = 4500, MOST_PLAIN_TRIANGLES = 50000 };
 static const float RENDER_FOCAL_PX = 262; /* two pixels a cell */
 static const float RENDER_DISTANCE_M = 0.85F;
 static const float MESH_DETAIL = 200; /* a mesh is simplified to this many cells across */
@@ -40,14 +41,17 @@ static void extract_taught_view(void *context, int index, int worker)
     const struct taught_view *taught = &builder->lesson->views[index];
     uint16_t *filled_mm = NEW(uint16_t, camera_pixels(&taught->camera));
     struct inpainter *inpainter = inpainter_create(builder->level);
-    inpainter_fill(inpainter, &taught->camera, &SENSOR_KINECT, taught->depth_mm, INPAINT_REACH_PX, filled_mm);
+    inpainter_fill(inpainter, &taught->camera, &SENSOR_KINECT, taught->depth_mm, DEFAULT_INPAINT_REACH_PX,
+                   filled_mm);
+    uint8_t *mask = outliers_trim_mask(taught);
     struct extraction plan = {builder->level, VIEW_SPACING_M, TEMPLATES_A_MODEL / builder->view_count, false,
                               taught->has_support ? &taught->support : NULL};
     view_templates_extract(
-        &(struct rgbd_image){taught->camera, taught->depth_mm, filled_mm, taught->rgb, SENSOR_KINECT},
-        taught->mask, &plan, &builder->extracted[index]);
+        &(struct rgbd_image){taught->camera, taught->depth_mm, filled_mm, taught->rgb, SENSOR_KINECT}, mask,
+        &plan, &builder->extracted[index]);
     inpainter_destroy(inpainter);
     free(filled_mm);
+    free(mask);
 }
 
 static void extract_rendering(const struct rendering *rendering, const struct extraction *plan,
@@ -202,6 +206,8 @@ int object_model_build(const struct lesson *lesson, enum cpu_level level, struct
     }
     builder.extracted = NEW(struct view_templates, builder.view_count);
     workers_run(workers, builder.view_count, from_mesh ? extract_mesh_view : extract_taught_view, &builder);
+    if (!from_mesh)
+        outliers_drop_views(builder.extracted, builder.view_count);
     struct object_model *made = *model = gather_views(&builder);
     free(builder.extracted);
     if (made) {

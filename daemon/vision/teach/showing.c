@@ -1,5 +1,5 @@
-/* Each frame goes through four steps: find the surfaces round the place of interest; split what stands on one
- * into pieces; choose the piece that is the object; keep it if it is in plain view and looks new.
+/* Each frame goes through four steps: find the surfaces round the place of interest; split what stands or
+ * lies on one into pieces; choose the piece that is the object; keep it if it is in plain view and looks new.
  *
  * A wrong view spoils a model, and a missed one costs a thirtieth of a second,
  * so any doubt skips the frame. */
@@ -11,13 +11,14 @@
 #include "vision/teach/showing/state.h"
 
 #define NEW_SIDE_SHARE 0.15F
-#define MOST_HOLES_AHEAD 0.35F
+#define MOST_HOLES_AHEAD 0.35F /* more may be something too near, whose size cannot be known */
 #define MOST_HOLES_IN_BOX 0.55F
 #define MOST_HIDDEN_OUTLINE 0.08F
 
-struct showing *showing_create(const struct kinectd_box2d *box)
+struct showing *showing_create(const struct kinectd_box2d *box, enum cpu_level level)
 {
     struct showing *showing = NEW(struct showing, 1);
+    showing->level = level;
     showing->has_box = box != NULL;
     if (box)
         showing->box = *box;
@@ -28,19 +29,18 @@ void showing_destroy(struct showing *showing)
 {
     if (!showing)
         return;
-    surface_clear(&showing->surface);
-    segments_clear(&showing->segments);
+    scene_clear(&showing->scene);
     pieces_clear(&showing->pieces);
     free(showing->thumbnails);
     free(showing->mask);
     free(showing);
 }
 
-/* A Kinect has no depth in a strip along each side, so the last of it is the border. */
-static bool is_cut_off(const struct piece *piece, const struct camera *camera)
+/* The sensor has no depth in a strip along each side, so the last of it is the border. */
+static bool is_cut_off(const struct piece *piece, const struct frame *frame)
 {
-    const float blind_share = 0.016F;
-    int margin_px = round_int(blind_share * camera->width);
+    const struct camera *camera = &frame->camera;
+    int margin_px = max_int(round_int(frame->sensor.blind_share * camera->width), 2);
     struct kinectd_box2d box = piece->box;
     return min_int(box.x, box.y) < margin_px || box.x + box.width > camera->width - margin_px ||
            box.y + box.height > camera->height - margin_px;
@@ -55,7 +55,8 @@ static int check_depth(const struct frame *frame, struct kinectd_box2d place, fl
             holes += frame->depth_mm[y * frame->camera.width + x] == NO_DEPTH;
     if (holes > most_holes * place.width * place.height)
         return FAIL(error, EINVAL,
-                    "the object has no depth: it is too near (under 0.5 m), or shiny, clear or black");
+                    "the object has no depth: it is too near, or else shiny, clear or black, and then needs "
+                    "a box round it, on a table");
     return 0;
 }
 
@@ -76,21 +77,22 @@ static int find_place(const struct showing *showing, struct kinectd_box2d *place
         place->width > width - place->x || place->height > height - place->y)
         return FAIL(error, EINVAL, "the box %d,%d,%d,%d does not lie within the %dx%d picture", place->x,
                     place->y, place->width, place->height, width, height);
-    return check_depth(showing->frame, *place, MOST_HOLES_IN_BOX, error);
+    return 0;
 }
 
 /* Only on the widest surface may a piece's foot be hidden: the others' planes cut through
- * things beside them. */
+ * things beside them. Nor may it be flat on those, which can be the printed tops of objects. */
 static int find_on_support(struct showing *showing, const struct support_choice *support, struct error *error)
 {
     bool boxed = showing->has_box && showing->thumbnail_count == 0;
     if (boxed)
         showing_allow_box(showing, &support->plane);
-    pieces_find(&showing->pieces, &showing->surface, &support->plane, support->distance_m,
-                boxed ? showing->mask : NULL);
+    struct rgbd_image image = showing->scene.surface.image;
+    scene_prepare(&showing->scene, &image, ANY_DEPTH, &support->plane, showing->level);
+    pieces_find(&showing->pieces, &showing->scene, support->distance_m, boxed ? showing->mask : NULL);
     for (int id = 1; id < showing->pieces.count; id++)
         showing->pieces.list[id].stands |= support->is_widest && showing->has_box;
-    return showing_choose(showing, error);
+    return showing_choose(showing, support->is_widest, error);
 }
 
 static int find_object(struct showing *showing, struct error *error)
@@ -100,11 +102,9 @@ static int find_object(struct showing *showing, struct error *error)
     int result = find_place(showing, &place, error);
     if (result < 0)
         return result;
-    surface_compute(
-        &showing->surface,
-        &(struct rgbd_image){frame->camera, frame->depth_mm, frame->depth_mm, NULL, frame->sensor}, ANY_DEPTH,
-        cpu_best_level());
-    segments_find(&showing->segments, &showing->surface);
+    struct rgbd_image image = rgbd_image_of(frame, frame->depth_mm);
+    surface_compute(&showing->scene.surface, &image, ANY_DEPTH, showing->level);
+    segments_find(&showing->scene.segments, &showing->scene.surface);
     struct support_choice supports[MOST_SUPPORTS + 1] = {0};
     int count = showing_find_supports(showing, place, supports);
 
@@ -112,6 +112,9 @@ static int find_object(struct showing *showing, struct error *error)
                   "no surface is in view: stand the object on a table or the floor, and look down at it");
     for (int i = 0; i < count && result == -ENOENT; i++)
         result = find_on_support(showing, &supports[i], error);
+    if (result == -ENOENT && showing->thumbnail_count == 0 &&
+        check_depth(frame, place, MOST_HOLES_IN_BOX, error) < 0)
+        return -EINVAL;
     return result;
 }
 
@@ -133,8 +136,9 @@ static float hidden_outline(const struct showing *showing, int id)
                     beyond = clamp_int(y + step * steps[side][1], 0, frame->camera.height - 1) * width +
                              clamp_int(x + step * steps[side][0], 0, width - 1);
                 outline += ids[beyond] != id;
-                hidden += ids[beyond] != id && frame->depth_mm[beyond] != NO_DEPTH &&
-                          frame->depth_mm[beyond] + nearer_mm < frame->depth_mm[y * width + x];
+                hidden +=
+                    ids[beyond] != id && frame->depth_mm[beyond] != NO_DEPTH &&
+                    frame->depth_mm[beyond] + nearer_mm < MM_PER_M * showing->pieces.depths_m[y * width + x];
             }
     return (float)hidden / (float)max_int(outline, 1);
 }
@@ -148,12 +152,37 @@ static int check_view(const struct showing *showing, int id, struct error *error
                     MM_PER_M * piece->length_m, MM_PER_M * LESSON_LEAST_SIZE_M);
     if (showing->has_box && showing->thumbnail_count == 0)
         return 0;
-    if (is_cut_off(piece, &showing->frame->camera))
+    if (is_cut_off(piece, showing->frame))
         return FAIL(error, EINVAL,
                     "the object reaches the edge of the picture: it is too near, or a hand holds it");
     if (hidden_outline(showing, id) > MOST_HIDDEN_OUTLINE)
         return FAIL(error, EINVAL, "something stands in front of the object");
     return 0;
+}
+
+/* Adds each run of holes that has the mask at both ends, along one row or column. */
+static void close_holes(const uint16_t *depth_mm, uint8_t *mask, int first, int count, int stride)
+{
+    for (int pixel = first, before = -1; pixel < first + count * stride; pixel += stride) {
+        if (mask[pixel] && before >= 0)
+            for (int hole = before + stride; hole < pixel; hole += stride)
+                mask[hole] = UINT8_MAX;
+        if (mask[pixel] || depth_mm[pixel] != NO_DEPTH)
+            before = mask[pixel] ? pixel : -1;
+    }
+}
+
+static void cut_out(struct showing *showing, int id)
+{
+    const struct frame *frame = showing->frame;
+    const struct kinectd_box2d box = showing->pieces.list[id].box;
+    const int width = frame->camera.width;
+    for (size_t pixel = 0; pixel < camera_pixels(&frame->camera); pixel++)
+        showing->mask[pixel] = showing->pieces.ids[pixel] == id ? UINT8_MAX : 0;
+    for (int y = box.y; y < box.y + box.height; y++)
+        close_holes(frame->depth_mm, showing->mask, y * width + box.x, box.width, 1);
+    for (int x = box.x; x < box.x + box.width; x++)
+        close_holes(frame->depth_mm, showing->mask, box.y * width + x, box.height, width);
 }
 
 static int keep_if_new(struct showing *showing, int id, struct lesson *lesson, struct error *error)
@@ -163,9 +192,7 @@ static int keep_if_new(struct showing *showing, int id, struct lesson *lesson, s
     for (int i = 0; i < showing->thumbnail_count; i++)
         if (thumbnail_difference(&thumbnail, &showing->thumbnails[i]) < NEW_SIDE_SHARE)
             return 0;
-    for (size_t pixel = 0; pixel < camera_pixels(&showing->frame->camera); pixel++)
-        showing->mask[pixel] = showing->pieces.ids[pixel] == id ? UINT8_MAX : 0;
-    int status = lesson_add_view(lesson, showing->frame, showing->mask, error);
+    int status = lesson_add_view(lesson, showing->frame, showing->mask, showing->level, error);
     if (status < 0)
         return status;
     RESIZE(showing->thumbnails, showing->thumbnail_count + 1);
@@ -177,6 +204,7 @@ int showing_offer(struct showing *showing, const struct frame *frame, struct les
                   struct error *error)
 {
     showing->frame = frame;
+    showing->is_found = false;
     RESIZE(showing->mask, camera_pixels(&frame->camera));
     int id = find_object(showing, error);
     int status = id < 0 ? id : check_view(showing, id, error);
@@ -185,5 +213,13 @@ int showing_offer(struct showing *showing, const struct frame *frame, struct les
     showing->last = showing->pieces.list[id];
     if (showing->thumbnail_count == 0)
         showing->first = showing->last;
-    return keep_if_new(showing, id, lesson, error);
+    cut_out(showing, id);
+    status = keep_if_new(showing, id, lesson, error);
+    showing->is_found = status == 0;
+    return status;
+}
+
+const uint8_t *showing_mask(const struct showing *showing)
+{
+    return showing->is_found ? showing->mask : NULL;
 }

@@ -2,12 +2,6 @@
 
 #include "base/memory.h"
 
-static float quantile(struct ranked *values, int count, float share)
-{
-    qsort(values, count, sizeof *values, ranked_compare);
-    return values[(int)(share * ((float)count - 0.5F))].cost;
-}
-
 /* A view shows less than the whole, and a poor mask more: a high quantile is robust to both, and of two views
  * it takes the smaller. */
 static void estimate_size(struct object_model *model, struct ranked *values)
@@ -16,7 +10,7 @@ static void estimate_size(struct object_model *model, struct ranked *values)
     for (int rank = 0; rank < 3; rank++) {
         for (int i = 0; i < model->view_count; i++)
             values[i] = (struct ranked){box_rank_sides(model->views[i].box).size_m[rank], i};
-        model->ranked_size_m[rank] = quantile(values, model->view_count, high);
+        model->ranked_size_m[rank] = ranked_quantile(values, model->view_count, high);
     }
     const float *size_m = model->ranked_size_m;
     model->diameter_m = vec3_length(vec3(size_m[0], size_m[1], size_m[2]));
@@ -27,7 +21,7 @@ static void sum_up_appearances(struct object_model *model, struct ranked *values
     for (enum extent extent = 0; extent < EXTENT_COUNT; extent++) {
         for (int i = 0; i < model->view_count; i++)
             values[i] = (struct ranked){model->views[i].appearance.log_extents[extent], i};
-        model->usual_log_extents[extent] = quantile(values, model->view_count, 0.5F);
+        model->usual_log_extents[extent] = ranked_quantile(values, model->view_count, 0.5F);
         if (extent == EXTENT_FRONT_LENGTH) {
             model->least_log_length = values[0].cost;
             model->most_log_length = values[model->view_count - 1].cost;

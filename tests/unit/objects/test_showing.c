@@ -44,7 +44,7 @@ static int start(void **state __attribute__((unused)))
     shape_add_cylinder(&meshes[PLATTER], vec3(0, 0, 0), vec3(0, 0, PLATTER_HEIGHT_M), 0.16F, 32, 0x404040);
     renderer = renderer_create();
     pool = frame_pool_create();
-    showing = showing_create(NULL);
+    showing = showing_create(NULL, cpu_best_level());
     frame_count = 0;
     return 0;
 }
@@ -63,11 +63,11 @@ static int finish(void **state __attribute__((unused)))
 static void use_box(struct kinectd_box2d box)
 {
     showing_destroy(showing);
-    showing = showing_create(&box);
+    showing = showing_create(&box, cpu_best_level());
 }
 
 /* The newest view's mask must be the first thing that was placed, and nearly all of it. */
-static void assert_view_shows_first(const struct rendering *rendering, const struct frame *frame)
+static void assert_view_shows_first(const struct rendering *rendering)
 {
     const struct taught_view *view = &lesson.views[lesson.view_count - 1];
     int left = round_int(camera.cx - view->camera.cx), top = round_int(camera.cy - view->camera.cy);
@@ -75,7 +75,7 @@ static void assert_view_shows_first(const struct rendering *rendering, const str
     for (int y = 0; y < view->camera.height; y++)
         for (int x = 0; x < view->camera.width; x++) {
             int pixel = (top + y) * camera.width + left + x;
-            bool is_first = rendering->ids[pixel] == 1 && frame->depth_mm[pixel] != NO_DEPTH;
+            bool is_first = rendering->ids[pixel] == 1;
             both += is_first && view->mask[y * view->camera.width + x];
             either += is_first || view->mask[y * view->camera.width + x];
         }
@@ -97,7 +97,7 @@ static int show(const struct placing placings[MOST_PLACED])
     sensor_measure_colour(rendering, frame_count, frame->rgb);
     int views_before = lesson.view_count, status = showing_offer(showing, frame, &lesson, &error);
     if (lesson.view_count > views_before)
-        assert_view_shows_first(rendering, frame);
+        assert_view_shows_first(rendering);
     frame_release(&frame);
     return status;
 }

@@ -115,7 +115,7 @@ static void teach_carton_from_one_side(struct object_model **model)
     uint8_t *mask = NEW(uint8_t, camera_pixels(&CAMERA));
     for (size_t i = 0; i < camera_pixels(&CAMERA); i++)
         mask[i] = rendering->ids[i] == stage.count;
-    assert_int_equal(lesson_add_view(&lesson, frame, mask, &error), 0);
+    assert_int_equal(lesson_add_view(&lesson, frame, mask, cpu_best_level(), &error), 0);
     assert_int_equal(object_model_build(&lesson, cpu_best_level(), NULL, model, &error), 0);
     lesson_clear(&lesson);
     frame_release(&frame);

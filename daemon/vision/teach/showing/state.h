@@ -1,12 +1,12 @@
 /* What a lesson by showing holds, and the steps that lie in files of their own. */
 #pragma once
 
-#include "vision/sensor/segments.h"
 #include "vision/teach/showing/thumbnail.h"
 
 enum { MOST_SUPPORTS = 3 };
 
 struct showing {
+    enum cpu_level level;
     bool has_box;
     struct kinectd_box2d box;
 
@@ -16,10 +16,10 @@ struct showing {
 
     /* Of the frame in hand. */
     const struct frame *frame;
-    struct surface surface;
-    struct segments segments;
+    struct scene scene;
     struct pieces pieces;
-    uint8_t *mask;
+    uint8_t *mask; /* the pixels that are allowed, and then the object's */
+    bool is_found;
 };
 
 struct support_choice {
@@ -33,8 +33,9 @@ struct support_choice {
 int showing_find_supports(const struct showing *showing, struct kinectd_box2d place,
                           struct support_choice supports[MOST_SUPPORTS + 1]);
 
-/* Marks the box's pixels in the mask, but for those of neighbours that reach into it. */
+/* Marks in the mask the box's pixels and a margin, but for those of neighbours that reach into it. */
 void showing_allow_box(struct showing *showing, const struct plane *plane);
 
-/* The id of the piece that is the object, or -ENOENT if another surface is worth a try. */
-int showing_choose(const struct showing *showing, struct error *error);
+/* The id of the piece that is the object, or -ENOENT if another surface is worth a try. Without `takes_flat`,
+ * a piece must rise from the surface. */
+int showing_choose(const struct showing *showing, bool takes_flat, struct error *error);

@@ -4,6 +4,7 @@
 #include "vision/teach/showing/state.h"
 
 #define LEAST_SHARE_IN_BOX 0.6F /* of a segment that belongs to the boxed object */
+#define BOX_MARGIN_RAD 0.012F   /* six pixels of a Kinect, by which a tight box may cut the object */
 #define PARALLEL 0.95F
 #define OVERHEAD_NORMAL_Y 0.3F /* without gravity, a surface that faces down the picture holds nothing */
 
@@ -15,17 +16,18 @@ static bool box_holds(struct kinectd_box2d box, size_t pixel, int width)
 
 static int count_cells_in(const struct showing *showing, int id, struct kinectd_box2d box)
 {
-    const struct segment *segment = &showing->segments.list[id];
+    const struct segment *segment = &showing->scene.segments.list[id];
     int count = 0;
     for (int i = 0; i < segment->count; i++)
-        count += box_holds(box, surface_pixel(&showing->surface, showing->segments.cells[segment->first + i]),
-                           showing->frame->camera.width);
+        count += box_holds(
+            box, surface_pixel(&showing->scene.surface, showing->scene.segments.cells[segment->first + i]),
+            showing->frame->camera.width);
     return count;
 }
 
 static bool lies_in(const struct showing *showing, int id, struct kinectd_box2d box)
 {
-    return count_cells_in(showing, id, box) >= LEAST_SHARE_IN_BOX * showing->segments.list[id].count;
+    return count_cells_in(showing, id, box) >= LEAST_SHARE_IN_BOX * showing->scene.segments.list[id].count;
 }
 
 /* Lists the surfaces that show most of themselves in and round `place`, best first. */
@@ -37,10 +39,10 @@ static int find_supports(const struct showing *showing, struct kinectd_box2d pla
                                    2 * place.height};
     bool place_is_object = showing->has_box || showing->thumbnail_count > 0;
     int count = 0;
-    for (int id = 1; id < showing->segments.count; id++) {
-        struct support_choice found = {.distance_m = showing->segments.list[id].centre.z};
-        if (!segment_as_support(&showing->surface, &showing->segments, id, frame->has_up ? &frame->up : NULL,
-                                &found.plane) ||
+    for (int id = 1; id < showing->scene.segments.count; id++) {
+        struct support_choice found = {.distance_m = showing->scene.segments.list[id].centre.z};
+        if (!segment_as_support(&showing->scene.surface, &showing->scene.segments, id,
+                                frame->has_up ? &frame->up : NULL, &found.plane) ||
             (!frame->has_up && found.plane.normal.y > OVERHEAD_NORMAL_Y) ||
             (place_is_object && lies_in(showing, id, place)))
             continue;
@@ -82,19 +84,22 @@ int showing_find_supports(const struct showing *showing, struct kinectd_box2d pl
 void showing_allow_box(struct showing *showing, const struct plane *plane)
 {
     const struct frame *frame = showing->frame;
-    const struct segments *segments = &showing->segments;
+    const struct segments *segments = &showing->scene.segments;
     const float coplanar_m = 0.02F;
+    int margin_px = round_int(BOX_MARGIN_RAD * frame->camera.fx);
+    struct kinectd_box2d box = {showing->box.x - margin_px, showing->box.y - margin_px,
+                                showing->box.width + 2 * margin_px, showing->box.height + 2 * margin_px};
     bool *intrudes = NEW(bool, segments->count);
     for (int id = 1; id < segments->count; id++) {
         const struct segment *segment = &segments->list[id];
         bool is_support = vec3_dot(segment->plane.normal, plane->normal) > PARALLEL &&
                           fabsf(plane_height_m(plane, segment->centre)) < coplanar_m;
-        intrudes[id] = !is_support && !lies_in(showing, id, showing->box);
+        intrudes[id] = !is_support && !lies_in(showing, id, box);
     }
     for (int y = 0, pixel = 0; y < frame->camera.height; y++)
         for (int x = 0; x < frame->camera.width; x++, pixel++)
-            showing->mask[pixel] = box_holds(showing->box, pixel, frame->camera.width) &&
+            showing->mask[pixel] = box_holds(box, pixel, frame->camera.width) &&
                                    !intrudes[segments->ids[surface_cell_at(
-                                       &showing->surface, camera_lift(&frame->camera, x, y, 1))]];
+                                       &showing->scene.surface, camera_lift(&frame->camera, x, y, 1))]];
     free(intrudes);
 }

@@ -1,9 +1,10 @@
+/* An orthographic view of the piece, facing the camera, in tiles that hold means. Two differ by the share of
+ * their tiles whose cover, depth or colour differs. */
 #include "vision/teach/showing/thumbnail.h"
 
 #define WIDTH_IN_SPREADS 5.0F
 #define LEAST_TILE_M 0.008F
-#define LEAST_NOISE_M 0.004F
-#define NOISE_M_PER_M2 0.003F
+#define DEPTH_CHANGE_NOISES 2.35F
 #define COVER_CHANGE 0.5F
 #define COLOUR_CHANGE 0.35F
 #define DARK_LEVEL 20.0F /* added to brightness, so that the noise of dark pixels counts for little */
@@ -35,15 +36,18 @@ void thumbnail_take(struct thumbnail *thumbnail, const struct frame *frame, cons
 {
     const struct camera *camera = &frame->camera;
     const struct piece *piece = &pieces->list[id];
+    bool skips_holes = piece_is_solid(piece); /* they come and go */
+    float each = 1.0F / (float)(piece->pixels - (skips_holes ? piece->holes : 0));
     struct mat3 facing = mat3_rotation_between(vec3_unit(piece->centre), vec3(0, 0, 1));
     float tile_m = max_float(WIDTH_IN_SPREADS * spread_m / THUMBNAIL_SIDE, LEAST_TILE_M), brightness = 0;
-    *thumbnail = (struct thumbnail){.noise_m = LEAST_NOISE_M + NOISE_M_PER_M2 * square(piece->centre.z)};
+    *thumbnail =
+        (struct thumbnail){.noise_m = DEPTH_CHANGE_NOISES * sensor_noise_m(&frame->sensor, piece->centre.z)};
     for (int y = piece->box.y; y < piece->box.y + piece->box.height; y++)
         for (int x = piece->box.x; x < piece->box.x + piece->box.width; x++) {
             int pixel = y * camera->width + x;
-            if (pieces->ids[pixel] != id)
+            if (pieces->ids[pixel] != id || (skips_holes && frame->depth_mm[pixel] == NO_DEPTH))
                 continue;
-            struct vec3 point = camera_lift(camera, x, y, (float)frame->depth_mm[pixel] / MM_PER_M);
+            struct vec3 point = camera_lift(camera, x, y, pieces->depths_m[pixel]);
             point = mat3_apply(&facing, vec3_sub(point, piece->centre));
             int column = (int)clamp_float(point.x / tile_m + THUMBNAIL_SIDE / 2.0F, 0, THUMBNAIL_SIDE - 1);
             int row = (int)clamp_float(point.y / tile_m + THUMBNAIL_SIDE / 2.0F, 0, THUMBNAIL_SIDE - 1);
@@ -55,8 +59,8 @@ void thumbnail_take(struct thumbnail *thumbnail, const struct frame *frame, cons
             const uint8_t *rgb = frame->rgb + 3 * pixel;
             struct vec3 colour = vec3(rgb[0], rgb[1], rgb[2]);
             tile->colour = vec3_add(tile->colour, colour);
-            thumbnail->histogram[histogram_index(colour)] += 1.0F / piece->pixels;
-            brightness += (colour.x + colour.y + colour.z) / (3.0F * piece->pixels);
+            thumbnail->histogram[histogram_index(colour)] += each;
+            brightness += (colour.x + colour.y + colour.z) * each / 3;
         }
     take_means(thumbnail, square(tile_m / piece->centre.z) * camera->fx * camera->fy, brightness);
 }
