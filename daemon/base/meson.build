@@ -1,5 +1,5 @@
 vision_sources += files(
   'algebra.c', 'camera.c', 'cpu.c', 'files.c', 'frame.c', 'frame_slot.c', 'geometry.c', 'kmeans.c',
-  'logistic_regression.c', 'log.c', 'memory.c',
+  'log.c', 'memory.c',
   'thread.c', 'workers.c',
 )

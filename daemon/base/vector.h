@@ -180,6 +180,18 @@ static inline i32v add_dot_quads(i32v sums, u8v a, i8v b)
 #endif
 }
 
+/* The same, with one quad of bytes in every lane of `a`. */
+static inline i32v add_dot_one_quad(i32v sums, const uint8_t *a, i8v b)
+{
+    uint32_t quad;
+    memcpy(&quad, a, sizeof quad);
+#ifdef KERNELS_DOTPROD
+    return vdotq_lane_s32(sums, b, vcreate_s8(quad), 0);
+#else
+    return add_dot_quads(sums, (u8v)splat_i32((int32_t)quad), b);
+#endif
+}
+
 static inline int32_t sum_i32(i32v a)
 {
     int32_t sum = 0;

@@ -83,7 +83,7 @@ static int check_metrics(const struct furniture_model *model, const struct class
                         label, metrics[index].average_precision, LEAST_AVERAGE_PRECISION);
     }
     for (int index = 0; index < model->class_count; index++)
-        printf("Trained '%s': %d exemplars; on %d held-out sightings, average precision %.2f, precision "
+        printf("Trained '%s': %d exemplars; on %d held-out instances, average precision %.2f, precision "
                "%.2f, recall %.2f\n",
                model->classes[index].label, model->classes[index].exemplar_count,
                metrics[index].instance_count, metrics[index].average_precision, metrics[index].precision,

@@ -5,48 +5,34 @@ import json
 import os
 import shutil
 import subprocess
-import time
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from common import BUILD, DATA, ROOT, dataset, json_lines, median_ms, percentile, print_table, score
+from common import BUILD, ROOT, dataset, median_ms, percentile, print_table, run, score
 import furniture_rig as rig
-import score as scorer
 from harness import Sandbox, program
 
 CLASSES = "chair", "table", "sofa", "bed", "toilet"
+HEADINGS = "recall", "false a frame", "mean AP", *CLASSES
 STAGES = "ground", "features", "match", "verify", "total"
-DEFAULT_MIN_SCORE, LEAST_OVERLAP = 0.5, 0.25
+DEFAULT_MIN_SCORE = 0.5
 EDGE_SHARE, EDGE_HOLE_PX, PATCHES, PATCH_RADII_PX = 0.04, 4, 10, (8, 35)
 
 
 def detect(sandbox, source, *options):
     """The messages, and the peak memory in megabytes."""
-    command = [program("kinectlab"), "detect", source, "--detectors", "furniture", "--threads", 1,
-               "--min-score", 0,
-               *options]
-    with subprocess.Popen(map(str, command), stdout=subprocess.PIPE, env=sandbox.env) as process:
-        messages = [json.loads(process.stdout.readline())]
-        peak_kb = 0
-        for line in process.stdout:
-            messages.append(json.loads(line))
-            with open(f"/proc/{process.pid}/status") as status:
-                peak_kb = max([peak_kb] + [int(row.split()[1]) for row in status if row.startswith("VmHWM")])
-    return messages, peak_kb / 1024
+    usage = run([program("kinectlab"), "detect", source, "--detectors", "furniture", "--stills",
+                 "--threads", 1, "--min-score", 0, *options], sandbox.env)
+    return [json.loads(line) for line in usage.stdout.splitlines()], usage.peak_mb
 
 
-def at_threshold(scene, messages):
-    """Precision and recall over all classes."""
-    truth = scorer.read_frames(scene / "truth.jsonl")
-    found = {message["frame"]: [one for one in message["detections"] if one["score"] >= DEFAULT_MIN_SCORE]
-             for message in messages}
-    labels = Counter(label["label"] for frame in truth.values() for label in frame)
-    hits = [hit for label in labels for _,
-            hit in scorer.judge(truth, found, label, scorer.iou_3d, LEAST_OVERLAP)]
-    return sum(hits) / max(len(hits), 1), sum(hits) / labels.total()
+def accuracy_row(name, scene, messages):
+    figures = score(scene, messages)
+    return [name, figures["published"]["recall"], figures["published"]["false_a_frame"], figures["mean_ap"],
+            *(figures["ap"][label] for label in CLASSES)]
 
 
 def cut_holes(depth, random):
@@ -88,16 +74,16 @@ def time_row(name, messages, peak_mb):
     return [name, *(median_ms(searched, stage) for stage in STAGES), worst_ms, peak_mb]
 
 
-def print_figures(sandbox):
+def print_figures(sandbox, options):
     scene, accuracy, times = dataset("rooms/test"), [], []
     for name, source in (("rooms/test", scene), ("without gravity", altered(sandbox, scene, gravity=False)),
                          ("with holes", altered(sandbox, scene, holes=True))):
         messages, peak_mb = detect(sandbox, source)
-        marks = score(scene, messages)
-        accuracy.append([name, *(marks["ap"][label] for label in CLASSES), marks["mean_ap"],
-                         *at_threshold(scene, messages)])
+        accuracy.append(accuracy_row(name, scene, messages))
         times.append(time_row(name, messages, peak_mb))
-    print_table(["AP at 3D IoU 0.25", *CLASSES, "mean", "precision at 0.5", "recall at 0.5"], accuracy)
+    print_table(["at 3D IoU 0.25", *HEADINGS], accuracy)
+    for level in options.kernels:
+        times.append(time_row(f"rooms/test, {level}", *detect(sandbox, scene, "--kernels", level)))
     times.append(time_row("kitchen", *detect(sandbox, dataset("kitchen"))))
     for variant in "320x240", "1280x960", "wall":
         times.append(time_row(f"simulator:{variant}", *detect(sandbox, f"simulator:{variant}", "--end", 0.5)))
@@ -107,10 +93,9 @@ def print_figures(sandbox):
 
 def print_new_class(sandbox):
     meshes, models = rig.write_meshes(sandbox.new_path("meshes"), rig.ladder, 10), sandbox.new_path("models")
-    start = time.monotonic()
-    sandbox.run("kinectlab", "train", "ladder", "--meshes", meshes, "--background", dataset("rooms/train"),
-                "--models", models, "--threads", 2, timeout=3600)
-    minutes, scene = (time.monotonic() - start) / 60, sandbox.new_path("rooms")
+    usage = run([program("kinectlab"), "train", "ladder", "--meshes", meshes, "--background",
+                 dataset("rooms/train"), "--models", models, "--threads", 2], sandbox.env)
+    minutes, scene = usage.seconds / 60, sandbox.new_path("rooms")
     rig.write_rooms(scene, [rig.ladder, rig.chair], np.linspace(0.5, 2.2, 40))
     messages, _ = detect(sandbox, scene, "--models", models)
     in_real_rooms, _ = detect(sandbox, dataset("rooms/test"), "--models", models)
@@ -124,29 +109,22 @@ def print_new_class(sandbox):
 
 
 def print_ablations():
-    scene, runs, messages = dataset("rooms/test"), [], []
-    subprocess.run([ROOT / "scripts/train-furniture", "--data", DATA, "--build", BUILD, "--meshes-only"],
-                   check=True)
-    for line in json_lines(BUILD / "tests/ablate_furniture", ROOT / "models/furniture.kdm", scene,
-                           BUILD / "furniture/meshes", dataset("rooms/train")):
-        if "variant" in line:
-            runs.append((line, messages))
-            messages = []
-        else:
-            messages.append(line)
-    all_windows, rows = max(line["windows"] for line, _ in runs), []
-    for line, messages in runs:
-        marks = score(scene, messages)
-        rows.append([line["variant"], *(marks["ap"][label] for label in CLASSES), marks["mean_ap"],
-                     f"{line['windows'] / all_windows:.0%}", median_ms(messages, "match")])
-    print_table(["rooms/test", *CLASSES, "mean AP", "windows scored", "first stage, ms"], rows)
+    scene, variants = dataset("rooms/test"), defaultdict(list)
+    command = BUILD / "tests/ablate_furniture", ROOT / "models/furniture.kdm", scene
+    for line in subprocess.check_output(command, text=True).splitlines():
+        name, message = line.split("\t")
+        variants[name].append(json.loads(message))
+    print_table(["rooms/test", "mean AP", *CLASSES, "median ms"],
+                [[name, *accuracy_row(name, scene, messages)[3:], median_ms(messages)]
+                 for name, messages in variants.items()])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--train", action="store_true", help="instead, train a sixth class (minutes)")
     parser.add_argument("--ablations", action="store_true",
-                        help="instead, leave out each part in turn (minutes)")
+                        help="instead, leave out each stage in turn")
+    parser.add_argument("--kernels", nargs="+", default=[], help="also time these vector levels")
     options = parser.parse_args()
     with Sandbox() as sandbox:
         if options.ablations:
@@ -154,7 +132,7 @@ def main():
         elif options.train:
             print_new_class(sandbox)
         else:
-            print_figures(sandbox)
+            print_figures(sandbox, options)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,8 @@
 #include "protocol/text.h"
 #include "vision/furniture/model.h"
 
-/* It must rise when the descriptors, the network's layers or the score's features change, and older models
- * must then be migrated here or refused. test_furniture.py holds a stored model's detections fixed, and fails
- * otherwise. */
-enum { FEATURES_VERSION = 1 };
+_Static_assert(FURNITURE_FEATURES_VERSION == 1,
+               "migrate the models of earlier versions in furniture_file_read");
 
 enum { HALF_BITS = 16 };
 
@@ -164,9 +162,9 @@ static int read_manifest(const struct model_archive *archive, struct furniture_m
     int version, status = json_get_int(manifest, "features", 1, INT32_MAX, &version, error);
     if (status < 0)
         return status;
-    if (version > FEATURES_VERSION)
+    if (version > FURNITURE_FEATURES_VERSION)
         return FAIL(error, ENOTSUP, "its features are of version %d, newer than this kinectd's %d", version,
-                    FEATURES_VERSION);
+                    FURNITURE_FEATURES_VERSION);
     if ((status = json_get_array(manifest, "classes", &labels, error)) < 0)
         return status;
     if (!is_between(cJSON_GetArraySize(labels), 1, FURNITURE_MOST_CLASSES))
@@ -238,7 +236,7 @@ int furniture_file_write(const char *path, const char *label, const struct furni
                          const struct furniture_origin *origin, struct error *error)
 {
     cJSON *fields = cJSON_CreateObject();
-    json_add_integer(fields, "features", FEATURES_VERSION);
+    json_add_integer(fields, "features", FURNITURE_FEATURES_VERSION);
     json_add_integer(fields, "seed", origin->seed);
     json_add_integer(fields, "views", origin->views);
     if (model->network_count > 1)

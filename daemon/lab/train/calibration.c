@@ -2,12 +2,12 @@
  * proposal's features into the chance that its box overlaps a true one by 0.25.
  *
  * Against a rendered box that is known exactly. A pseudo-label is itself off from the truth, and shares the
- * network's mistakes, so a box that matches one is right only with a chance that grows with their overlap. */
-#include "base/logistic_regression.h"
+ * network's mistakes, so a box that matches one gets a soft target, which grows with their overlap. */
 #include "formats/bytes.h"
 #include "lab/eval/ranking.h"
 #include "lab/interrupt.h"
 #include "lab/progress.h"
+#include "lab/train/logistic_regression.h"
 #include "lab/train/run.h"
 #include "vision/furniture/cascade.h"
 
@@ -26,6 +26,9 @@ enum {
 /* With a pseudo-label: the overlaps at which a box begins to be right, and at which it surely is. */
 #define DOUBTFUL_IOU 0.2F
 #define SURE_IOU 0.5F
+/* The share of pseudo-labels that are right themselves. An estimate, from the detector's surest boxes against
+ * SUN RGB-D's. */
+#define PSEUDO_LABEL_PRECISION 0.875F
 #define RIDGE 1.0
 #define CLASS_RIDGE 4.0
 #define THRESHOLD 0.5
@@ -60,6 +63,7 @@ static void match_sample(const struct sample *sample, struct cascade *cascade, i
             example.iou = max_float(example.iou, iou);
         }
         example.is_on_pseudo_label = example.iou > 0 && instances->items[best].is_pseudo_label;
+
         if (example.iou >= RIGHT_IOU)
             is_free[best] = false;
         *BUFFER_APPEND(examples, struct example) = example;
@@ -93,6 +97,28 @@ static void calibrate(const struct example *examples, int count, struct furnitur
     free(targets);
 }
 
+/* Platt scaling, for the pseudo-labels that are wrong. Within the first fit they would also distort the
+ * ranking. */
+static void allow_for_label_noise(const struct example *examples, int count, struct furniture_model *model)
+{
+    float(*inputs)[2] = memory_allocate(count, sizeof *inputs), *targets = NEW(float, count), line[2];
+    for (int i = 0; i < count; i++) {
+        inputs[i][0] =
+            cascade_log_odds((struct furniture_choice){model, examples[i].class_index}, examples[i].features);
+        inputs[i][1] = 1;
+        targets[i] =
+            chance_of_right(&examples[i]) * (examples[i].is_on_pseudo_label ? PSEUDO_LABEL_PRECISION : 1);
+    }
+    const struct regression_term terms[2] = {{RIDGE, true}, {RIDGE, false}};
+    logistic_regression_fit(&(struct regression_data){count, 2, inputs[0], targets}, terms, line);
+    for (int i = 0; i < SCORE_FEATURE_COUNT; i++)
+        model->score_weights[i] *= line[0];
+    for (int index = 0; index < model->class_count; index++)
+        model->classes[index].bias = line[0] * model->classes[index].bias + line[1];
+    free(inputs);
+    free(targets);
+}
+
 static void measure_class(const struct example *examples, int count, struct furniture_choice choice,
                           struct class_metrics *metrics)
 {
@@ -100,8 +126,8 @@ static void measure_class(const struct example *examples, int count, struct furn
     size_t own = 0, positives = max_int(metrics->instance_count, 1);
     for (const struct example *example = examples; example < examples + count; example++)
         if (example->class_index == choice.index)
-            outcomes[own++] =
-                (struct outcome){cascade_score(choice, example->features), example->iou >= RIGHT_IOU};
+            outcomes[own++] = (struct outcome){logistic(cascade_log_odds(choice, example->features)),
+                                               example->iou >= RIGHT_IOU};
     ranking_sort(outcomes, own);
     struct operating_point point = ranking_at_threshold(outcomes, own, THRESHOLD);
     metrics->average_precision = (float)ranking_average_precision(outcomes, own, positives);
@@ -132,6 +158,8 @@ void calibrate_and_validate(const struct training_run *run, struct furniture_mod
     int count = BUFFER_COUNT(&buffer, struct example);
     if (count > 0) {
         calibrate(examples, count, model);
+        if (run->background->is_labelled)
+            allow_for_label_noise(examples, count, model);
         for (int index = 0; index < model->class_count; index++)
             measure_class(examples, count, (struct furniture_choice){model, index}, &metrics[index]);
     }

@@ -53,12 +53,12 @@ static void measure_features(const struct proposal *proposal, float exemplar_sco
     features[SCORE_OFF_FLOOR] = fabsf(box->bottom);
 }
 
-float cascade_score(struct furniture_choice choice, const float features[SCORE_FEATURE_COUNT])
+float cascade_log_odds(struct furniture_choice choice, const float features[SCORE_FEATURE_COUNT])
 {
     float log_odds = choice.model->classes[choice.index].bias;
     for (int i = 0; i < SCORE_FEATURE_COUNT; i++)
         log_odds += choice.model->score_weights[i] * features[i];
-    return logistic(log_odds);
+    return log_odds;
 }
 
 int cascade_find(struct cascade *cascade, int class_index, struct scored_box boxes[MOST_PROPOSALS])
@@ -77,8 +77,8 @@ int cascade_find(struct cascade *cascade, int class_index, struct scored_box box
         }
         boxes[i].box = upright_with_front_turned(&box, verification.quarter_turns);
         measure_features(&proposals[i], verification.score, boxes[i].features);
-        boxes[i].score =
-            cascade_score((struct furniture_choice){cascade->model, class_index}, boxes[i].features);
+        boxes[i].score = logistic(
+            cascade_log_odds((struct furniture_choice){cascade->model, class_index}, boxes[i].features));
     }
     return count;
 }

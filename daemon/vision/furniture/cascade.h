@@ -28,4 +28,4 @@ void cascade_vote(struct cascade *cascade, const struct cells *cells, const stru
 /* The boxes of one of its classes, best supported first. Returns how many. */
 int cascade_find(struct cascade *cascade, int class_index, struct scored_box boxes[MOST_PROPOSALS]);
 
-float cascade_score(struct furniture_choice choice, const float features[SCORE_FEATURE_COUNT]);
+float cascade_log_odds(struct furniture_choice choice, const float features[SCORE_FEATURE_COUNT]);

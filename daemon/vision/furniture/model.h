@@ -7,6 +7,10 @@
 
 enum { FURNITURE_MOST_CLASSES = OUTPUT_CLASSES - 1, FURNITURE_MOST_NETWORKS = 2 };
 
+/* It must rise with any change to the descriptors, their codes or the network's layers, on which stored
+ * weights depend. A fingerprint in test_furniture.c fails until it does. */
+enum { FURNITURE_FEATURES_VERSION = 1 };
+
 /* What is known of a proposal. Its log odds are a weighted sum of these. */
 enum score_feature {
     SCORE_EXEMPLAR,      /* the best score of a window on it */

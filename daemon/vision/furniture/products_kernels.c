@@ -98,10 +98,8 @@ static void multiply_bytes(struct row_pairs pairs, const struct quantised_rows *
                 i8v left_weights = load_i8(quads), right_weights = load_i8(quads + VECTOR_BYTES);
                 EACH_TILE_ROW(row)
                 {
-                    int32_t quad;
-                    memcpy(&quad, inputs[row] + i, sizeof quad);
-                    left[row] = add_dot_quads(left[row], (u8v)splat_i32(quad), left_weights);
-                    right[row] = add_dot_quads(right[row], (u8v)splat_i32(quad), right_weights);
+                    left[row] = add_dot_one_quad(left[row], inputs[row] + i, left_weights);
+                    right[row] = add_dot_one_quad(right[row], inputs[row] + i, right_weights);
                 }
             }
             EACH_TILE_ROW(row)

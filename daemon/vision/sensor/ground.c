@@ -81,7 +81,7 @@ static bool is_floor(const struct level_surface *surface, const float *drops_m, 
 static struct ground ground_with_up(const struct normal_samples *samples, struct vec3 up)
 {
     float drops_m[MOST_NORMAL_SAMPLES];
-    struct level_sample levels[MOST_NORMAL_SAMPLES];
+    struct level_sample levels[MOST_NORMAL_SAMPLES] = {0};
     int level_count = 0;
     for (int i = 0; i < samples->count; i++) {
         drops_m[i] = -vec3_dot(sample_point(samples, i), up);

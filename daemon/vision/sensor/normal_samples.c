@@ -18,7 +18,7 @@ static void put_sample(struct normal_samples *samples, int i, struct vec3 point,
 void normal_samples_take(const struct frame *frame, struct normal_samples *samples)
 {
     uint16_t depth_mm[MOST_NORMAL_SAMPLES];
-    struct vec3 points[MOST_NORMAL_SAMPLES];
+    struct vec3 points[MOST_NORMAL_SAMPLES] = {0};
     struct thin_depth thin = {.depth_mm = depth_mm};
     thinning_apply(frame, thinning_step(&frame->camera, SAMPLE_FOCAL_PX, MOST_NORMAL_SAMPLES), &thin);
     const struct camera camera = thin.camera;

@@ -62,6 +62,7 @@ static inline __attribute__((always_inline)) void thin_row(const uint16_t *block
     const struct block_pattern pattern = {step, (step - 1) % skip / 2, skip, stride};
     uint16_t surfaces_mm[CAMERA_MAX_SIDE_PX];
     int16_t offsets_mm[CAMERA_MAX_SIDE_PX], counts[CAMERA_MAX_SIDE_PX];
+    memset(surfaces_mm, 0, width * sizeof *surfaces_mm);
     memset(offsets_mm, 0, width * sizeof *offsets_mm);
     memset(counts, 0, width * sizeof *counts);
     for (int block = 0; block < block_count; block++) {

@@ -32,10 +32,11 @@ enum {
 #define DOUBTFUL_LEAD 1.0F
 #define CLEAR_LEAD 3.0F
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared
 #define EACH_SAMPLE(i, lane, count)                                                                          \
     for (int first_ = 0; first_ < (count); first_ += SAMPLE_LANES)                                           \
-    _Pragma("GCC unroll 1") for (int lane = 0, i = first_; lane < SAMPLE_LANES;                              \
-                                 lane++, i++) // NOLINT(bugprone-macro-parentheses): declarations
+    _Pragma("GCC unroll 1") for (int lane = 0, i = first_; lane < SAMPLE_LANES; lane++, i++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static float total(const float lanes[SAMPLE_LANES])
 {
@@ -206,9 +207,10 @@ static struct profile profile_along(const struct normal_samples *samples, struct
         }
     }
     profile.slant /= slanted;
-    for (float passed = all[profile.lowest]; passed <= OUTLIER_SHARE; passed += all[profile.lowest])
+    float below = 0, above = 0;
+    while ((below += all[profile.lowest]) <= OUTLIER_SHARE)
         profile.lowest++;
-    for (float passed = all[profile.highest]; passed <= OUTLIER_SHARE; passed += all[profile.highest])
+    while ((above += all[profile.highest]) <= OUTLIER_SHARE)
         profile.highest--;
     return profile;
 }

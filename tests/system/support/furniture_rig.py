@@ -79,12 +79,13 @@ def crossings(block, eye, rays):
     return np.minimum(low, high).max(0), np.maximum(low, high).min(0)
 
 
-def trace(blocks, eye, to_camera, random):
+def trace(blocks, eye, to_camera, random, walls_rad=None):
     """Depth in millimetres, with a Kinect's steps and noise."""
     y, x = np.mgrid[:HEIGHT // 2, :WIDTH // 2] * 2 + 0.5
     pixels = np.stack([(x - (WIDTH - 1) / 2) / FOCAL_PX, (y - (HEIGHT - 1) / 2) / FOCAL_PX, np.ones_like(x)])
     rays = (to_camera.T @ pixels.reshape(3, -1)).astype("f4")
-    walls = Block((0, 1.8, 1.4), (5, 5.6, 2.8), turned("z", random.uniform(-0.4, 0.4)))
+    walls_rad = random.uniform(-0.4, 0.4) if walls_rad is None else walls_rad
+    walls = Block((0, 1.8, 1.4), (5, 5.6, 2.8), turned("z", walls_rad))
     depth = crossings(walls, eye, rays)[1]
     for block in blocks:
         enter, leave = crossings(block, eye, rays)
@@ -94,13 +95,18 @@ def trace(blocks, eye, to_camera, random):
     return depth_mm.reshape(x.shape).repeat(2, 0).repeat(2, 1)
 
 
-def write_rooms(folder, kinds, heights_m, seed=1, gravity=True):
+def camera_entry():
+    return {"cam_K": [FOCAL_PX, 0, (WIDTH - 1) / 2, 0, FOCAL_PX, (HEIGHT - 1) / 2, 0, 0, 1], "depth_scale": 1}
+
+
+def write_rooms(folder, kinds, heights_m, seed=1, gravity=True, roll_deg=0):
     """A labelled scene folder. Each frame shows a new one of each kind, from one of the heights."""
     random, cameras, truth = np.random.default_rng(seed), {}, []
     (folder / "depth").mkdir(parents=True)
     for frame, height_m in enumerate(heights_m):
         eye, range_m = np.array([0, 0, height_m]), random.uniform(2.4, 3)
-        to_camera = turned("x", np.pi / 2 + np.arctan2(height_m - 0.5, range_m))
+        pitch_rad = np.arctan2(height_m - 0.5, range_m)
+        to_camera = turned("z", np.radians(roll_deg)) @ turned("x", np.pi / 2 + pitch_rad)
         blocks, labels = [], []
         for place, kind in enumerate(random.permutation(kinds)):
             own, turn = kind(random), turned("z", random.uniform(-np.pi, np.pi))
@@ -112,12 +118,30 @@ def write_rooms(folder, kinds, heights_m, seed=1, gravity=True):
                 "orientation": list(Rotation.from_matrix(to_camera @ turn).as_quat())}})
         Image.fromarray(trace(blocks, eye, to_camera, random)).save(folder / f"depth/{frame:06}.png",
                                                                     compress_level=1)
-        cameras[frame] = {"cam_K": [FOCAL_PX, 0, (WIDTH - 1) / 2, 0, FOCAL_PX, (HEIGHT - 1) / 2, 0, 0, 1],
-                          "depth_scale": 1, **({"cam_R_w2c": list(to_camera.flat)} if gravity else {})}
+        cameras[frame] = camera_entry() | ({"cam_R_w2c": list(to_camera.flat)} if gravity else {})
         truth.append({"frame": frame, "detections": labels})
     (folder / "scene_camera.json").write_text(json.dumps(cameras))
     (folder / "truth.jsonl").write_text("".join(json.dumps(line) + "\n" for line in truth))
     return truth
+
+
+def placed(blocks, x, y, yaw_rad):
+    turn = turned("z", yaw_rad)
+    return [Block(turn @ block.centre + (x, y, 0), block.size, turn @ block.turn) for block in blocks]
+
+
+def write_walk(folder, blocks, eyes, pitch_deg):
+    """A video with poses, at 2 Hz, of a camera that looks along y from each place in turn."""
+    random, cameras = np.random.default_rng(1), {}
+    to_camera = turned("x", np.radians(90 + pitch_deg))
+    (folder / "depth").mkdir(parents=True)
+    for frame, eye in enumerate(np.array(eyes)):
+        depth_mm = trace(blocks, eye, to_camera, random, walls_rad=0)
+        Image.fromarray(depth_mm).save(folder / f"depth/{frame:06}.png", compress_level=1)
+        cameras[frame] = camera_entry() | {
+            "cam_R_w2c": list(to_camera.flat), "cam_t_w2c": list(-1000 * to_camera @ eye),
+            "stamp": {"sec": 1 + frame // 2, "nanosec": frame % 2 * 500_000_000}}
+    (folder / "scene_camera.json").write_text(json.dumps(cameras))
 
 
 def apart_m(a, b):

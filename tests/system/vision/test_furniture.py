@@ -2,31 +2,48 @@
 
 import json
 import struct
-import subprocess
-import sys
 from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import furniture_rig as rig
 import schemas
-from harness import ROOT, SHARED, json_lines
+from harness import ROOT
+from real_objects import evaluate
 
 FURNITURE = "--detectors", "furniture"
+STILLS = *FURNITURE, "--stills"
 HEIGHTS_M = 0.35, 0.6, 1, 1.4, 1.8, 2.3
-EXEMPLAR_START = 36  # in the member "classes": after the evidence's weights, a bias and a count
+EXEMPLAR_START = 36  # in the member "classes": after the score's weights, a bias and a count
 
 
 def detections(messages):
     return [message["detections"] for message in messages]
 
 
+def turned_scene(scene, copy, quarters, gravity):
+    """Some of its frames, as a camera that is rolled clockwise by right angles sees them."""
+    (copy / "depth").mkdir(parents=True)
+    cameras = dict(list(json.loads((scene / "scene_camera.json").read_text()).items())[::16])
+    for frame, camera in cameras.items():
+        depth, k = np.array(Image.open(scene / f"depth/{int(frame):06}.png")), camera["cam_K"]
+        rotation = np.reshape(camera.pop("cam_R_w2c"), (3, 3))
+        for _ in range(quarters):
+            k = [k[4], 0, k[5], 0, k[0], depth.shape[1] - 1 - k[2], 0, 0, 1]
+            depth, rotation = np.rot90(depth), rig.turned("z", -np.pi / 2) @ rotation
+        camera.update({"cam_K": k} | ({"cam_R_w2c": list(rotation.flat)} if gravity else {}))
+        Image.fromarray(depth.astype(np.uint16)).save(copy / f"depth/{int(frame):06}.png", compress_level=1)
+    (copy / "scene_camera.json").write_text(json.dumps(cameras))
+    return copy
+
+
 @pytest.mark.parametrize("gravity", [True, False])
 def test_chairs_and_tables_are_boxed_from_any_height(sandbox, gravity):
     scene = sandbox.new_path("rooms")
     truth = rig.write_rooms(scene, [rig.chair, rig.table], HEIGHTS_M, gravity=gravity)
-    messages = sandbox.detect(scene, *FURNITURE)
+    messages = sandbox.detect(scene, *STILLS)
     assert [message["floor"]["offset"] for message in messages] == pytest.approx(HEIGHTS_M, abs=0.04)
     pairs, others = rig.pair_up(truth, messages)
     assert len(pairs) >= 2 * len(HEIGHTS_M) - 1 and others <= 1
@@ -37,6 +54,42 @@ def test_chairs_and_tables_are_boxed_from_any_height(sandbox, gravity):
     facing = [rig.axis(found, 0) @ rig.axis(label, 0) > 0.8 for label, found in pairs
               if label["label"] == "chair"]
     assert sum(facing) >= len(facing) - 1
+
+
+@pytest.mark.parametrize("roll_deg", [50, 180, -90])
+@pytest.mark.parametrize("up_from", ["gravity", "mount", "depth"])
+def test_a_rolled_camera_finds_the_same_furniture_or_says_no_up(sandbox, roll_deg, up_from):
+    truth = rig.write_rooms(scene := sandbox.new_path("rooms"), [rig.chair, rig.table], [1.2, 1.6],
+                            gravity=up_from == "gravity", roll_deg=roll_deg)
+    options = ["--mount", f"0,0,1.3,{-roll_deg},0,0"] if up_from == "mount" else []
+    messages = sandbox.detect(scene, *STILLS, *options)
+    known = [pair for pair in zip(truth, messages) if pair[1]["quality"] != "no_up"]
+    assert len(known) >= (1 if up_from == "depth" else 2)
+    pairs, others = rig.pair_up(*zip(*known))
+    assert (len(pairs), others) == (2 * len(known), 0)
+    assert all(rig.axis(found, 2) @ rig.axis(label, 2) > 0.999 for label, found in pairs)
+
+
+def test_a_table_top_that_hides_the_floor_is_not_published_as_one(sandbox):
+    by_wall = [rig.Block((0, 4.1, 0.72), (2, 1, 0.05))]
+    rig.write_walk(scene := sandbox.new_path("walk"), by_wall, [(0, 3.4, 1.3), (0, 1, 1.3)], pitch_deg=35)
+    near, far = sandbox.detect(scene, *STILLS)
+    assert not near.get("floor") and far["floor"]["offset"] == pytest.approx(1.3, abs=0.04)
+
+
+def test_a_long_table_gets_its_whole_size_from_several_views(sandbox):
+    blocks = rig.placed([*rig.legs(2.2, 0.9, 0.73), rig.Block((0, 0, 0.73), (2.2, 0.9, 0.05))], 0, 2, 0)
+    for x in -0.5, 0.5:
+        blocks += rig.placed(rig.chair(np.random.default_rng(1)), x, 2.3, -np.pi / 2)
+    eyes = [(x, 1, 1.4) for x in np.linspace(-1, 1, 9)]
+    rig.write_walk(scene := sandbox.new_path("walk"), blocks, eyes, pitch_deg=30)
+
+    def lengths(*options):
+        last = sandbox.detect(scene, *FURNITURE, *options)[-1]["detections"]
+        return [max(found["box3d"]["size"]) for found in last if found["label"] == "table"]
+
+    assert lengths() == [pytest.approx(2.2, abs=0.2)]
+    assert max(lengths("--stills"), default=0) < 1.8
 
 
 @pytest.mark.threads
@@ -73,12 +126,12 @@ def test_one_label_is_found_as_it_is_among_all(sandbox):
 
 def test_an_empty_room_has_no_furniture_and_a_bare_wall_has_no_up(sandbox):
     rig.write_rooms(room := sandbox.new_path("room"), [], HEIGHTS_M[::2])
-    messages = sandbox.detect(room, *FURNITURE)
+    messages = sandbox.detect(room, *STILLS)
     assert [(message["quality"], message["detections"]) for message in messages] == [("ok", [])] * 3
 
     sandbox.run("kinectlab", "convert", "simulator:wall", wall := sandbox.new_path("wall"), "--end", 0.02)
     cameras = json.loads((wall / "scene_camera.json").read_text())
-    del cameras["0"]["cam_R_w2c"]
+    cameras["0"] = {key: cameras["0"][key] for key in ("cam_K", "depth_scale")}
     (wall / "scene_camera.json").write_text(json.dumps(cameras))
     [message] = sandbox.detect(wall, *FURNITURE)
     assert (message["quality"], message["detections"]) == ("no_up", [])
@@ -103,6 +156,7 @@ def altered_model(sandbox, name, alter):
 
 @pytest.mark.parametrize("name, alter, cause", [
     ("manifest.json", with_fields(features=2), "version 2, newer"),
+    ("manifest.json", with_fields(networks=3), "networks"),
     ("manifest.json", with_fields(classes=[]), "1 to 15 classes"),
     ("manifest.json", with_fields(classes=["a/b"]), "class"),
     ("manifest.json", with_fields(classes=["chair"]), "'classes' is damaged"),
@@ -130,9 +184,50 @@ def test_absurd_weights_still_give_valid_messages(sandbox):
 
 @pytest.mark.heavy
 def test_accuracy_on_real_rooms(sandbox, shared_data):
-    scene, found = shared_data / "rooms/test", sandbox.new_path("found")
-    found.write_text(sandbox.run("kinectlab", "detect", scene, *FURNITURE, "--min-score", 0).stdout)
-    [marks] = json_lines(subprocess.check_output([sys.executable, SHARED / "tools/score.py", scene, found],
-                                                 text=True))
-    assert marks["mean_ap"] >= 0.55
-    assert min(marks["ap"][label] for label in ("chair", "table", "sofa", "bed")) >= 0.4
+    scene = shared_data / "rooms/test"
+    figures = evaluate(sandbox, scene, sandbox.detect(scene, *STILLS, "--min-score", 0))
+    assert figures["mean_ap"] >= 0.66
+    assert figures["published"]["recall"] >= 0.54 and figures["published"]["false_a_frame"] <= 0.3
+
+
+@pytest.mark.heavy
+def test_real_rooms_give_the_same_boxes_upside_down_and_sideways(sandbox, shared_data):
+    def scores(quarters, *options, gravity=False):
+        scene = turned_scene(shared_data / "rooms/test", sandbox.new_path("turned"), quarters, gravity)
+        return [(message["quality"], sum(found["score"] for found in message["detections"]))
+                for message in sandbox.detect(scene, *STILLS, "--min-score", 0.1, *options)]
+
+    def differences(turned):
+        return [abs(score - upright) for (quality, score), (_, upright) in zip(turned, control, strict=True)
+                if quality == "ok"]
+
+    control = scores(0, gravity=True)
+    assert sum(score for _, score in control) > 10
+    for quarters in 1, 2:
+        mounted = differences(scores(quarters, "--mount", f"0,0,1.3,{90 * quarters},15,0"))
+        for known in mounted, differences(scores(quarters, gravity=True)):
+            assert len(known) == len(control) and np.mean(known) < 0.25
+        unknown = differences(scores(quarters))
+        assert len(unknown) > 0.7 * len(control) and np.mean(unknown) < 0.3
+
+
+@pytest.mark.heavy
+def test_a_real_walk_finds_the_tucked_in_chairs_and_the_whole_table(sandbox, shared_data):
+    messages = sandbox.detect(shared_data / "walk", *FURNITURE)
+    published = evaluate(sandbox, shared_data / "walk", messages)["published"]
+    # Furniture is 71% of its labels.
+    assert published["recall"] >= 0.69 and published["false_a_frame"] <= 0.05
+    [table] = [found for found in messages[-1]["detections"] if found["label"] == "table"]
+    assert sorted(table["box3d"]["size"][:2]) == pytest.approx([0.9, 2.15], abs=0.2)
+
+
+@pytest.mark.heavy
+def test_a_seat_under_a_real_table_is_not_the_floor(sandbox, shared_data):
+    scene = shared_data / "walk"
+    cameras = json.loads((scene / "scene_camera.json").read_text())
+    messages = sandbox.detect(scene, *STILLS, "--start", 9, "--end", 12)
+    floors = [(one["floor"]["offset"], cameras[str(one["frame"])]) for one in messages if one.get("floor")]
+    assert len(floors) >= 5
+    for offset, camera in floors:
+        height = -np.reshape(camera["cam_R_w2c"], (3, 3))[:, 2] @ camera["cam_t_w2c"] / 1000
+        assert offset == pytest.approx(height, abs=0.1)

@@ -6,14 +6,15 @@
 #include <cmocka.h>
 #include <string.h>
 
-#include "base/logistic_regression.h"
 #include "base/memory.h"
 #include "lab/train/exemplars/jumping.h"
+#include "lab/train/logistic_regression.h"
 #include "lab/train/network/backprop.h"
 #include "vision/furniture/boxes/mean_shift.h"
 #include "vision/furniture/boxes/refinement.h"
 #include "vision/furniture/cells/cell_map.h"
 #include "vision/furniture/cells/symmetry.h"
+#include "vision/furniture/model.h"
 #include "vision/render/renderer.h"
 #include "vision/render/shapes.h"
 
@@ -345,6 +346,71 @@ static void bytes_give_nearly_the_outputs_that_floats_do(void **state __attribut
     network_destroy(network);
 }
 
+static float random_sum(const float *values, int count)
+{
+    struct random random = {7};
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i] * random_between(&random, -1, 1);
+    return (float)sum;
+}
+
+static float fingerprint_of_codes(void)
+{
+    struct basis *random_basis = NEW(struct basis, 1);
+    struct random random = {1};
+    for (int code = 0; code < BASIS_CODES; code++) {
+        int feature = code / CODEBOOK_WORDS;
+        random_basis->sharpness[feature] = 0.1F;
+        for (int i = feature_starts[feature]; i < feature_starts[feature + 1]; i++) {
+            random_basis->words[i][code] = random_between(&random, 0, 1);
+            random_basis->word_squares[code] += square(random_basis->words[i][code]);
+        }
+        for (int channel = 0; channel < BASIS_CHANNELS; channel++)
+            random_basis->projection[code][channel] = random_between(&random, -9, 9);
+    }
+    enum { SIDE = 12, COUNT = SIDE * SIDE * VOLUME_HIGH * CELL_BYTES };
+    volume_start(volume, cells, random_basis);
+    volume_fill(volume, (struct cell_region){90, 108, 0, SIDE, SIDE, VOLUME_HIGH}, NULL);
+    float values[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        values[i] = (((const uint8_t *)volume->bytes)[i] - CHANNEL_ZERO) / 100.0F;
+    free(random_basis);
+    return random_sum(values, COUNT);
+}
+
+/* If this fails, stored models would be misread. Raise the version, migrate them, and add a row. */
+static void features_change_only_with_their_version(void **state __attribute__((unused)))
+{
+    static const struct {
+        float descriptors, outputs, codes;
+    } fingerprints[] = {[1] = {-23.805F, 7.711F, 13.81F}};
+    assert_int_equal(COUNT_OF(fingerprints) - 1, FURNITURE_FEATURES_VERSION);
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 0; x < WIDTH; x++)
+            depth_mm[y * WIDTH + x] =
+                (x / 9 + y / 7) % 11 ? 2600 - 7 * y + x * y / 50 + 300 * (x / 31 % 2) : NO_DEPTH;
+    struct pose from_camera = {{{{1, 0, 0}, {0, -0.28F, 0.96F}, {0, -0.96F, -0.28F}}}, EYE};
+    describe((struct room_frame){from_camera, pose_invert(from_camera), true}, INFINITY);
+    struct network *network = network_create();
+    struct random random = {1};
+    for (int i = 0; i < network_offset(NETWORK_LAYERS); i++)
+        network->weights[i] = random_between(&random, -0.08F, 0.08F);
+    struct kernel_map *kernel_map = kernel_map_create();
+    struct activations activations = {0};
+    kernel_map_build(kernel_map, cells->places, cells->count);
+    const float *outputs =
+        network_forward(volume->kernels, network->weights, cells, kernel_map, &activations);
+    assert_float_equal(random_sum(cells->descriptors[0], cells->count * DESCRIPTOR_SIZE),
+                       fingerprints[FURNITURE_FEATURES_VERSION].descriptors, 0.01F);
+    assert_float_equal(random_sum(outputs, cells->count * NETWORK_OUTPUTS),
+                       fingerprints[FURNITURE_FEATURES_VERSION].outputs, 0.01F);
+    assert_float_equal(fingerprint_of_codes(), fingerprints[FURNITURE_FEATURES_VERSION].codes, 0.03F);
+    activations_clear(&activations);
+    kernel_map_destroy(kernel_map);
+    network_destroy(network);
+}
+
 /* Moving a layer along its gradient must raise the sum by the gradient's length for each unit moved. */
 static void backpropagation_agrees_with_finite_differences(void **state __attribute__((unused)))
 {
@@ -394,6 +460,7 @@ int main(void)
         cmocka_unit_test(votes_cluster_into_boxes_that_are_then_fitted_to_their_cells),
         cmocka_unit_test(logistic_regression_recovers_its_weights_within_their_bounds),
         cmocka_unit_test(bytes_give_nearly_the_outputs_that_floats_do),
+        cmocka_unit_test(features_change_only_with_their_version),
         cmocka_unit_test(boxes_overlap_as_their_solids_do),
         cmocka_unit_test(a_box_survives_its_terms_even_with_no_front),
         cmocka_unit_test(backpropagation_agrees_with_finite_differences),

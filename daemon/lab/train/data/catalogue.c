@@ -33,15 +33,6 @@ struct reading {
     int toppling, resting_on_z; /* meshes of the class at hand */
 };
 
-static bool is_mesh_name(const char *name)
-{
-    static const char *const suffixes[] = {".ply", ".obj", ".stl", ".gltf", ".glb"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-        if (path_has_suffix(name, suffixes[i]))
-            return true;
-    return false;
-}
-
 static int check_size(const struct reading *reading, struct vec3 size, struct error *error)
 {
     float longest = max_float(size.x, max_float(size.y, size.z)), longest_m = longest * reading->unit_m;
@@ -151,7 +142,7 @@ static int add_class(struct reading *reading, const char *folder, const char *la
     struct progress progress = progress_start("Reading meshes", listing.count);
     for (int i = 0; i < listing.count && status == 0; i++) {
         char *path = memory_format("%s/%s", folder, listing.names[i]);
-        if (is_mesh_name(path))
+        if (mesh_file_is_named(path))
             status = add_mesh(reading, path, class, error);
         free(path);
         progress_update(&progress, i + 1);

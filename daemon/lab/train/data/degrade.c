@@ -1,3 +1,4 @@
+/* Data augmentation. The amounts were set by eye, to span NYU Depth v2's filled depth and a live Kinect's. */
 #include "lab/train/data/degrade.h"
 
 #include <stdlib.h>

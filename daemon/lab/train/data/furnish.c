@@ -1,3 +1,5 @@
+/* Rejection sampling over a 2D occupancy grid of the floor: each piece tries random places until one is free
+ * and in view. Its class's prior says how it stands, and what stands round it. */
 #include "lab/train/data/furnish.h"
 
 #include <string.h>
@@ -180,7 +182,7 @@ static void add_piece(struct furnisher *furnisher, struct mesh mesh, const struc
                                                     pose_compose(furnisher->room->frame.to_camera, standing)};
     furnisher->class_ids[index] = class_id;
     if (class_id != NO_CLASS)
-        instances->items[instances->count++] = (struct instance){*box, class_id, false};
+        instances->items[instances->count++] = (struct instance){.box = *box, .class_id = class_id};
 }
 
 static struct vec3 random_size(struct random *random, struct vec3 least_m, struct vec3 most_m)

@@ -10,6 +10,7 @@ struct instance {
     struct upright_box box;
     int class_id;
     bool is_pseudo_label; /* to labelled pixels, so its box is a guess and its front unknown */
+    bool is_truncated;    /* a pseudo-label whose pixels reach a side or the bottom of the view */
 };
 
 struct instances {

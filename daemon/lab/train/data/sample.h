@@ -1,5 +1,5 @@
-/* One view to learn from: a room, real or made up, as the detector would see it,
- * with the truth of each cell. */
+/* One view to learn from: a room, real or synthetic, as the detector would see it, with the truth of each
+ * cell. */
 #pragma once
 
 #include "lab/train/data/background.h"

@@ -1,3 +1,4 @@
+/* Shape augmentation. The priors are rough guesses at how homes and offices are furnished. */
 #include "lab/train/data/variants.h"
 
 #include <string.h>

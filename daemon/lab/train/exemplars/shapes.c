@@ -1,3 +1,5 @@
+/* k-means over each positive's log size, height, yaw, bearing and log range. The positive nearest to a centre
+ * gives the window. The occupation mask is the cells that enough of the cluster occupy, dilated by one. */
 #include "lab/train/exemplars/shapes.h"
 
 #include <string.h>

@@ -1,3 +1,9 @@
+/* Minimises |w|^2 / 2 + C * sum of max(0, 1 - y w . x). Dual coordinate descent visits the examples in random
+ * order:
+ *
+ *     alpha <- clamp(alpha + (1 - y w . x) / |x|^2, 0, C),   w = sum of alpha y x.
+ *
+ * Negatives with a small alpha are then dropped, to make room for the next round of hard-negative mining. */
 #include "lab/train/exemplars/svm.h"
 
 #include <string.h>

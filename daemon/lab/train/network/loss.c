@@ -1,3 +1,6 @@
+/* The loss of a cell is  2 * cross_entropy(class shares) + sum over the box's terms of weight *
+ * smooth_L1(error)
+ * + (predicted IoU - IoU)^2, of which the last two apply only to a cell that is part of an instance. */
 #include "lab/train/network/loss.h"
 
 #include <string.h>
@@ -7,6 +10,7 @@
 #define NO_CLASS_WEIGHT 0.6F
 #define IOU_WEIGHT 2.0F
 #define PSEUDO_LABEL_WEIGHT 0.4F
+#define TRUNCATED_WEIGHT 0.35F
 
 /* The error counts squared up to `smooth_within`, and in proportion past it. */
 static const struct {
@@ -39,6 +43,15 @@ static void box_gradient(const struct instance *instance, const struct vote *vot
         gradient[OUTPUT_BOX + term] =
             weight * TERM_LOSSES[term].weight * (term <= TERM_Y ? per_side : 1) *
             clamp_float((vote->terms[term] - terms[term]) / TERM_LOSSES[term].smooth_within, -1, 1);
+    /* A truncated pseudo-label knows nothing of the part that is out of view, so a larger box costs less. */
+    if (instance->is_truncated) {
+        float *box_part = gradient + OUTPUT_BOX;
+        box_part[TERM_SIZE] = min_float(box_part[TERM_SIZE], TRUNCATED_WEIGHT * box_part[TERM_SIZE]);
+        box_part[TERM_X] *= TRUNCATED_WEIGHT;
+        box_part[TERM_Y] *= TRUNCATED_WEIGHT;
+        box_part[TERM_ASPECT] *= TRUNCATED_WEIGHT;
+        box_part[TERM_ASPECT + 1] *= TRUNCATED_WEIGHT;
+    }
     struct upright_box voted = box_from_terms(vote->terms);
     gradient[OUTPUT_IOU] = weight * IOU_WEIGHT * (vote->predicted_iou - upright_iou(&voted, box));
 }
@@ -47,6 +60,7 @@ void loss_gradient(const struct sample *sample, const float *outputs, float *gra
 {
     const float negligible = 1e-7F; /* denormal numbers would slow every product that follows */
     float class_weight = sample->is_synthetic ? SYNTHETIC_CLASS_WEIGHT : 1;
+
     memset(gradients, 0, sizeof(float) * sample->cells->count * NETWORK_OUTPUTS);
     for (int cell = 0; cell < sample->cells->count; cell++, gradients += NETWORK_OUTPUTS) {
         const struct cell_truth *truth = &sample->truths[cell];

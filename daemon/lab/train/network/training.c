@@ -22,7 +22,7 @@ enum {
 };
 
 static const float LEARNING_RATES[] = {
-    [FROM_SCRATCH] = 0.016F, [FROM_OTHER_CLASSES] = 0.012F, [FROM_SAME_CLASSES] = 0.011F};
+    [FROM_SCRATCH] = 0.016F, [FROM_OTHER_CLASSES] = 0.012F, [FROM_SAME_CLASSES] = 0.004F};
 
 struct shard {
     struct sample *sample;

@@ -4,13 +4,17 @@
  *     the weight within it - stiffness * (each side's distance from the vote)^2 - the cost of growing
  *     + the agreement of its yaw with the vote and with the normals,
  *
- * by coordinate ascent over its four sides, at each yaw of a coarse-to-fine search. */
+ * by coordinate ascent over its four sides, at each yaw of a coarse-to-fine search.
+ *
+ * A flat top, as of a table, shows its own edges: its cells' TSDF says where the space past them is free,
+ * even if that was seen in an earlier view. A side at which it runs out of view instead is moved outwards. */
 #include "vision/furniture/boxes/refinement.h"
 
 enum {
     GRID_HALF = 10,
     MOST_CELL_POINTS = 1600,
-    MOST_POINTS = MOST_CELL_POINTS + (2 * GRID_HALF + 1) * (2 * GRID_HALF + 1),
+    MOST_EDGE_POINTS = 600,
+    MOST_POINTS = MOST_CELL_POINTS + MOST_EDGE_POINTS + (2 * GRID_HALF + 1) * (2 * GRID_HALF + 1),
 
     SIDES = 4,
     SIDE_ROUNDS = 2,
@@ -18,7 +22,8 @@ enum {
     HEIGHT_PROBES = 7,
 };
 
-/* Chosen on rendered rooms, whose true boxes are known. */
+/* Chosen on rendered rooms, whose true boxes are known. Those of flat tops were checked on a real video too.
+ */
 #define MARGIN_SHARE 0.3F /* of the mean side: how far a side may move out */
 #define CELL_WEIGHT (2 * CELL_M * CELL_M)
 #define SOLID_AREA 0.5F /* of a cell's face; smeared edges leave less */
@@ -35,6 +40,12 @@ enum {
 #define COARSE_YAW_STEP_RAD (PI_F / 2 / 5)
 #define YAW_STIFFNESS 0.03F
 #define NORMALS_WEIGHT 0.1F
+#define FLAT_TOP_SHARE 0.35F /* of the cells, that face up near the top */
+#define FLAT_TOP_NORMAL 1.2F /* in the descriptor, where straight up is 1.5 */
+#define EDGE_WEIGHT (CELL_WEIGHT / 4)
+#define EDGE_POINT_M 0.13F    /* from a cell's centre: between its face and the sample that was free */
+#define OPEN_SIDE_GROWTH 0.4F /* of the way to a long top; votes make truncated tables too square */
+#define LONG_TOP_ASPECT 2.0F
 
 /* In the voted box's frame. */
 struct weighted_point {
@@ -47,6 +58,11 @@ struct footprint {
     float margin_m, seen_top;
     float growth_cost; /* of doubling a side */
     float axes[2];     /* the cosine and sine of four times the normals' angles, summed */
+    int cell_count;
+    uint16_t own_cells[MOST_CELL_POINTS];
+    /* For each direction of the room, +x, +y, -x and -y: the cells of a flat top at which it ends, and runs
+     * out of view. */
+    int closed[SIDES], open[SIDES];
     int count;
     struct weighted_point points[MOST_POINTS];
 };
@@ -112,11 +128,71 @@ static void add_cells(struct footprint *footprint, const struct vote *votes, int
         struct vec3 local = pose_apply(&own.to_box, vote->point);
         footprint->points[footprint->count++] =
             (struct weighted_point){{local.x, local.y}, CELL_WEIGHT * share};
+        footprint->own_cells[footprint->cell_count++] = (uint16_t)cell;
         footprint->growth_cost += density * CELL_WEIGHT * share;
         footprint->axes[0] += CELL_WEIGHT * share * axes[0];
         footprint->axes[1] += CELL_WEIGHT * share * axes[1];
         if (share > LEAST_PROBABILITY)
             footprint->seen_top = max_float(footprint->seen_top, vote->point.z);
+    }
+}
+
+static bool is_on_top(const struct footprint *footprint, int cell)
+{
+    return footprint->cells->means[cell].z > footprint->seen_top - 1.5F * CELL_M &&
+           footprint->cells->descriptors[cell][DESCRIPTOR_MEAN_NORMAL + 2] > FLAT_TOP_NORMAL;
+}
+
+static void add_edges_of(struct footprint *footprint, int cell, const struct pose *to_box)
+{
+    static const struct {
+        int face;
+        struct vec3 outwards;
+    } directions[SIDES] = {{1, {1, 0, 0}}, {3, {0, 1, 0}}, {0, {-1, 0, 0}}, {2, {0, -1, 0}}};
+    const float *descriptor = footprint->cells->descriptors[cell];
+    struct cell_place place = footprint->cells->places[cell];
+    struct vec3 centre = cell_centre(place.x, place.y, place.z);
+    /* Seen at a glancing angle, a sample just over the top is far in front of it too. */
+    float sight_sine = -descriptor[DESCRIPTOR_SIGHT + 2] / 2;
+    bool can_tell = centre.z - footprint->cells->means[cell].z < 2 * CELL_M * sight_sine;
+    for (int i = 0; i < SIDES; i++) {
+        float beyond = descriptor[DESCRIPTOR_BEYOND + 2 * directions[i].face];
+        footprint->open[i] += beyond == 0 && descriptor[DESCRIPTOR_UNKNOWN + 1 + directions[i].face] == 1;
+        if (beyond < 1 || !can_tell)
+            continue;
+        footprint->closed[i]++;
+        struct vec3 local =
+            pose_apply(to_box, vec3_add(centre, vec3_scale(directions[i].outwards, EDGE_POINT_M)));
+        if (footprint->count < footprint->cell_count + MOST_EDGE_POINTS)
+            footprint->points[footprint->count++] = (struct weighted_point){{local.x, local.y}, -EDGE_WEIGHT};
+    }
+}
+
+static void add_edges_of_flat_top(struct footprint *footprint)
+{
+    struct pose to_box = pose_invert(upright_pose(footprint->voted));
+    int top_count = 0;
+    for (int i = 0; i < footprint->cell_count; i++)
+        top_count += is_on_top(footprint, footprint->own_cells[i]);
+    for (int i = 0; i < footprint->cell_count && top_count > FLAT_TOP_SHARE * footprint->cell_count; i++)
+        if (is_on_top(footprint, footprint->own_cells[i]))
+            add_edges_of(footprint, footprint->own_cells[i], &to_box);
+}
+
+/* Lengthwise only. */
+static void grow_open_sides(const struct footprint *footprint, struct outline *outline)
+{
+    const int least_open = 4, open_to_closed = 4;
+    const int turns = round_int((footprint->voted->yaw_rad + outline->turn_rad) * (2 / PI_F));
+    const float lengths_m[2] = {outline->sides_m[0] + outline->sides_m[2],
+                                outline->sides_m[1] + outline->sides_m[3]};
+    for (int side = 0; side < SIDES; side++) {
+        int direction = (side + turns) & (SIDES - 1);
+        if (footprint->open[direction] >= least_open + open_to_closed * footprint->closed[direction] &&
+            lengths_m[side % 2] >= lengths_m[1 - side % 2])
+            outline->sides_m[side] +=
+                OPEN_SIDE_GROWTH *
+                max_float(0, LONG_TOP_ASPECT * lengths_m[1 - side % 2] - lengths_m[side % 2]);
     }
 }
 
@@ -199,6 +275,7 @@ struct upright_box refine_box(const struct cells *cells, const struct vote *vote
                                   .margin_m = MARGIN_SHARE * sqrtf(voted->depth_m * voted->width_m),
                                   .seen_top = voted->bottom};
     add_cells(&footprint, votes, class_id);
+    add_edges_of_flat_top(&footprint);
     add_free_space(&footprint);
     struct outline best = fit_at_yaw(&footprint, 0);
     for (int step = -2; step <= 2; step++)
@@ -207,6 +284,7 @@ struct upright_box refine_box(const struct cells *cells, const struct vote *vote
     float coarse_rad = best.turn_rad;
     for (int step = -1; step <= 1; step += 2)
         try_yaw(&footprint, coarse_rad + step * COARSE_YAW_STEP_RAD / 3, &best);
+    grow_open_sides(&footprint, &best);
     struct upright_box box = *voted;
     box.yaw_rad += best.turn_rad;
     struct pose pose = upright_pose(&box);

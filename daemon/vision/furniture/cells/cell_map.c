@@ -67,7 +67,7 @@ static void move_grid(struct cell_map *map, struct pose motion)
     for (int i = 0; i < map->count; i++) {
         struct map_cell *cell = &map->cells[i];
         struct vec3 at = in_cell_sides(pose_apply(&motion, cell_centre(cell->place.x, cell->place.y, 0)));
-        if (at.x < 0 || at.y < 0 || at.x >= CELLS_ACROSS || at.y >= CELLS_ACROSS)
+        if (!(at.x >= 0 && at.y >= 0 && at.x < CELLS_ACROSS && at.y < CELLS_ACROSS))
             continue;
         cell->place = (struct cell_place){(uint8_t)at.x, (uint8_t)at.y, cell->place.z};
         cell->mean = pose_apply(&motion, cell->mean);
@@ -106,7 +106,10 @@ static bool level_grid(struct cell_map *map, const struct ground *ground, const 
 {
     struct pose camera = pose_compose(map->world_to_room, *camera_to_world);
     struct vec3 up = mat3_apply(&camera.rotation, ground->floor.normal);
-    float rise_m = ground->has_floor ? ground->floor.offset_m - camera.position.z : 0;
+    float rise_m = ground->floor.offset_m - camera.position.z;
+    /* Until a floor is seen, the lowest guess stands for it. */
+    if (!ground->has_floor)
+        rise_m = map->has_floor ? 0 : max_float(rise_m, 0);
     if (!(up.z > SAME_UP_COSINE && fabsf(rise_m) < SAME_FLOOR_M))
         return false;
     struct pose correction = {.rotation = mat3_rotation(vec3_scale(vec3(up.y, -up.x, 0), CORRECTION_SHARE))};
@@ -135,10 +138,9 @@ struct room_frame cell_map_place_view(struct cell_map *map, const struct ground 
     }
     follow_camera(map, camera_to_world);
     struct pose from_camera = pose_compose(map->world_to_room, *camera_to_world);
-    /* A guessed floor is no better than the next view's guess. */
-    if (!map->has_floor && map->count == 0)
-        return (struct room_frame){from_camera, pose_invert(from_camera), ground->has_level};
-    return (struct room_frame){from_camera, pose_invert(from_camera), map->has_floor};
+    bool is_on_level =
+        ground->has_level && fabsf(ground->floor.offset_m - from_camera.position.z) < SAME_FLOOR_M;
+    return (struct room_frame){from_camera, pose_invert(from_camera), map->has_floor || is_on_level};
 }
 
 static uint16_t *grid_at(struct cell_map *map, struct cell_place place)

@@ -3,7 +3,7 @@
  * that its pixel covers, (z / f)^2, so that one descriptor serves every distance and camera, and voxels are
  * as coarse as a Kinect's noise at a few metres. Nearly all values lie within -2 to 2.
  *
- * Stored models depend on every number here: see FEATURES_VERSION in formats/models/furniture_file.c. */
+ * Stored models depend on every number here: see FURNITURE_FEATURES_VERSION. */
 #include "vision/furniture/cells/cells.h"
 
 #include <string.h>

@@ -11,8 +11,8 @@ enum { FACINGS = 4 };
 
 #define MOST_SIDE_RATIO 1.45F
 #define MOST_HEIGHT_GAP_M 0.35F
-/* What a unit of SVM score is worth against the network's own facing. Chosen on rendered validation rooms. */
-#define NETWORK_FACING_LEAD 0.35F
+/* By how much an exemplar's score must lead, to overrule the network's facing. Chosen on rendered rooms. */
+#define NETWORK_FACING_LEAD 0.6F
 
 _Static_assert(PRODUCT_WINDOWS == 3 * 3, "one call scores an exemplar at every place about a proposal");
 

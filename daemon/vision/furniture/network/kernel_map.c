@@ -1,3 +1,5 @@
+/* Each level's cells are written into a dense grid, in which a tap's neighbour is one look-up away. Half of a
+ * 3 x 3 x 3 kernel's taps are the other half's pairs reversed. */
 #include "vision/furniture/network/kernel_map.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Minimises  sum_i cross_entropy(target_i, logistic(w . x_i)) + sum_k ridge_k * w_k^2 / 2
  * by Newton's method (iteratively reweighted least squares). A weight that may not be negative is held at 0
  * for as long as its gradient points below 0: a projected Newton method. */
-#include "base/logistic_regression.h"
+#include "lab/train/logistic_regression.h"
 
 #include "base/algebra.h"
 #include "base/memory.h"
