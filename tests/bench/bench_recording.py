@@ -7,6 +7,7 @@ import random
 import signal
 import time
 
+import numpy as np
 from PIL import Image
 
 from common import BUILD, dataset, json_lines, median, print_table
@@ -79,8 +80,10 @@ def decoding_rates(sandbox):
     whole.write_bytes(containers.zstd(bag().read_bytes()))
     tiffs = write_scene(sandbox.new_path("scene"), frames)
     for path in list(tiffs.glob("*/*.png")):
-        is_depth = path.parent.name == "depth"
-        Image.open(path).save(path.with_suffix(".tif"), compression="tiff_lzw" if is_depth else None)
+        pixels = np.array(Image.open(path), "<u2" if path.parent.name == "depth" else "u1")
+        compression = "tiff_lzw" if pixels.ndim == 2 else None
+        Image.fromarray(pixels).save(path.with_suffix(".tif"), compression=compression)
+        path.unlink()
     link = bags.transform("/tf_static", 0, "camera", "infrared", (0.025, 0, 0))
     sources = {
         "recording": converted(sandbox, kitchen, "--end", 1),

@@ -144,7 +144,7 @@ static bool is_image_name(const char *name)
            is_tiff_name(name);
 }
 
-/* Returns how many images the subfolder holds. Of two for one frame, JPEG sorts first and loses. */
+/* Returns how many frames the subfolder has images of, listed or not. Of several for one frame, PNG wins. */
 static int find_images(struct scene_folder *scene, const char *stem, bool colour, struct error *error)
 {
     char *folder = find_part(scene, stem, "");
@@ -153,9 +153,9 @@ static int find_images(struct scene_folder *scene, const char *stem, bool colour
     for (int i = 0; i < listing.count; i++) {
         int64_t number = is_image_name(listing.names[i]) ? parse_frame_number(listing.names[i], '.') : -1;
         struct scene_entry *entry = find_entry(scene, number);
-        found += number >= 0;
-        if (entry) {
-            char **path = colour ? &entry->colour_path : &entry->depth_path;
+        char **path = !entry ? NULL : colour ? &entry->colour_path : &entry->depth_path;
+        found += number >= 0 && !(path && *path);
+        if (path && !(*path && path_has_suffix(*path, ".png"))) {
             free(*path);
             *path = memory_format("%s/%s", folder, listing.names[i]);
         }

@@ -165,12 +165,17 @@ static int read_depth(const struct tiff_image *image, double mm_per_unit, uint16
         depth_rescale(depth_mm, count, mm_per_unit);
         return status;
     }
-    if (channels != 1 || bits != 32 || format != SAMPLEFORMAT_IEEEFP)
-        return FAIL(error, EINVAL, "the image is not one channel of 16-bit integers or 32-bit floats");
-    float *values = NEW(float, count);
+    if (channels != 1 || bits != 32)
+        return FAIL(error, EINVAL, "the image is not one channel of 16-bit unsigned integers, or of 32-bit numbers");
+    union {
+        float real;
+        int32_t whole;
+    } *values = memory_allocate(count, sizeof *values);
     int status = read_samples(image, sizeof *values, (uint8_t *)values, error);
-    for (size_t i = 0; i < count; i++)
-        depth_mm[i] = depth_from_mm(values[i] * (float)mm_per_unit);
+    for (size_t i = 0; i < count; i++) {
+        float value = format == SAMPLEFORMAT_IEEEFP ? values[i].real : (float)values[i].whole;
+        depth_mm[i] = value == UINT16_MAX ? NO_DEPTH : depth_from_mm(value * (float)mm_per_unit);
+    }
     free(values);
     return status;
 }

@@ -13,6 +13,6 @@ int tiff_measure(const char *path, struct image_shape *shape, struct error *erro
 /* The file must have the size of `shape`. Any picture converts to IMAGE_RGB8. */
 int tiff_read_rgb(const char *path, struct image_shape shape, uint8_t *rgb, struct error *error);
 
-/* From one channel of 16-bit integers or 32-bit floats. */
+/* From one channel of 16-bit unsigned integers, or of 32-bit integers or floats. */
 int tiff_read_depth(const char *path, struct image_shape shape, double mm_per_unit, uint16_t *depth_mm,
                     struct error *error);

@@ -8,6 +8,7 @@
 #include "lab/mesh/reconstruction.h"
 
 #include <errno.h>
+#include <float.h>
 #include <string.h>
 
 #include "base/algebra.h"
@@ -25,6 +26,7 @@ enum {
 
 /* A point whose neighbours are this many times as far as most points' is noise. */
 static const float OUTLIER_SPACING = 4;
+static const double NOISE_DENSITY = 0.05, MOST_NOISE_SHARE = 0.05;
 
 struct cube_member {
     uint32_t cube;
@@ -69,28 +71,73 @@ static void add_mean(struct mesh *means, const struct mesh *cloud, const struct 
     means->vertices[means->vertex_count++] = vec3_from_array(sum);
 }
 
-/* The means come in the order of their cubes' x. */
-static struct mesh average_in_cubes(const struct mesh *cloud, struct bounds bounds, float side)
+/* Sorts the points by cube, and so by x to within a cube's side. Release with free(). */
+static struct cube_member *sort_into_cubes(const struct mesh *cloud, float *side)
 {
-    int count = cloud->vertex_count;
-    struct cube_member *members = NEW(struct cube_member, count);
-    for (int i = 0; i < count; i++) {
-        struct vec3 place = vec3_scale(vec3_sub(cloud->vertices[i], bounds.low), 1 / side);
-        members[i] =
-            (struct cube_member){((uint32_t)place.x << 8 | (uint32_t)place.y) << 8 | (uint32_t)place.z, i};
-    }
     _Static_assert(CUBES_ACROSS < UINT8_MAX, "a cube's place has a byte for each axis");
-    qsort(members, count, sizeof *members, compare_members);
+    struct bounds bounds = mesh_bounds(cloud);
+    *side = max_float(vec3_length(bounds_size(bounds)) / CUBES_ACROSS, FLT_MIN);
+    struct cube_member *members = NEW(struct cube_member, cloud->vertex_count);
+    for (int i = 0; i < cloud->vertex_count; i++) {
+        struct vec3 place = vec3_scale(vec3_sub(cloud->vertices[i], bounds.low), 1 / *side);
+        members[i] = (struct cube_member){((uint32_t)place.x << 8 | (uint32_t)place.y) << 8 | (uint32_t)place.z, i};
+    }
+    qsort(members, cloud->vertex_count, sizeof *members, compare_members);
+    return members;
+}
+
+/* Of the cube that begins at `first`. */
+static int count_members(const struct cube_member *members, int count, int first)
+{
+    int end = first;
+    while (end < count && members[end].cube == members[first].cube)
+        end++;
+    return end - first;
+}
+
+/* Once averaged, a dense scan's scattered noise would fill as many cubes as its surface. So the points of cubes
+ * that are far emptier than a usual point's go first, if they are few. */
+static void drop_noise(struct mesh *cloud)
+{
+    int count = cloud->vertex_count, kept = 0;
+    struct cube_member *members = sort_into_cubes(cloud, &(float){0});
+    int *company = NEW(int, count);
+    double usual = 0;
+    for (int first = 0, size; first < count; first += size) {
+        size = count_members(members, count, first);
+        usual += (double)size * size / count;
+        for (int i = first; i < first + size; i++)
+            company[members[i].point] = size;
+    }
+    for (int i = 0; i < count; i++)
+        kept += company[i] >= NOISE_DENSITY * usual;
+    if (kept >= (1 - MOST_NOISE_SHARE) * count) {
+        cloud->vertex_count = 0;
+        for (int i = 0; i < count; i++)
+            if (company[i] >= NOISE_DENSITY * usual)
+                mesh_move_vertex(cloud, i, cloud->vertex_count++);
+    }
+    free(company);
+    free(members);
+}
+
+/* Returns the cubes' side. */
+static float average_in_cubes(struct mesh *cloud)
+{
+    float side;
+    int count = cloud->vertex_count;
+    struct cube_member *members = sort_into_cubes(cloud, &side);
     struct mesh means = {.vertices = NEW(struct vec3, count)};
     if (cloud->colours)
         RESIZE(means.colours, count);
-    for (int first = 0, end = 0; first < count; first = end) {
-        while (end < count && members[end].cube == members[first].cube)
-            end++;
-        add_mean(&means, cloud, members + first, end - first);
+    for (int first = 0, size; first < count; first += size) {
+        size = count_members(members, count, first);
+        add_mean(&means, cloud, members + first, size);
     }
     free(members);
-    return means;
+    mesh_clear(cloud);
+    *cloud = means;
+    return side;
 }
 
 /* Looks outwards along x, in whose order the points lie to within `slack`. */
@@ -222,11 +269,8 @@ int mesh_reconstruct(struct mesh *mesh, struct error *error)
     int given = mesh->vertex_count;
     if (given >= LEAST_POINTS) {
         mesh_drop_strays(mesh);
-        struct bounds bounds = mesh_bounds(mesh);
-        float side = vec3_length(bounds_size(bounds)) / CUBES_ACROSS;
-        struct mesh means = isnormal(side) ? average_in_cubes(mesh, bounds, side) : (struct mesh){0};
-        mesh_clear(mesh);
-        *mesh = means;
+        drop_noise(mesh);
+        float side = average_in_cubes(mesh);
         if (mesh->vertex_count >= LEAST_POINTS)
             triangulate(mesh, side);
     }

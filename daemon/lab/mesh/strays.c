@@ -92,7 +92,7 @@ static struct piece piece_of(const struct mesh *mesh, int index)
                           .index = index};
 }
 
-static void move_vertex(struct mesh *mesh, int from, int to)
+void mesh_move_vertex(struct mesh *mesh, int from, int to)
 {
     mesh->vertices[to] = mesh->vertices[from];
     if (mesh->colours)
@@ -108,7 +108,7 @@ void mesh_drop_unused(struct mesh *mesh)
     int kept = 0;
     for (int i = 0; i < mesh->vertex_count; i++)
         if (places[i]) {
-            move_vertex(mesh, i, kept);
+            mesh_move_vertex(mesh, i, kept);
             places[i] = kept++;
         }
     mesh->vertex_count = kept;
@@ -141,7 +141,7 @@ int mesh_drop_strays(struct mesh *mesh)
     qsort(pieces, shrinks ? count : 0, sizeof *pieces, compare_indexes);
     for (int i = 0; shrinks && i < count; i++)
         if (is_cloud)
-            move_vertex(mesh, pieces[i].index, i);
+            mesh_move_vertex(mesh, pieces[i].index, i);
         else
             memmove(mesh->triangles[i], mesh->triangles[pieces[i].index], sizeof *mesh->triangles);
     free(pieces);

@@ -9,3 +9,6 @@ int mesh_drop_strays(struct mesh *mesh);
 
 /* Drops the vertices that no triangle uses. */
 void mesh_drop_unused(struct mesh *mesh);
+
+/* With its colour. */
+void mesh_move_vertex(struct mesh *mesh, int from, int to);

@@ -64,7 +64,9 @@ def test_a_scene_as_people_save_it(sandbox, scene):
     assert_same_frames(frames_of(sandbox, f"{scene}/"), FRAMES)
 
 
-@pytest.mark.parametrize("kind, compression", [("<u2", "raw"), ("<u2", "tiff_lzw"), ("<f4", "tiff_deflate")])
+@pytest.mark.parametrize(
+    "kind, compression", [(">u2", "raw"), ("<u2", "tiff_lzw"), ("<i4", "raw"), ("<f4", "tiff_deflate")]
+)
 def test_a_scene_in_tiff_with_grey_pictures(sandbox, scene, kind, compression):
     shutil.rmtree(scene / "rgb")
     (scene / "gray").mkdir()

@@ -13,7 +13,9 @@
 #include <zip.h>
 
 #include "base/files.h"
+#include "base/random.h"
 #include "lab/mesh/ply.h"
+#include "lab/mesh/reconstruction.h"
 #include "lab/mesh/teaching.h"
 #include "protocol/image_codec.h"
 #include "vision/render/shapes.h"
@@ -528,6 +530,25 @@ static void test_points_alone_become_a_surface(void **state __attribute__((unuse
     assert_is_orange_ball("compressed.pcd", &file);
 }
 
+static void test_noise_round_a_dense_scan_is_left_out(void **state __attribute__((unused)))
+{
+    enum { REPEATS = 30, NOISE_EVERY = 40, STEPS = 1000 };
+    struct random random = {1};
+    struct mesh cloud = {0};
+    mesh_grow(&cloud, REPEATS * BALL_POINTS, 0);
+    for (int i = 0; i < cloud.vertex_count; i++) {
+        double noise[3];
+        for (int axis = 0; axis < 3; axis++)
+            noise[axis] = BALL_RADIUS * (4.0 * random_below(&random, STEPS) / STEPS - 2);
+        cloud.vertices[i] = i % NOISE_EVERY ? ball_point(2 + i / REPEATS % (BALL_POINTS - 2)) : vec3_from_array(noise);
+    }
+    assert_int_equal(mesh_reconstruct(&cloud, &error), 0);
+    assert_true(cloud.vertex_count > 0.9 * BALL_POINTS);
+    for (int i = 0; i < cloud.vertex_count; i++)
+        assert_float_equal(vec3_length(cloud.vertices[i]), BALL_RADIUS, 2);
+    mesh_clear(&cloud);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -546,6 +567,7 @@ int main(void)
         cmocka_unit_test(test_a_3mf_file_has_its_declared_unit),
         cmocka_unit_test(test_debris_goes_and_real_parts_stay),
         cmocka_unit_test(test_points_alone_become_a_surface),
+        cmocka_unit_test(test_noise_round_a_dense_scan_is_left_out),
     };
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);
 }
