@@ -14,7 +14,8 @@
 #define TIFF_FUNCTIONS(EACH)                                                                                 \
     EACH(TIFFClose)                                                                                          \
     EACH(TIFFFdOpen)                                                                                         \
-    EACH(TIFFGetField) EACH(TIFFGetFieldDefaulted) EACH(TIFFReadEncodedStrip) EACH(TIFFReadEncodedTile)      \
+    EACH(TIFFGetField)                                                                                       \
+    EACH(TIFFGetFieldDefaulted) EACH(TIFFReadEncodedStrip) EACH(TIFFReadEncodedTile)                         \
         EACH(TIFFReadRGBAImageOriented) EACH(TIFFSetErrorHandler) EACH(TIFFSetWarningHandler)
 
 #if TIFFLIB_VERSION >= 20221213 /* 4.5.0 */
@@ -166,7 +167,8 @@ static int read_depth(const struct tiff_image *image, double mm_per_unit, uint16
         return status;
     }
     if (channels != 1 || bits != 32)
-        return FAIL(error, EINVAL, "the image is not one channel of 16-bit unsigned integers, or of 32-bit numbers");
+        return FAIL(error, EINVAL,
+                    "the image is not one channel of 16-bit unsigned integers, or of 32-bit numbers");
     union {
         float real;
         int32_t whole;

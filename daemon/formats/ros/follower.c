@@ -6,6 +6,7 @@
 /* Images of one instant reach a recorder at different times. */
 #define MOST_LAG_NS NS_PER_S
 #define USUAL_LAG_NS (NS_PER_S / 5)
+#define TOGETHER_NS NS_PER_MS
 
 enum { CLOCK_SAMPLES = 5, MOST_MESSAGES_SEARCHED = 200 };
 
@@ -35,17 +36,37 @@ static bool find_promptest(struct bag_stream *stream, int64_t from_ns, struct ro
     return count > 0;
 }
 
-/* Clocks that differ never give the same nanosecond, but a camera that stamps its images alike does. */
-static bool has_twin(struct bag_stream *stream, struct ros_moment moment)
+/* What a topic has round a message of another. */
+struct company {
+    bool shares_stamp; /* which clocks that differ never do, to the nanosecond */
+    bool arrives_together;
+};
+
+static struct company find_company(struct bag_stream *stream, struct ros_moment moment)
 {
+    struct company found = {0};
     bag_stream_seek(stream, moment.log_ns - MOST_LAG_NS);
     const struct mcap_message *message;
-    for (int count = 0;
-         count < MOST_MESSAGES_SEARCHED && (message = bag_stream_take(stream, moment.log_ns + MOST_LAG_NS));
-         count++)
-        if (ros_moment_of(message).stamp_ns == moment.stamp_ns)
-            return true;
-    return false;
+    for (int count = 0; !found.shares_stamp && count < MOST_MESSAGES_SEARCHED &&
+                        (message = bag_stream_take(stream, moment.log_ns + MOST_LAG_NS));
+         count++) {
+        found.shares_stamp = ros_moment_of(message).stamp_ns == moment.stamp_ns;
+        found.arrives_together |= llabs(message->log_ns - moment.log_ns) <= TOGETHER_NS;
+    }
+    return found;
+}
+
+/* A stream may be late by the usual lag and still have true stamps, unless it arrives in step with the other.
+ */
+static bool clocks_differ(struct bag_stream *depths, struct ros_moment depth, struct bag_stream *others,
+                          struct ros_moment other)
+{
+    int64_t skew_ns = ros_skew_ns(depth, other);
+    if (skew_ns <= PAIRING_NS)
+        return false;
+    struct company of_depth = find_company(others, depth), of_other = find_company(depths, other);
+    return !of_depth.shares_stamp && !of_other.shares_stamp &&
+           (skew_ns > USUAL_LAG_NS || (of_depth.arrives_together && of_other.arrives_together));
 }
 
 enum ros_clock ros_choose_clock(struct bag *bag, const char *depth_topic, const char *topic, int64_t *skew_ns)
@@ -58,7 +79,7 @@ enum ros_clock ros_choose_clock(struct bag *bag, const char *depth_topic, const 
         if (!find_promptest(depths, places_ns[i], &depth) || !find_promptest(others, places_ns[i], &other))
             continue;
         *skew_ns = ros_skew_ns(depth, other);
-        if (*skew_ns > USUAL_LAG_NS && !has_twin(others, depth) && !has_twin(depths, other))
+        if (clocks_differ(depths, depth, others, other))
             clock = BY_ARRIVAL;
     }
     bag_stream_close(others);

@@ -4,7 +4,7 @@
 
 #include "lab/mesh/polygons.h"
 
-enum { MAX_FIELDS = 64, MAX_COLUMNS = 10, MOST_UNPACKED_BYTES = 1 << 30 };
+enum { MAX_FIELDS = 64, MAX_COLUMNS = 10, MOST_QUOTED_BYTES = 60, MOST_UNPACKED_BYTES = 1 << 30 };
 
 struct pcd {
     int field_count;
@@ -155,13 +155,27 @@ int pcd_read(struct span file, struct polygons *polygons, struct error *error)
                         "it is damaged or cut short: it holds fewer points than its header says");
 }
 
-/* Further columns may be a normal, an intensity or a colour. A colour is whole numbers at the end, or in OBJ
- * any three. */
-int point_list_read(struct span file, struct polygons *polygons, struct error *error __attribute__((unused)))
+/* As in "1,5 2,5 3,5", where the commas cannot be what parts the numbers. */
+static bool has_decimal_commas(struct span line)
+{
+    bool has_bare_comma = false, has_other_gap = false;
+    for (size_t i = 1; i + 1 < line.size; i++) {
+        bool follows_digit = isdigit(line.bytes[i - 1]);
+        has_bare_comma |= follows_digit && line.bytes[i] == ',' && isdigit(line.bytes[i + 1]);
+        has_other_gap |= follows_digit && (isspace(line.bytes[i]) || line.bytes[i] == ';');
+    }
+    return has_bare_comma && has_other_gap && !span_has(line, ".");
+}
+
+/* Lines of words are headings or OBJ's other statements, and a lone number is a count of points. Further
+ * columns may be a normal, an intensity or a colour. A colour is whole numbers at the end, or in OBJ any
+ * three. */
+int point_list_read(struct span file, struct polygons *polygons, struct error *error)
 {
     bool all_coloured = true, any_bright = false;
     for (struct byte_cursor cursor = {.left = file}; cursor.left.size > 0;) {
         struct byte_cursor line = {.left = take_line(&cursor)};
+        const struct span text = line.left;
         bool is_obj = line.left.size > 1 && line.left.bytes[0] == 'v' && isspace(line.left.bytes[1]);
         if (is_obj)
             take_word(&line);
@@ -169,8 +183,14 @@ int point_list_read(struct span file, struct polygons *polygons, struct error *e
         int count = 0;
         while (count < MAX_COLUMNS && (numbers[count] = take_text_number(&line), !line.overrun))
             count++;
-        if (count < 3)
+        bool is_remark = !is_obj && count == 0 &&
+                         (text.size == 0 || isalpha(text.bytes[0]) || strchr("#/,;", text.bytes[0]));
+        if (is_remark || (count == 1 && take_word(&(struct byte_cursor){.left = text}).size == text.size &&
+                          !span_has(text, ",")))
             continue;
+        if (count < 3 || has_decimal_commas(text))
+            return FAIL(error, EINVAL, "'%.*s' is not a point: three numbers, with '.' for their decimals",
+                        min_int((int)text.size, MOST_QUOTED_BYTES), text.bytes);
         const double *rgb = numbers + count - 3;
         all_coloured &= count >= 6;
         for (int i = 0; i < 3; i++) {

@@ -57,7 +57,7 @@ struct span take_line(struct byte_cursor *cursor)
 
 static bool is_separator(uint8_t byte)
 {
-    return isspace(byte) || byte == ',';
+    return isspace(byte) || byte == ',' || byte == ';';
 }
 
 double take_text_number(struct byte_cursor *line)

@@ -45,7 +45,7 @@ bool stl_has_colours(struct span file);
 /* For those readers: the next line that is not blank, without blanks at its ends. Empty at the file's end. */
 struct span take_line(struct byte_cursor *cursor);
 
-/* Moves past a number and the blanks or comma after it. Sets `overrun` if there is none. */
+/* Moves past a number and the blanks, comma or semicolon after it. Sets `overrun` if there is none. */
 double take_text_number(struct byte_cursor *line);
 
 struct number_type {

@@ -80,7 +80,8 @@ static struct cube_member *sort_into_cubes(const struct mesh *cloud, float *side
     struct cube_member *members = NEW(struct cube_member, cloud->vertex_count);
     for (int i = 0; i < cloud->vertex_count; i++) {
         struct vec3 place = vec3_scale(vec3_sub(cloud->vertices[i], bounds.low), 1 / *side);
-        members[i] = (struct cube_member){((uint32_t)place.x << 8 | (uint32_t)place.y) << 8 | (uint32_t)place.z, i};
+        members[i] =
+            (struct cube_member){((uint32_t)place.x << 8 | (uint32_t)place.y) << 8 | (uint32_t)place.z, i};
     }
     qsort(members, cloud->vertex_count, sizeof *members, compare_members);
     return members;
@@ -95,8 +96,8 @@ static int count_members(const struct cube_member *members, int count, int first
     return end - first;
 }
 
-/* Once averaged, a dense scan's scattered noise would fill as many cubes as its surface. So the points of cubes
- * that are far emptier than a usual point's go first, if they are few. */
+/* Once averaged, a dense scan's scattered noise would fill as many cubes as its surface. So the points of
+ * cubes that are far emptier than a usual point's go first, if they are few. */
 static void drop_noise(struct mesh *cloud)
 {
     int count = cloud->vertex_count, kept = 0;

@@ -247,7 +247,7 @@ def test_times_that_repeat_or_run_backwards_lose_nothing(sandbox, stamps, logs):
 
 
 @pytest.mark.parametrize(
-    "skew_ms", [lambda n: -700, lambda n: 300, lambda n: -START_NS // MS + 5000, lambda n: -12.3 * n]
+    "skew_ms", [lambda n: -700, lambda n: 100, lambda n: -START_NS // MS + 5000, lambda n: -12.3 * n]
 )
 def test_streams_whose_clocks_differ_are_paired_by_arrival(sandbox, skew_ms):
     def depth(frame):

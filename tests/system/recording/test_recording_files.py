@@ -219,6 +219,17 @@ def test_the_first_version_of_the_format_still_opens(sandbox):
     assert all(message["detections"] and message["source"] == "replay" for message in messages)
 
 
+def test_the_first_versions_parts_messages_are_played_and_copied(sandbox):
+    original, copy = FIXTURE.with_stem("recording-v1-parts"), new_mcap(sandbox)
+    sandbox.run("kinectlab", "convert", original, copy)
+    for recording in original, copy:
+        daemon = sandbox.daemon("--source", recording, "--as-recorded", "--wait-for-subscriber")
+        subscriber = daemon.subscribe("detections.parts")
+        messages = [subscriber.receive() for _ in range(2)]
+        assert [(each["detector"], each["frame"]) for each in messages] == [("parts", 0), ("parts", 1)]
+        assert all(message["detections"] for message in messages)
+
+
 def test_a_newer_version_is_refused_by_name(sandbox):
     version = bags.counted("format_version")
     newer = file_of(

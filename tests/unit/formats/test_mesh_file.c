@@ -109,6 +109,8 @@ static void test_bad_files_are_refused_with_the_cause(void **state __attribute__
     static const char *const files[][3] = {
         {"a.txt", OBJ_CORNERS, "must end in"},
         {"part.STEP", "ISO-10303-21;", "export it as STL"},
+        {"commas.xyz", "1,5 2,5 3,5\n", "is not a point"},
+        {"short.xyz", "1 2 3\n1 2\n", "'1 2' is not a point"},
         {"words.pcd", "hello\n", "not a PCD"},
         {"rows.pcd", "FIELDS x y z\nPOINTS 2\nDATA ascii\n1 2 3\n", "cut short"},
         {"empty.stl", "", "is empty"},
@@ -540,7 +542,8 @@ static void test_noise_round_a_dense_scan_is_left_out(void **state __attribute__
         double noise[3];
         for (int axis = 0; axis < 3; axis++)
             noise[axis] = BALL_RADIUS * (4.0 * random_below(&random, STEPS) / STEPS - 2);
-        cloud.vertices[i] = i % NOISE_EVERY ? ball_point(2 + i / REPEATS % (BALL_POINTS - 2)) : vec3_from_array(noise);
+        cloud.vertices[i] =
+            i % NOISE_EVERY ? ball_point(2 + i / REPEATS % (BALL_POINTS - 2)) : vec3_from_array(noise);
     }
     assert_int_equal(mesh_reconstruct(&cloud, &error), 0);
     assert_true(cloud.vertex_count > 0.9 * BALL_POINTS);
