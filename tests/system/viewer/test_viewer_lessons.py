@@ -22,9 +22,12 @@ def teach(page, thing, name):
 
 
 def paused_page(view, daemon):
+    """At the first frame, so that a lesson sees the same noise each time."""
     page = view(daemon)
     page.press(" ")
     page.wait_text("#state", "paused")
+    daemon.ask("seek", seconds=0)
+    wait_until(lambda: page.frame() == daemon.status()["replay"]["position_s"] == 0, "the first frame")
     return page
 
 
@@ -92,9 +95,9 @@ def test_a_name_in_use_is_asked_about_and_the_answer_can_be_undone(sandbox, view
 
     page.click("#lesson-begin")
     page.click("#in-use-add")
-    page.wait_text("#notices", "Added 1 view")
+    page.wait_text("#notices .bad", "nothing like")
     assert objects_of(daemon) != original
-    page.click("#notices button:not(.quiet)")
+    page.click("#notices .bad button:not(.quiet)")
     wait_until(lambda: objects_of(daemon) == original, "the earlier model")
 
     teach(page, "carton", "mug")
