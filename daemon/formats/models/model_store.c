@@ -30,7 +30,8 @@ struct label_files {
 
 struct model_store *model_store_create(const char *folder, const char *cache_folder, struct model_set *known)
 {
-    struct model_store store = {memory_format("%s", folder), memory_format("%s", cache_folder),
+    struct model_store store = {memory_format("%s", folder),
+                                cache_folder ? memory_format("%s", cache_folder) : NULL,
                                 model_set_hold(known)};
     return memory_copy(&store, 1, sizeof store);
 }
@@ -294,6 +295,18 @@ int model_store_teach(const struct model_store *store, struct lesson *lesson, en
     return status;
 }
 
+static void delete_templates(const struct model_store *store, const struct label_files *files)
+{
+    template_cache_forget(store->cache_folder, files->label);
+    for (int i = 0; i < files->count; i++) { /* release 0.1.0 spelled both names as the label was typed */
+        char *stem = model_path_stem(files->paths[i]);
+        template_cache_forget(store->cache_folder, stem);
+        free(stem);
+    }
+    /* Whoever is writing one of these loses only time. */
+    folder_delete_matching(store->cache_folder, "*" FILE_PART_SUFFIX, &(struct error){""});
+}
+
 /* Returns how many drafts the label had. */
 static int delete_traces(const struct model_store *store, const struct label_files *files,
                          struct error *error)
@@ -303,14 +316,8 @@ static int delete_traces(const struct model_store *store, const struct label_fil
     free(pattern);
     free(prefix);
     delete_stale_drafts(store);
-    template_cache_forget(store->cache_folder, files->label);
-    for (int i = 0; i < files->count; i++) { /* release 0.1.0 spelled both names as the label was typed */
-        char *stem = model_path_stem(files->paths[i]);
-        template_cache_forget(store->cache_folder, stem);
-        free(stem);
-    }
-    /* Whoever is writing one of these loses only time. */
-    folder_delete_matching(store->cache_folder, "*" FILE_PART_SUFFIX, &(struct error){""});
+    if (store->cache_folder)
+        delete_templates(store, files);
     int status = draft_count < 0 ? draft_count : model_history_delete(&files->history, error);
     return status < 0 ? status : draft_count;
 }

@@ -18,7 +18,7 @@ enum lesson_mode {
 };
 
 /* `known` is all the models in use. It says which labels are taken elsewhere, and saves reading the files
- * that it has seen. The store takes its own hold. */
+ * that it has seen. The store takes its own hold. The cache folder may be NULL. */
 struct model_store *model_store_create(const char *folder, const char *cache_folder, struct model_set *known);
 
 /* Accepts NULL. */
