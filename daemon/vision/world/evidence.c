@@ -1,6 +1,6 @@
 /* Naive Bayes over viewpoints, tempered because a look-alike looks alike from every side:
  *
- *     logit(p) = logit(best) - 1 / frames(best) + sum over the others of weight * (logit(s) - logit(NEUTRAL))
+ *     logit(p) = logit(best) - 1 / frames(best) + sum over the others of weight * (logit(s) - logit(neutral))
  *
  * Frames from one viewpoint show the same picture, so they are averaged, never added. The term in `frames`
  * discounts a best score that may be one lucky frame. */
@@ -9,7 +9,6 @@
 #include <stddef.h>
 
 #define DISTINCT_SHARE 0.12F /* of the distance: 7 degrees round the object */
-#define NEUTRAL_SCORE 0.25F
 #define LEAST_SCORE 0.05F
 #define MOST_SCORE 0.99F
 #define RISE_GAIN 0.25F
@@ -68,7 +67,7 @@ float evidence_score(const struct evidence *evidence, struct evidence_weights we
     float best = -INFINITY, best_term = 0, sum = 0;
     for (int i = 0; i < evidence->count; i++) {
         const struct evidence_viewpoint *viewpoint = &evidence->viewpoints[i];
-        float own = log_odds(viewpoint->score), excess = own - log_odds(NEUTRAL_SCORE);
+        float own = log_odds(viewpoint->score), excess = own - log_odds(weights.neutral_score);
         float term = excess * (excess > 0 ? weights.support : weights.doubt);
         sum += term;
         own -= 1 / (float)viewpoint->frames;

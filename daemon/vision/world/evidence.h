@@ -17,6 +17,7 @@ struct evidence {
 
 /* How much a further viewpoint counts, from 0 to 1, when it speaks for the track and when against. */
 struct evidence_weights {
+    float neutral_score; /* speaks for neither */
     float support, doubt;
 };
 

@@ -7,6 +7,8 @@
 #include "vision/models/symmetry.h"
 
 #define CERTAIN_SCORE 0.9F
+#define STRONG_SCORE 0.8F
+#define FLICKER_S 0.12F
 #define CONFIRMED_SCORE 0.5F
 #define RELIABLE_SCORE 0.3F /* under it, a detection's box is worse than the track's own */
 
@@ -44,13 +46,15 @@ static struct smoothed_box describe_box(const struct kinectd_detection *detectio
     return box;
 }
 
-/* A miss says nothing against an object that was shown, as it may be turning an untaught side to the camera.
- * Furniture's scores already rest on several views. */
+/* Once a shown object has been recognised beyond doubt, a miss says nothing against it: it may be turning an
+ * untaught side to the camera. Furniture's scores already rest on several views. */
 static struct evidence_weights weights_for(const struct track *track, enum kinectd_detector detector)
 {
     if (detector == KINECTD_FURNITURE)
-        return (struct evidence_weights){.support = 0.2F, .doubt = 0.3F};
-    return (struct evidence_weights){.support = 0.35F, .doubt = track->shape.has_pose ? 0.15F : 0};
+        return (struct evidence_weights){.neutral_score = 0.25F, .support = 0.2F, .doubt = 0.3F};
+    bool is_certain = evidence_best(&track->evidence) >= CERTAIN_SCORE;
+    float doubt = !is_certain ? 0.5F : track->shape.has_pose ? 0.15F : 0;
+    return (struct evidence_weights){.neutral_score = 0.4F, .support = 0.35F, .doubt = doubt};
 }
 
 bool track_is_confirmed(const struct track *track, enum kinectd_detector detector)
@@ -58,6 +62,15 @@ bool track_is_confirmed(const struct track *track, enum kinectd_detector detecto
     /* Unrelated stills may show two like things in one place, but seldom three in a row. */
     int least = detector == KINECTD_FURNITURE ? 2 : 3;
     return detector != KINECTD_UNKNOWN && track->detections >= least && track->score >= CONFIRMED_SCORE;
+}
+
+/* Whether it is reported on the strength of its evidence, whatever the search makes of this frame. An object
+ * that may be a look-alike is so only for a moment after the search last passed it. */
+static bool is_vouched_for(const struct track *track, const struct moment *moment)
+{
+    return moment->is_continuous && track_is_confirmed(track, moment->detector) &&
+           (moment->detector == KINECTD_FURNITURE || track->score >= STRONG_SCORE ||
+            clock_seconds_between(track->passed_ns, moment->stamp_ns) < FLICKER_S);
 }
 
 float track_unseen_s(const struct track *track, const struct moment *moment)
@@ -259,7 +272,7 @@ static double revised_score(const struct track *track, const struct moment *mome
 {
     if (!moment->is_continuous)
         return score;
-    if (track_is_confirmed(track, moment->detector))
+    if (is_vouched_for(track, moment))
         return track->match.sight == SIGHT_PRESENT || score >= RELIABLE_SCORE ? fmax(score, track->score)
                                                                               : score;
     return moment->detector == KINECTD_OBJECTS && score < CERTAIN_SCORE ? fmin(score, track->score) : score;
@@ -291,7 +304,7 @@ static bool carry_on(struct track *track, const struct moment *moment, struct ki
     bool is_carried = moment->detector == KINECTD_FURNITURE && !moment->is_searched &&
                       track_unseen_s(track, moment) <= moment->elapsed_s;
     if (track->match.sight == SIGHT_PRESENT && moment->is_continuous &&
-        (is_carried || track_is_confirmed(track, moment->detector))) {
+        (is_carried || is_vouched_for(track, moment))) {
         follow(track, moment, seen);
         return true;
     }
@@ -304,6 +317,8 @@ bool track_hit(struct track *track, const struct moment *moment, const struct ob
                struct kinectd_detection *seen)
 {
     float score = (float)seen->score;
+    if (score >= CONFIRMED_SCORE)
+        track->passed_ns = moment->stamp_ns;
     if (track->detections > 0)
         take_nearest_twin(track, moment, seen);
     bool has_say = moment->is_continuous && track_is_confirmed(track, moment->detector);

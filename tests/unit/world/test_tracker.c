@@ -237,9 +237,9 @@ static double score_after(int frames, float step_m, double score)
 
 static void test_evidence_adds_up_over_viewpoints_but_not_over_repeats(void **state __attribute__((unused)))
 {
-    assert_true(score_after(100, 0, 0.45) <= 0.45);
-    assert_true(score_after(30, 0.02F, 0.45) > 0.6);
-    assert_true(score_after(31, 0.02F, 0.2) <= 0.2);
+    assert_true(score_after(100, 0, 0.6) <= 0.6);
+    assert_true(score_after(30, 0.02F, 0.6) > 0.75);
+    assert_true(score_after(29, 0.02F, 0.35) <= 0.35);
 }
 
 static void
@@ -250,7 +250,7 @@ test_a_marginal_detection_needs_more_frames_in_a_video_but_not_after_a_cut(void 
     assert_true(score_after(2, 0, 0.65) >= 0.5);
     assert_true(score_after(1, 0, 0.95) == 0.95);
     viewpoint.is_continuous = false;
-    assert_true(score_after(30, 0.02F, 0.45) == 0.45);
+    assert_true(score_after(30, 0.02F, 0.6) == 0.6);
     assert_true(score_after(1, 0, 0.65) == 0.65);
 }
 
