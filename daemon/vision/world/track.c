@@ -28,6 +28,10 @@
 #define EMPTY_S 0.4F  /* rides out a few bad frames, and is well within a second */
 #define ADRIFT_S 3.0F /* a thing that went out of sight while moving stays in the world so long */
 #define SAME_EYE_M 0.1F
+#define STILL_EYE_M 0.002F
+#define SHORT_MEAN_WEIGHT 5.0F
+#define LONG_MEAN_WEIGHT 60.0F
+#define FOLLOWED_WEIGHT 0.1F
 
 #define AGREEING_SHARE 0.1F /* of the box's diagonal */
 #define SCORE_MARGIN 0.02F
@@ -143,11 +147,15 @@ static void remember(struct track *track, const struct moment *moment, const str
     struct kinectd_detection *entry = &track->entry;
     *entry = detection_moved(*seen, moment->to_world);
     /* A box of furniture is already fused, and grows as more of it is seen. */
-    if (track_is_moving(track) || vec3_length(track->spin) > TURNING_RAD_PER_S ||
+    if (track_is_moving(track) || (seen->has_pose && vec3_length(track->spin) > TURNING_RAD_PER_S) ||
         moment->detector == KINECTD_FURNITURE)
         track->fused.weight = 0;
+    /* From a new viewpoint a box differs by its error, which a long mean removes; from the same, by motion.
+     */
+    bool is_new_view = vec3_length(vec3_sub(track->eye, moment->to_world.position)) > STILL_EYE_M;
     if (weight > 0 || track->fused.weight == 0)
-        fused_box_add(&track->fused, detection_solid(entry), max_float(weight, 0.01F));
+        fused_box_add(&track->fused, detection_solid(entry), max_float(weight, 0.01F),
+                      is_new_view ? LONG_MEAN_WEIGHT : SHORT_MEAN_WEIGHT);
     detection_place(entry, track->fused.box);
     entry->smoothed = entry->has_pose ? entry->pose : pose_to_message(track->fused.box.pose);
     entry->last_seen_ns = moment->stamp_ns;
@@ -163,11 +171,11 @@ static void record(struct track *track, const struct moment *moment, struct kine
     float unseen_s = track_unseen_s(track, moment);
     struct pose box = detection_solid(seen).pose;
     track->pose = pose_compose(moment->to_world, box);
-    track->eye = moment->to_world.position;
     track->last_ns = moment->stamp_ns;
     track->empty_s = 0;
     if (moment->is_located)
         remember(track, moment, seen, moment->elapsed_s > 0 ? weight : 0);
+    track->eye = moment->to_world.position;
 
     /* The box's centre is smoothed, not the pose's origin: that may lie far outside the object, where a small
      * error of angle is a large one of position. */
@@ -207,7 +215,7 @@ static void follow(struct track *track, const struct moment *moment, struct kine
     seen->has_support &= !track_is_moving(track);
     if (match->has_changed && !is_furniture)
         appearance_capture_object(&track->appearance, moment->frame, detection_solid(seen));
-    record(track, moment, seen, RELIABLE_SCORE);
+    record(track, moment, seen, FOLLOWED_WEIGHT);
 }
 
 static void adopt(struct track *track, const struct moment *moment, const struct object_prior *prior,
@@ -234,7 +242,7 @@ static void adopt(struct track *track, const struct moment *moment, const struct
     track->prior.pose = pose_compose(to_box, prior->pose);
     track->expected = box.pose;
     track->detections += moment->elapsed_s > 0 || track->detections == 0;
-    record(track, moment, seen, (float)seen->score);
+    record(track, moment, seen, (float)(seen->score * (seen->has_fit ? seen->visible : 1)));
 }
 
 /* Whether a detection's box is to be believed rather than the place where the track's appearance was found. A

@@ -138,10 +138,19 @@ def test_the_world_at_the_end_of_a_real_walk(sandbox, shared_data):
     entries = list(judge_world(shared_data / "walk", world))
     assert all(distance_m is not None for _, distance_m, _ in entries)
     objects = {label: distance_m for label, distance_m, _ in entries if label not in ("chair", "table")}
-    assert {"mug", "cup", "tub", "gamepad"} <= set(objects) and max(objects.values()) < 0.07
+    assert len(objects) == 5 and max(objects.values()) < 0.07
     (table,) = (sides for label, _, sides in entries if label == "table")
     assert sorted(table[:2]) == pytest.approx([0.9, 2.15], abs=0.2)
-    assert sum(label == "chair" for label, _, _ in entries) >= 3
+    assert sum(label == "chair" for label, _, _ in entries) >= 4
+
+
+@pytest.mark.heavy
+def test_unrelated_stills_do_not_suffer_from_memory(sandbox, shared_data):
+    alone, as_video = (sandbox.detect(shared_data / "rooms/test", "--end", 2, *mode)
+                       for mode in (("--stills",), ()))
+    assert sum(len(message["detections"]) for message in alone) > 10
+    assert [[(each["label"], each["score"]) for each in message["detections"]] for message in as_video] == [
+        [(each["label"], each["score"]) for each in message["detections"]] for message in alone]
 
 
 @pytest.mark.heavy

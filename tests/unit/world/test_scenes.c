@@ -335,6 +335,10 @@ TEST(test_a_moved_object_moves_in_the_world)
     struct pose truth = put(PROP_MUG, vec3(-0.2F, 0.1F, 0), 0);
     assert_int_equal(settle_on("mug"), id);
     assert_remembered_at(id, truth, 10);
+    clear_table();
+    truth = put(PROP_MUG, vec3(-0.17F, 0.1F, 0), 0);
+    run(HZ / 2);
+    assert_remembered_at(id, truth, 10);
 }
 
 TEST(test_nothing_stale_follows_a_seek_or_a_jump_in_odometry)
