@@ -96,7 +96,8 @@ struct kinectd_image {
 /* What it points to lasts until the next call on the handle. */
 struct kinectd_result {
     int count;
-    const struct kinectd_detection *detections; /* objects, furniture, then unknown; each best first */
+    /* Objects, furniture, then unknown things, each best first. Rounded as the daemon publishes them. */
+    const struct kinectd_detection *detections;
 
     /* Each detector's own list with its `quality`, the floor and the times; NULL if it did not run. */
     const struct kinectd_message *messages[KINECTD_DETECTOR_COUNT];

@@ -1,4 +1,4 @@
-vision_api_sources = files('image.c', 'selection.c', 'vision.c')
+vision_api_sources = files('image.c', 'rounding.c', 'selection.c', 'vision.c')
 vision_example = files('examples/detect.c')
 install_headers('kinectd_vision.h', subdir: 'kinectd')
 import('pkgconfig').generate(name: 'kinectd-vision', description: 'Object and furniture detection in RGB-D images',

@@ -3,6 +3,7 @@
 
 #include "formats/models/model_store.h"
 #include "library/image.h"
+#include "library/rounding.h"
 #include "library/selection.h"
 #include "protocol/label.h"
 #include "protocol/message_codec.h"
@@ -165,7 +166,7 @@ int kinectd_vision_detect(struct kinectd_vision *vision, const struct kinectd_im
         const struct kinectd_message *message = vision->written >> kind & 1 ? &vision->messages[kind] : NULL;
         result->messages[kind] = message;
         for (int i = 0; message && kind != KINECTD_WORLD && i < message->count; i++)
-            vision->detections[result->count++] = message->detections[i];
+            vision->detections[result->count++] = detection_rounded(message->detections[i]);
     }
     return 0;
 }

@@ -19,7 +19,7 @@ FRAMES, INTRINSICS = 30, np.array([525, 525, 319.5, 239.5])
 
 
 def row(title, detector, depth, rgb, intrinsics=INTRINSICS, **options):
-    """Python's share is the call less kinectd_vision_detect, so it has the JSON between the two."""
+    """Python's share is the call less kinectd_vision_detect."""
     library, inner_s, calls = detector._library, [], []
     detect = library.kinectd_vision_detect
 

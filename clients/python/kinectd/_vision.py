@@ -4,8 +4,12 @@ import ctypes
 import errno
 import functools
 import os
+import struct
 from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_ssize_t, c_uint64, c_void_p
 from pathlib import Path
+from typing import Any
+
+from .messages import Box2D, Box3D, Detection, Plane, Pose
 
 SONAME = "libkinectd-vision.so.1"
 DETECTOR_BITS = {"objects": 1 << 0, "furniture": 1 << 2, "unknown": 1 << 3, "world": 1 << 4}
@@ -49,6 +53,30 @@ class Result(Structure):
 class Lesson(Structure):
     _fields_ = [("label", c_char_p), ("folder", c_char_p), ("mask", Array), ("box", POINTER(c_int)),
                 ("add", c_bool), ("reserved", c_uint64 * 8)]
+
+
+# struct kinectd_detection, without what only a mount or the world fills in. Going by JSON takes five times as
+# long, which would be over a third of a millisecond for a table of things.
+_DETECTION = struct.Struct("@65s d 4i 10d ?7d ?2d ?3i Qd7d 192x ?36d ??4d 144x")
+
+
+def _detection(fields: tuple[Any, ...]) -> Detection:
+    new = tuple.__new__  # spares each part a call of NamedTuple's own
+    has_pose, has_fit, has_symmetry, track = fields[16], fields[24], fields[27], fields[31]
+    has_covariance, position_from_plane, has_support = fields[40], fields[77], fields[78]
+    return new(Detection, (
+        fields[0].partition(b"\0")[0].decode(), fields[1], new(Box2D, fields[2:6]),
+        new(Box3D, (fields[6:9], fields[9:12], fields[12:16])),
+        new(Pose, (fields[17:20], fields[20:24])) if has_pose else None,
+        new(Pose, (fields[33:36], fields[36:40])) if track else None,
+        track or None, fields[32] if track else 0.0, *(fields[25:27] if has_fit else (None, None)),
+        fields[28:31] if has_symmetry else None, None, fields[41:77] if has_covariance else None,
+        position_from_plane, new(Plane, (fields[79:82], fields[82])) if has_support else None, None, None))
+
+
+def detections(result: Result) -> list[Detection]:
+    packed = ctypes.string_at(result.detections, result.count * _DETECTION.size)
+    return list(map(_detection, _DETECTION.iter_unpack(packed)))
 
 
 def _open() -> ctypes.CDLL:

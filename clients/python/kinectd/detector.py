@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy.typing as npt
 
 from . import _images, _vision
-from .messages import Camera, Detection, Json, Update, read_detection, read_update
+from .messages import Camera, Detection, Update, read_detection, read_update
 
 Path = str | os.PathLike[str]
 Intrinsics = Camera | npt.ArrayLike
@@ -101,7 +101,6 @@ class Detector:
             options.cache_folder = _text("cache_folder", cache_folder)
         self._sensor = None if sensor is None else ctypes.pointer(_sensor(sensor))
         self._handle, self._result, self._lock = ctypes.c_void_p(), _vision.Result(), threading.RLock()
-        self._messages: list[Json] = []
         self._library.kinectd_vision_create(options, self._handle)
         self._finalizer = weakref.finalize(self, _destroy, self._handle)
         self._finalizer.atexit = False  # another thread may still be in a call
@@ -129,16 +128,16 @@ class Detector:
             image.camera_to_world = _images.doubles("camera_to_world", camera_to_world, (4, 4))
         with self._lock:
             self._library.kinectd_vision_detect(self._open_handle(), image, self._result)
-            messages = self._messages = json.loads(self._library.kinectd_vision_json(self._handle).decode())
-        return [read_detection(found) for message in messages if message["detector"] != "world"
-                for found in message["detections"]]
+            return _vision.detections(self._result)
 
     @property
     def updates(self) -> dict[str, Update]:
         """Each detector's whole message for the last image: its quality, the floor, and the world's list."""
+        with self._lock:
+            messages = json.loads(self._library.kinectd_vision_json(self._open_handle()))
         return {message["detector"]: read_update(message, list(map(read_detection, message["detections"])),
                                                  daemon=0, stale_after_s=math.inf)
-                for message in self._messages}
+                for message in messages}
 
     @property
     def labels(self) -> list[str]:

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from harness import BUILD, ROOT
+from real_objects import teach_meshes
 
 sys.path.insert(0, str(ROOT / "clients/python"))
 import kinectd  # noqa: E402
@@ -57,12 +58,15 @@ def labels(detections):
     ({"detectors": ["objects", "unknown"], "odometry": "none", "objects_range_m": (0.4, 2)},
      "--detectors objects,unknown --odometry none --objects-range 0.4,2")])
 def test_it_gives_the_detections_of_kinectlab(sandbox, taught_room, options, flags):
-    printed = sandbox.detect(taught_room.scene, "--models", taught_room.models, *flags.split())
+    meshes = teach_meshes(sandbox, [taught_room.scene / "meshes/bottle.ply"])
+    printed = sandbox.detect(taught_room.scene, "--models", taught_room.models, "--models", meshes,
+                             *flags.split())
     expected = [read_detection(found) for message in printed if message["detector"] != "world"
                 for found in message["detections"]]
-    detector = kinectd.Detector(models=[taught_room.models], **options)
+    detector = kinectd.Detector(models=[taught_room.models, meshes], cache_folder=sandbox.state_dir / "cache",
+                                **options)
     found = [each for image, more in frames(taught_room.scene) for each in detector.detect(*image, **more)]
-    assert {"mug", "carton"} <= set(labels(found)) and found == expected
+    assert {"mug", "carton", "bottle"} <= set(labels(found)) and found == expected
 
 
 def test_the_world_is_in_the_frame_of_the_given_poses(taught_room, first):
