@@ -91,7 +91,8 @@ static bool is_sound(const struct exemplar_shape *shape)
            is_between(shape->block_count, 1, EXEMPLAR_MOST_BLOCKS) &&
            are_sane(&shape->box, sizeof shape->box) && are_sane(&shape->scale, sizeof(float)) &&
            are_sane(&shape->bias, sizeof(float)) && shape->box.depth_m > 0 && shape->box.width_m > 0 &&
-           shape->box.top > shape->box.bottom;
+           shape->box.top > shape->box.bottom &&
+           fabsf(shape->box.x) + fabsf(shape->box.y) < 2 * EXEMPLAR_MOST_ACROSS * CELL_M;
 }
 
 static bool take_exemplar(struct byte_cursor *cursor, struct exemplar *exemplar)

@@ -28,9 +28,10 @@ enum {
 #define HEIGHT_BIN_M 0.1F
 #define STEEPEST_PITCH_SINE 0.93F /* past 68 degrees, a floor cannot be told from a wall */
 #define OUTLIER_SHARE 0.01F
-/* In log odds. On held-out rooms these leave 2% of upright views in doubt. */
+/* In log odds. On held-out rooms these leave 4% of upright views in doubt. */
 #define DOUBTFUL_LEAD 1.0F
 #define CLEAR_LEAD 3.0F
+#define LEAD_OVER_OPPOSITE 1.25F
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared
 #define EACH_SAMPLE(i, lane, count)                                                                          \
@@ -271,22 +272,27 @@ static float log_odds_of_up(const struct profile *profile, struct vec3 up)
 static bool choose_up(const struct normal_samples *samples, const struct vec3 axes[3], struct vec3 *up)
 {
     struct choice {
-        float log_odds;
+        float log_odds, opposite_log_odds;
         struct vec3 up;
     } upright = {.log_odds = -INFINITY}, rolled = upright;
     for (int axis = 0; axis < 3; axis++) {
-        struct profile profile = profile_along(samples, axes[axis]);
-        for (int sign = 1; sign >= -1; sign -= 2, profile = upside_down(&profile)) {
-            struct vec3 direction = vec3_scale(axes[axis], sign);
-            struct choice choice = {log_odds_of_up(&profile, direction), direction};
-            bool is_upright = -direction.y > fabsf(direction.x) && fabsf(direction.z) < STEEPEST_PITCH_SINE;
+        const struct profile profile = profile_along(samples, axes[axis]), reversed = upside_down(&profile);
+        const struct vec3 directions[2] = {axes[axis], vec3_scale(axes[axis], -1)};
+        const float log_odds[2] = {log_odds_of_up(&profile, directions[0]),
+                                   log_odds_of_up(&reversed, directions[1])};
+        for (int i = 0; i < 2; i++) {
+            bool is_upright =
+                -directions[i].y > fabsf(directions[i].x) && fabsf(directions[i].z) < STEEPEST_PITCH_SINE;
             struct choice *best = is_upright ? &upright : &rolled;
-            *best = choice.log_odds > best->log_odds ? choice : *best;
+            if (log_odds[i] > best->log_odds)
+                *best = (struct choice){log_odds[i], log_odds[1 - i], directions[i]};
         }
     }
     float lead = rolled.log_odds - upright.log_odds;
-    *up = lead < DOUBTFUL_LEAD ? upright.up : rolled.up;
-    return lead < DOUBTFUL_LEAD || (lead > CLEAR_LEAD && fabsf(up->z) < STEEPEST_PITCH_SINE);
+    const struct choice *chosen = lead < DOUBTFUL_LEAD ? &upright : &rolled;
+    *up = chosen->up;
+    return (lead < DOUBTFUL_LEAD || lead > CLEAR_LEAD) && fabsf(up->z) < STEEPEST_PITCH_SINE &&
+           chosen->log_odds - chosen->opposite_log_odds > LEAD_OVER_OPPOSITE;
 }
 
 bool up_search(const struct normal_samples *samples, struct vec3 *up)

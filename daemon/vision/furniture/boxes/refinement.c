@@ -34,7 +34,7 @@ enum {
 #define WALL_PROBE_M 1.25F
 #define WALL_REACH_M 1.0F
 #define WALL_WEIGHT 0.7F
-#define SIDE_STIFFNESS 0.15F
+#define SIDE_STIFFNESS 0.7F
 #define GROWTH_DENSITY 0.35F     /* of the mean within the box: what a side must gain to move outwards */
 #define SMALL_FOOTPRINT_M2 0.45F /* larger pieces grow more freely: their far parts are sparse */
 #define COARSE_YAW_STEP_RAD (PI_F / 2 / 5)
