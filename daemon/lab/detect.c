@@ -12,10 +12,13 @@
 #include "pipeline/batch.h"
 #include "pipeline/models.h"
 #include "protocol/message_codec.h"
+#include "vision/models/set.h"
+#include "vision/teach/lesson_check.h"
 
 struct detection_run {
     const char *folder, *explained_label;
     double min_score;
+    enum cpu_level level;
     struct progress progress;
     struct picture picture;
     int64_t pictured_frames;
@@ -43,20 +46,41 @@ static int draw_message(struct detection_run *run, const struct batch_result *re
     return picture_save(&run->picture, run->folder, result->frame->number, "detections", error);
 }
 
-static void print_explanation(const struct kinectd_message *message, const char *label,
-                              const struct explanation *explanation)
+static int count_found(const struct kinectd_message *message, const char *label)
 {
     int found = 0;
     for (int i = 0; i < message->count; i++)
         found += strcmp(message->detections[i].label, label) == 0;
+    return found;
+}
+
+static void blame_size(const struct detection_run *run, const struct object_model *model,
+                       const struct frame *frame, struct explanation *explanation)
+{
+    const double percent = 100;
+    struct size_fit fit;
+    if (!lesson_blame_size(model, frame, run->min_score, run->level, &fit))
+        return;
+    struct kinectd_box2d box = fit.detection.box2d;
+    snprintf(
+        explanation->reason, sizeof explanation->reason,
+        "its size is wrong: the mesh is about %.0f%% too %s for the thing in box %d,%d,%d,%d, which would "
+        "score %.2f; check the mesh's scale and the depth's",
+        percent * fabsf(fit.factor - 1), fit.factor > 1 ? "large" : "small", box.x, box.y, box.width,
+        box.height, fit.detection.score);
+}
+
+static void print_explanation(const struct kinectd_message *message, const char *label,
+                              const struct explanation *explanation)
+{
     const struct kinectd_detection *candidate = &explanation->candidate;
     char *where = explanation->has_candidate
                       ? memory_format(" (score %.2f, box %d,%d,%d,%d)", candidate->score, candidate->box2d.x,
                                       candidate->box2d.y, candidate->box2d.width, candidate->box2d.height)
                       : memory_format("%s", "");
     log_line(LOG_INFO, "frame %" PRId64 ", %s: %d of %s found; rejected at stage %s: %s%s",
-             message->capture.frame, message_detectors[message->detector], found, label, explanation->stage,
-             explanation->reason, where);
+             message->capture.frame, message_detectors[message->detector], count_found(message, label), label,
+             explanation->stage, explanation->reason, where);
     free(where);
 }
 
@@ -89,6 +113,10 @@ static int explain(const struct detection_run *run, const struct batch_result *r
         return 0;
     struct explanation explanation;
     object_detector_explain(result->search, run->explained_label, run->min_score, &explanation);
+    const struct object_set *set = result->models->objects;
+    const struct object_model *model = set->models[object_set_find(set, run->explained_label)];
+    if (model->from_mesh && count_found(result->message, run->explained_label) == 0)
+        blame_size(run, model, result->frame, &explanation);
     print_explanation(result->message, run->explained_label, &explanation);
     return run->folder ? save_stages(run, result, &explanation, error) : 0;
 }
@@ -127,6 +155,7 @@ int lab_detect(int argc, char **argv, struct error *error)
     if (status < 0)
         return status;
     run.min_score = settings->tuning.min_score;
+    run.level = settings->kernels;
     run.progress = progress_start("detecting", 0);
     status = batch_run(settings, on_result, &run, error);
     progress_clear(&run.progress);

@@ -136,7 +136,8 @@ struct kinectd_lesson {
 };
 
 /* Saves the model, and searches for it from now on. Fails if it is not found again in this image. Returns 1,
- * with a warning in kinectd_vision_error(), if an added view looks nothing like the model. */
+ * with a warning in kinectd_vision_error(), if it is found only weakly, or an added view looks nothing like
+ * the model. */
 KINECTD_API int kinectd_vision_learn(struct kinectd_vision *vision, const struct kinectd_image *image,
                                      const struct kinectd_lesson *lesson);
 

@@ -50,7 +50,7 @@ static float judge_pose(const struct point_grid *grid, const struct object_model
     struct point_grid loose = *grid;
     loose.tolerance_m *= 2;
     return verified->features[FEATURE_BY_COLOUR] > 0 &&
-                   point_grid_overlap(&loose, motion, true) < SAME_PATTERN
+                   point_grid_overlap(&loose, motion, true, 0) < SAME_PATTERN
                ? TURNED_TARGET
                : 1;
 }

@@ -63,7 +63,7 @@ static struct mesh make_table(struct random *random)
 static void photograph(const struct rendering *rendering, struct random *random, uint16_t **depth_mm,
                        uint8_t **rgb)
 {
-    sensor_measure_depth(rendering, random_bits(random),
+    sensor_measure_depth(&SENSOR_KINECT, rendering, random_bits(random),
                          *depth_mm = NEW(uint16_t, camera_pixels(&rendering->camera)));
     sensor_measure_colour(rendering, random_bits(random),
                           *rgb = NEW(uint8_t, 3 * camera_pixels(&rendering->camera)));

@@ -259,10 +259,12 @@ static void compare_with_earlier(const struct model_store *store, const struct l
 
 /* Views that look nothing like the rest may have been left out of the model. The warning has told of them. */
 static int check_new_views(const struct model_store *store, const struct lesson *lesson,
-                           const struct object_model *built, struct workers *workers,
-                           const struct error *warning, struct error *error)
+                           const struct object_model *built, struct workers *workers, struct error *warning,
+                           struct error *error)
 {
-    return *warning->text ? 0 : lesson_check_detection(lesson, built, store->known->level, workers, error);
+    return *warning->text
+               ? 0
+               : lesson_check_detection(lesson, built, store->known->level, workers, warning, error);
 }
 
 int model_store_teach(const struct model_store *store, struct lesson *lesson, enum lesson_mode mode,

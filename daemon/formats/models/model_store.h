@@ -32,8 +32,8 @@ int model_store_check(const struct model_store *store, const char *label, enum m
                       enum lesson_mode mode, struct error *error);
 
 /* Builds the lesson's templates into the cache and, if they find the object in its own frames, stores it.
- * With LESSON_ADD the lesson gains the earlier views, and `warning` says so if it looks nothing like them;
- * otherwise that is empty. `model`, if not NULL, receives the templates. Makes the folder if need be. */
+ * With LESSON_ADD the lesson gains the earlier views. `warning` is empty unless it looks nothing like those,
+ * or is found only weakly. `model`, if not NULL, receives the templates. Makes the folder if need be. */
 int model_store_teach(const struct model_store *store, struct lesson *lesson, enum lesson_mode mode,
                       struct workers *workers, struct object_model **model, struct error *warning,
                       struct error *error);

@@ -175,7 +175,7 @@ const struct rendering *stage_draw(const struct stage *stage, const struct mesh 
     const struct mat3 *to_camera = &stage->world_to_camera.rotation;
     struct lighting lamp = {mat3_apply(to_camera, vec3_unit(vec3(0.45F, -0.6F, 0.75F))), 0.58F};
     const struct rendering *rendering = render(renderer, &frame->camera, placed, stage->count, &lamp);
-    sensor_measure_depth(rendering, frame->number, frame->depth_mm);
+    sensor_measure_depth(&SENSOR_KINECT, rendering, frame->number, frame->depth_mm);
     sensor_measure_colour(rendering, frame->number, frame->rgb);
     frame->has_colour = frame->has_up = frame->has_pose = true;
     frame->up = mat3_apply(to_camera, world_up);

@@ -104,7 +104,7 @@ static int check_room(const struct lesson *lesson, int more, struct error *error
     return 0;
 }
 
-static struct frame *copy_frame(const struct frame *frame)
+struct frame *lesson_copy_frame(const struct frame *frame)
 {
     size_t pixels = camera_pixels(&frame->camera);
     struct frame_pool *pool = frame_pool_create();
@@ -130,7 +130,7 @@ static void keep_frame(struct lesson *lesson, const struct frame *frame, struct 
         lesson->frame_halvings++;
     }
     if (lesson->view_count % (1 << lesson->frame_halvings) == 0)
-        lesson->frames[lesson->frame_count++] = (struct lesson_frame){copy_frame(frame), box};
+        lesson->frames[lesson->frame_count++] = (struct lesson_frame){lesson_copy_frame(frame), box};
 }
 
 static void release_frames(struct lesson *lesson)

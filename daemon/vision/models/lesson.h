@@ -44,6 +44,9 @@ struct lesson {
 int lesson_add_view(struct lesson *lesson, const struct frame *frame, const uint8_t *mask,
                     enum cpu_level level, struct error *error);
 
+/* What the search for objects reads of a frame, but for filled depth. For the caller to release. */
+struct frame *lesson_copy_frame(const struct frame *frame);
+
 /* Moves the views of `more` to the end of `lesson`, which takes its frames in place of its own. On failure
  * neither changes. */
 int lesson_extend(struct lesson *lesson, struct lesson *more, struct error *error);

@@ -10,9 +10,9 @@
 #include "vision/sensor/box_fit.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 9 };
+enum { OBJECT_FEATURE_VERSION = 10 };
 
-enum { MOST_NEAR_SYMMETRIES = 9, HULL_POINTS = 64 };
+enum { MOST_NEAR_SYMMETRIES = 23 /* those of a cube */, HULL_POINTS = 64 };
 
 /* The object from one side: the full-resolution template. Its frame has the teaching camera's axes, with the
  * origin at the middle of what was seen. */

@@ -11,8 +11,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-#define BASELINE_M 0.075F
-#define DISPARITY_STEPS_AT_1_M (8 * 580 * BASELINE_M)
+#define KINECT_STEPS_AT_1_M (8 * 580 * SENSOR_KINECT.baseline_m) /* a sensor with less noise has more */
 #define DISPARITY_NOISE_STEPS 0.35F
 #define NEAREST_M 0.45F
 #define FARTHEST_M 8.0F
@@ -89,10 +88,13 @@ static inline float round_by_adding(float value)
 }
 
 /* A slope shows on both sides of a pixel, and an edge on one. It has no branch, so that it vectorises. */
-static void measure_samples(struct samples *restrict samples, const struct camera *camera,
-                            uint16_t *restrict row_mm)
+static void measure_samples(struct samples *restrict samples, const struct sensor *sensor,
+                            const struct camera *camera, uint16_t *restrict row_mm)
 {
-    const float parallax_px = camera->fx * BASELINE_M;
+    const float parallax_px =
+        camera->fx * sensor->baseline_m * (sensor->shadow_side == SHADOW_RIGHT ? -1.0F : 1);
+    const float steps_at_1_m =
+        KINECT_STEPS_AT_1_M * (sensor_noise_m(&SENSOR_KINECT, 1) / sensor_noise_m(sensor, 1));
     for (int x = 0, width = camera->width; x < width; x++) {
         float depth_m = samples->own[x], nearness = 1 / depth_m;
         float left = fabsf(samples->left[x] - depth_m), right = fabsf(samples->right[x] - depth_m);
@@ -101,25 +103,30 @@ static void measure_samples(struct samples *restrict samples, const struct camer
         float edge = max_float(max_float(left, right), max_float(above, below));
         bool lost = (depth_m < NEAREST_M) | (depth_m > FARTHEST_M) |
                     (slope > samples->grazing_step[x] * depth_m) | (edge > samples->edge_step[x] * depth_m);
-        float steps = round_by_adding(DISPARITY_STEPS_AT_1_M * nearness + samples->noise_steps[x]);
-        float measured_mm = round_by_adding(MM_PER_M * DISPARITY_STEPS_AT_1_M / steps);
+        float steps = round_by_adding(steps_at_1_m * nearness + samples->noise_steps[x]);
+        float measured_mm = round_by_adding(MM_PER_M * steps_at_1_m / steps);
         row_mm[x] = (uint16_t)(int)(lost ? NO_DEPTH : measured_mm);
-        samples->projector_px[x] = depth_m > 0 ? (float)x - parallax_px * nearness : INFINITY;
+        samples->projector_px[x] = (float)x - parallax_px * nearness;
     }
 }
 
-/* The projector is to the right. Going left, a point is lit if it falls to the left of all before it. */
-static void cast_shadows(const struct samples *samples, int width, uint16_t *row_mm)
+/* Going away from the projector, a point is lit if it falls beyond all before it. */
+static void cast_shadows(const struct samples *samples, enum shadow_side side, int width, uint16_t *row_mm)
 {
-    float leftmost_px = INFINITY;
-    for (int x = width - 1; x >= 0; x--) {
-        if (samples->projector_px[x] >= leftmost_px + 1)
+    int step = side == SHADOW_LEFT ? -1 : 1;
+    float farthest_px = -INFINITY;
+    for (int x = side == SHADOW_LEFT ? width - 1 : 0; x >= 0 && x < width; x += step) {
+        if (samples->own[x] == 0)
+            continue;
+        float along_px = (float)step * samples->projector_px[x];
+        if (along_px <= farthest_px - 1)
             row_mm[x] = NO_DEPTH;
-        leftmost_px = min_float(leftmost_px, samples->projector_px[x]);
+        farthest_px = max_float(farthest_px, along_px);
     }
 }
 
-void sensor_measure_depth(const struct rendering *rendering, uint64_t seed, uint16_t *depth_mm)
+void sensor_measure_depth(const struct sensor *sensor, const struct rendering *rendering, uint64_t seed,
+                          uint16_t *depth_mm)
 {
     const struct camera *camera = &rendering->camera;
     if (camera->width < BLOCK_PX || camera->height < BLOCK_PX) {
@@ -135,8 +142,9 @@ void sensor_measure_depth(const struct rendering *rendering, uint64_t seed, uint
             spread_block(&blocks[i], i * BLOCK_PX, samples);
         }
         sample_row(rendering, blocks, y, samples);
-        measure_samples(samples, camera, depth_mm);
-        cast_shadows(samples, camera->width, depth_mm);
+        measure_samples(samples, sensor, camera, depth_mm);
+        if (sensor->shadow_side != SHADOW_NONE)
+            cast_shadows(samples, sensor->shadow_side, camera->width, depth_mm);
     }
     free(samples);
 }

@@ -1,3 +1,6 @@
+/* The normals of a surface of revolution all meet its axis (Pottmann and Randrup, "Rotational and helical
+ * surface approximation for reverse engineering", 1998). For each direction, RANSAC finds the point where
+ * most of them meet, and trial turns about it measure how much of the mesh is round. */
 #include "vision/teach/axis_search.h"
 
 #include "base/random.h"
@@ -35,7 +38,6 @@ static int meet_lines(const struct normal_line *lines, int count, struct vec3 ax
     return near;
 }
 
-/* The normals of a round body all meet its axis. */
 static struct vec3 find_centre(const struct point_grid *grid, struct vec3 axis)
 {
     struct normal_line lines[AXIS_SAMPLES];
@@ -65,7 +67,7 @@ static struct vec3 find_centre(const struct point_grid *grid, struct vec3 axis)
     return best;
 }
 
-/* An asymmetric point leaves the grid at most turns. */
+/* An asymmetric point leaves the surface at most turns. */
 static bool gather_asymmetric(const struct point_grid *grid, struct revolution *revolution)
 {
     enum { TURNS = sizeof TRIAL_TURNS_RAD / sizeof TRIAL_TURNS_RAD[0] };
@@ -90,12 +92,12 @@ void revolution_find(const struct point_grid *grid, const struct mat3 *frames, i
     float best = LEAST_ROUND_SHARE;
     for (int i = 0; i < 3 * frame_count; i++) {
         struct vec3 axis = frames[i / 3].row[i % 3], centre = find_centre(grid, axis);
-        float share =
-            point_grid_overlap(grid, turn_about(centre, vec3_scale(axis, TRIAL_TURNS_RAD[0] / 2)), false);
+        float share = point_grid_overlap(grid, turn_about(centre, vec3_scale(axis, TRIAL_TURNS_RAD[0] / 2)),
+                                         false, best);
         if (share > best)
             share = min_float(
-                share,
-                point_grid_overlap(grid, turn_about(centre, vec3_scale(axis, TRIAL_TURNS_RAD[0])), false));
+                share, point_grid_overlap(grid, turn_about(centre, vec3_scale(axis, TRIAL_TURNS_RAD[0])),
+                                          false, best));
         if (share > best) {
             best = share;
             revolution->centre = centre;

@@ -216,7 +216,7 @@ int object_model_build(const struct lesson *lesson, enum cpu_level level, struct
         made->has_colour = builder.has_colour;
         model_sum_up(made);
         if (from_mesh)
-            mesh_shape_analyse(&lesson->mesh, &lesson->symmetry, made);
+            mesh_shape_analyse(lesson, &builder.mesh, made);
     }
     mesh_clear(&builder.mesh);
     return made ? 0

@@ -1,5 +1,6 @@
-/* A lesson is checked by running the detector on whole frames that it was cut from. Added views are compared
- * with the earlier model by what a turn of an object changes little: its size and its colours. */
+/* A lesson is checked by running the detector on whole frames that it was cut from. A model's size is
+ * checked by running it on a frame whose depth is scaled, which scales all that it shows. Added views are
+ * compared with the earlier model by what a turn of an object changes little: its size and its colours. */
 #include "vision/teach/lesson_check.h"
 
 #include <errno.h>
@@ -10,6 +11,8 @@
 #include "vision/objects/objects.h"
 #include "vision/sensor/inpaint.h"
 
+static const double LEAST_SCORE =
+    DEFAULT_MIN_SCORE / 2;               /* noise alone can take one frame under the default */
 static const float LEAST_OVERLAP = 0.3F; /* of a detection's box with the mask's */
 
 /* Views are of another thing if they exceed both limits of any row. Colours are Hellinger distances. On the
@@ -20,6 +23,8 @@ static const struct {
 } FOREIGN[] = {{2, 0.45F}, {1.4F, 0.65F}, {0, 0.85F}};
 static const float UNKNOWN_COLOURS = 0.5F; /* so that size alone decides */
 
+static const float SIZE_FACTORS[] = {1, 0.8F, 0.9F, 1.1F, 1.2F, 1.3F}; /* the search bears about 5% */
+
 struct trial {
     struct object_detector *detector;
     struct inpainter *inpainter;
@@ -27,15 +32,37 @@ struct trial {
     struct findings findings;
 };
 
-/* The best score of a detection that lies on the mask. */
-static double score_in_frame(struct trial *trial, const struct lesson_frame *kept)
+static struct trial *trial_create(const struct object_model *model, enum cpu_level level,
+                                  struct workers *workers)
 {
-    struct frame *frame = kept->frame;
+    struct trial *trial = NEW(struct trial, 1);
+    trial->detector = object_detector_create(level, workers);
+    trial->inpainter = inpainter_create(level);
+    trial->set = object_set_create(&model, 1, level, workers);
+    return trial;
+}
+
+static void trial_destroy(struct trial *trial)
+{
+    object_set_destroy(trial->set);
+    inpainter_destroy(trial->inpainter);
+    object_detector_destroy(trial->detector);
+    free(trial);
+}
+
+static void trial_search(struct trial *trial, struct frame *frame)
+{
     const struct object_options options = {.range = ANY_DEPTH, .modalities = MODALITY_ALL};
     inpainter_fill(trial->inpainter, &frame->camera, &frame->sensor, frame->depth_mm,
                    DEFAULT_INPAINT_REACH_PX, frame->filled_mm);
     trial->findings.stage_count = 0;
     object_detect(trial->detector, trial->set, frame, &options, NULL, 0, &trial->findings);
+}
+
+/* The best score of a detection that lies on the mask. */
+static double score_in_frame(struct trial *trial, const struct lesson_frame *kept)
+{
+    trial_search(trial, kept->frame);
     for (int i = 0; i < trial->findings.count; i++)
         if (box2d_overlap(trial->findings.detections[i].box2d, kept->box) > LEAST_OVERLAP)
             return trial->findings.detections[i].score;
@@ -53,25 +80,44 @@ static const char *likely_cause(const struct object_model *model)
 }
 
 int lesson_check_detection(const struct lesson *lesson, const struct object_model *model,
-                           enum cpu_level level, struct workers *workers, struct error *error)
+                           enum cpu_level level, struct workers *workers, struct error *warning,
+                           struct error *error)
 {
     if (lesson->frame_count == 0)
         return 0;
-    struct trial *trial = NEW(struct trial, 1);
-    trial->detector = object_detector_create(level, workers);
-    trial->inpainter = inpainter_create(level);
-    trial->set = object_set_create(&model, 1, level, workers);
+    struct trial *trial = trial_create(model, level, workers);
     double best = 0;
     for (int i = 0; i < lesson->frame_count && best < DEFAULT_MIN_SCORE; i++)
         best = fmax(best, score_in_frame(trial, &lesson->frames[i]));
-    object_set_destroy(trial->set);
-    inpainter_destroy(trial->inpainter);
-    object_detector_destroy(trial->detector);
-    free(trial);
-    if (best >= DEFAULT_MIN_SCORE)
+    trial_destroy(trial);
+    if (best >= LEAST_SCORE && best < DEFAULT_MIN_SCORE)
+        snprintf(warning->text, sizeof warning->text,
+                 "the object scores only %.2f in its own frames, so it will often be missed: %s", best,
+                 likely_cause(model));
+    if (best >= LEAST_SCORE)
         return 0;
     return FAIL(error, ENOENT, "the object is not found again in its own frames (it scores %.2f at best): %s",
                 best, likely_cause(model));
+}
+
+bool lesson_blame_size(const struct object_model *model, const struct frame *frame, double min_score,
+                       enum cpu_level level, struct size_fit *fit)
+{
+    struct trial *trial = trial_create(model, level, NULL);
+    struct frame *scaled = lesson_copy_frame(frame);
+    *fit = (struct size_fit){0};
+    for (size_t i = 0; i < COUNT_OF(SIZE_FACTORS) && (fit->factor != 1 || fit->detection.score < min_score);
+         i++) {
+        for (size_t pixel = 0; pixel < camera_pixels(&frame->camera); pixel++)
+            scaled->depth_mm[pixel] =
+                min_int(round_int(SIZE_FACTORS[i] * (float)frame->depth_mm[pixel]), UINT16_MAX);
+        trial_search(trial, scaled);
+        if (trial->findings.count > 0 && trial->findings.detections[0].score > fit->detection.score)
+            *fit = (struct size_fit){SIZE_FACTORS[i], trial->findings.detections[0]};
+    }
+    frame_release(&scaled);
+    trial_destroy(trial);
+    return fit->factor != 0 && fit->factor != 1 && fit->detection.score >= min_score;
 }
 
 /* The least distance between a view of one and a view of the other, under either illuminant. */

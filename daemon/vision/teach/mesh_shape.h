@@ -1,13 +1,13 @@
-/* What the views of a mesh tell of it as a whole: its symmetry, the box that shows it, its revolution and its
- * near_symmetries. */
+/* What the views of a mesh tell of it as a whole: its symmetry, the box that shows it, its axis of revolution
+ * and its near symmetries. */
 #pragma once
 
+#include "vision/models/lesson.h"
 #include "vision/models/model.h"
-#include "vision/render/mesh.h"
 
-/* The views' boxes must be the mesh's bounds, along its own axes. They are turned if another frame has more
- * symmetry. */
-void mesh_shape_analyse(const struct mesh *mesh, const struct symmetry *declared, struct object_model *model);
+/* `centred` is the mesh as it was rendered, about the centre of its bounds. The views' boxes must be those
+ * bounds; they are turned and moved onto the axes of symmetry. */
+void mesh_shape_analyse(const struct lesson *lesson, const struct mesh *centred, struct object_model *model);
 
 /* The points of a Fibonacci spiral cover a sphere evenly. */
 static inline struct vec3 sphere_point(int index, int count)

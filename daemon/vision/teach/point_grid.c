@@ -1,8 +1,14 @@
+/* Fixed-radius neighbour search in a uniform voxel grid, with a linked list of points in each voxel. */
 #include "vision/teach/point_grid.h"
 
 #include "base/memory.h"
 
-enum { VOXELS_A_SIDE = 40, SHARE_SAMPLES = 1500, MOST_CHROMA_GAP = 24, MOST_SHADE_GAP = 45 };
+enum {
+    VOXELS_A_SIDE = 40,
+    SHARE_SAMPLES = 1500,
+    MOST_CHROMA_GAP = 24,
+    MOST_SHADE_GAP = 70 /* more than a scan's baked shading */
+};
 static const float LEAST_TOLERANCE_M = 0.004F; /* the sensor tells no more */
 static const float TOLERANCE_RADII = 0.045F;
 
@@ -79,10 +85,11 @@ bool point_grid_keeps(const struct point_grid *grid, int index, const struct pos
     return false;
 }
 
-float point_grid_overlap(const struct point_grid *grid, struct pose motion, bool by_colour)
+float point_grid_overlap(const struct point_grid *grid, struct pose motion, bool by_colour, float least)
 {
-    int samples = min_int(grid->count, SHARE_SAMPLES), kept = 0;
-    for (int i = 0; i < samples; i++)
-        kept += point_grid_keeps(grid, i, &motion, by_colour);
-    return (float)kept / (float)samples;
+    int samples = min_int(grid->count, SHARE_SAMPLES), most_lost = (int)((1 - least) * (float)samples),
+        lost = 0;
+    for (int i = 0; i < samples && lost <= most_lost; i++)
+        lost += !point_grid_keeps(grid, i, &motion, by_colour);
+    return lost > most_lost ? 0 : 1 - (float)lost / (float)samples;
 }

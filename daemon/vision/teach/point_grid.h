@@ -18,8 +18,8 @@ struct point_grid {
 struct point_grid point_grid_of_model(const struct object_model *model);
 void point_grid_clear(struct point_grid *grid);
 
-/* Whether a point lands on the grid when moved. With `by_colour`, on a part of the same colour. */
+/* Whether a point lands on the surface when moved. With `by_colour`, on a part of the same colour. */
 bool point_grid_keeps(const struct point_grid *grid, int index, const struct pose *motion, bool by_colour);
 
-/* The share of points that do. */
-float point_grid_overlap(const struct point_grid *grid, struct pose motion, bool by_colour);
+/* The share of points that do, or 0 as soon as it is known to be under `least`. */
+float point_grid_overlap(const struct point_grid *grid, struct pose motion, bool by_colour, float least);

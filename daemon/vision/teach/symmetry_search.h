@@ -1,6 +1,7 @@
-/* Finds the turns that leave a mesh as it was. */
+/* Finds the rotations that leave a mesh as it was. */
 #pragma once
 
+#include "vision/render/mesh.h"
 #include "vision/teach/point_grid.h"
 
 /* A mesh need not lie along its own axes, so its principal axes are tried too. */
@@ -9,8 +10,13 @@ enum { SYMMETRY_FRAMES = 3 };
 /* Each frame's rows are its axes. The first is the mesh's own. */
 void symmetry_list_frames(const struct point_grid *grid, struct mat3 frames[SYMMETRY_FRAMES]);
 
-/* About the axes of `box`, which is in the grid's frame. By shape and, with `by_colour`, colour. */
-struct symmetry symmetry_find(const struct point_grid *grid, const struct pose *box, bool by_colour);
+struct found_symmetry {
+    struct mat3 axes;      /* rows */
+    struct vec3 centroid;  /* of the surface, which lies on every axis of symmetry */
+    struct symmetry exact; /* of shape and colour */
+    struct symmetry near;  /* of most of the shape */
+};
 
-/* How many turns it allows, with a round axis counted as many. */
-int symmetry_richness(const struct symmetry *symmetry);
+/* The mesh is in the grid's frame. A declared symmetry is about the mesh's own axes. */
+struct found_symmetry symmetry_find(const struct mesh *mesh, const struct point_grid *grid, bool has_colour,
+                                    const struct symmetry *declared);

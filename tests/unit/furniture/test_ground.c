@@ -25,7 +25,7 @@ static struct frame look(struct vec3 eye, struct vec3 target, float roll_rad, ui
     struct placed_mesh placed = {&room, camera_looking_at(eye, target, vec3(0, 0, 1))};
     placed.pose = pose_compose((struct pose){.rotation = mat3_rotation(vec3(0, 0, roll_rad))}, placed.pose);
     struct renderer *renderer = renderer_create();
-    sensor_measure_depth(render(renderer, &CAMERA, &placed, 1, NULL), seed, depth_mm);
+    sensor_measure_depth(&SENSOR_KINECT, render(renderer, &CAMERA, &placed, 1, NULL), seed, depth_mm);
     renderer_destroy(renderer);
     mesh_clear(&room);
     return (struct frame){

@@ -3,4 +3,5 @@ unit_tests += {
   'objects': files('test_objects.c'),
   'renderer': files('test_renderer.c'),
   'showing': files('test_showing.c'),
+  'symmetry': files('test_symmetry.c'),
 }

@@ -108,7 +108,7 @@ static void photograph(struct bench *bench)
     struct renderer *renderer = renderer_create();
     const struct rendering *rendering =
         render(renderer, &bench->frame->camera, seen, bench->thing_count, &LIGHTING_FROM_CAMERA);
-    sensor_measure_depth(rendering, 1, bench->frame->depth_mm);
+    sensor_measure_depth(&SENSOR_KINECT, rendering, 1, bench->frame->depth_mm);
     sensor_measure_colour(rendering, 1, bench->frame->rgb);
     bench->frame->has_colour = true;
     renderer_destroy(renderer);
@@ -250,6 +250,43 @@ static void symmetries_are_found_however_the_mesh_lies(void **state)
     assert_int_equal(object_model_summary(bench->models[PROP_MUG]).symmetry.order[2], SYMMETRY_NONE);
 }
 
+static void moving_the_origin_of_a_mesh_changes_no_detection(void **state)
+{
+    struct bench *bench = *state;
+    const struct pose shift = {MAT3_IDENTITY, {0.7F, -1.3F, 0.4F}};
+    struct object_set *usual = bench->set;
+    struct object_model *models[PROP_OBJECT_COUNT];
+    clear_table(bench, 0.9F, 0);
+    for (int prop = 0; prop < PROP_OBJECT_COUNT; prop++) {
+        struct mesh moved = {0};
+        mesh_append(&moved, &bench->meshes[prop], shift);
+        models[prop] = teach(prop_label(prop), moved);
+        mesh_clear(&moved);
+        place(bench, &bench->meshes[prop], 0.2F * (float)prop - 0.3F, 0, (float)prop);
+    }
+    photograph(bench);
+    struct findings *before = memcpy(NEW(struct findings, 1), &bench->findings, sizeof *before);
+    int count = count_accepted(bench);
+    bench->set = object_set_create((const struct object_model *const *)models, PROP_OBJECT_COUNT,
+                                   cpu_best_level(), NULL);
+    look(bench);
+    assert_true(count > 0);
+    assert_int_equal(count_accepted(bench), count);
+    for (int i = 0; i < count; i++) {
+        const struct kinectd_detection *was = &before->detections[i], *is = bench->findings.detections;
+        while (is < bench->findings.detections + count - 1 && strcmp(is->label, was->label) != 0)
+            is++;
+        assert_float_equal(is->score, was->score, 0.02);
+        assert_true(poses_are_near(pose_compose(pose_from_message(&is->pose), shift),
+                                   pose_from_message(&was->pose), 0.001F, 0.02F));
+    }
+    object_set_destroy(bench->set);
+    bench->set = usual;
+    for (int prop = 0; prop < PROP_OBJECT_COUNT; prop++)
+        object_model_destroy(models[prop]);
+    free(before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +296,7 @@ int main(void)
         cmocka_unit_test(a_half_hidden_object_is_found),
         cmocka_unit_test(a_larger_twin_is_rejected_with_a_reason),
         cmocka_unit_test(noise_and_holes_show_nothing),
+        cmocka_unit_test(moving_the_origin_of_a_mesh_changes_no_detection),
         cmocka_unit_test(symmetries_are_found_however_the_mesh_lies),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -67,7 +67,7 @@ static void test_the_sensor_casts_a_shadow_to_the_left_and_keeps_the_mean_depth(
     assert_int_equal(seen->ids[row + edge_px], 1);
 
     uint16_t *depth_mm = NEW(uint16_t, camera_pixels(&kinect));
-    sensor_measure_depth(seen, 1, depth_mm);
+    sensor_measure_depth(&SENSOR_KINECT, seen, 1, depth_mm);
     for (int x = edge_px - shadow_px + 2; x < edge_px - 2; x++)
         assert_int_equal(depth_mm[row + x], NO_DEPTH);
     float mean_mm = 0, variance_mm2 = 0;

@@ -10,9 +10,10 @@
 #include "sources/simulator/props.h"
 #include "vision/render/sensor_noise.h"
 #include "vision/render/shapes.h"
+#include "vision/teach/lesson_check.h"
 #include "vision/teach/showing.h"
 
-enum thing { NOTHING, TABLE, WALL, MUG, CARTON, DIE, ARM, PLATTER, THING_COUNT };
+enum thing { NOTHING, TABLE, WALL, MUG, CARTON, DIE, ARM, PLATTER, CARD, MAT, JAR, THING_COUNT };
 enum { MOST_PLACED = 4 };
 
 #define PLATTER_HEIGHT_M 0.04F
@@ -32,6 +33,7 @@ static struct showing *showing;
 static struct lesson lesson;
 static struct error error;
 static uint64_t frame_count;
+static uint8_t true_mask[320 * 240];
 
 static int start(void **state __attribute__((unused)))
 {
@@ -42,6 +44,9 @@ static int start(void **state __attribute__((unused)))
     shape_add_box(&meshes[DIE], pose_upright(vec3(0, 0, 0.012F), 0), vec3(0.02F, 0.02F, 0.024F), 0xffffff);
     shape_add_cylinder(&meshes[ARM], vec3(0, 0, 0), vec3(0.8F, -0.2F, 0.2F), 0.035F, 12, 0xd0a080);
     shape_add_cylinder(&meshes[PLATTER], vec3(0, 0, 0), vec3(0, 0, PLATTER_HEIGHT_M), 0.16F, 32, 0x404040);
+    shape_add_box(&meshes[CARD], pose_upright(vec3(0, 0, 0.001F), 0), vec3(0.16F, 0.1F, 0.002F), 0x2040c0);
+    shape_add_box(&meshes[MAT], pose_upright(vec3(0, 0, 0), 0), vec3(0.3F, 0.3F, 0.002F), 0x208040);
+    shape_add_cylinder(&meshes[JAR], vec3(0, 0, 0), vec3(0, 0, 0.1F), 0.04F, 24, 0x101010);
     renderer = renderer_create();
     pool = frame_pool_create();
     showing = showing_create(NULL, cpu_best_level());
@@ -66,23 +71,8 @@ static void use_box(struct kinectd_box2d box)
     showing = showing_create(&box, cpu_best_level());
 }
 
-/* The newest view's mask must be the first thing that was placed, and nearly all of it. */
-static void assert_view_shows_first(const struct rendering *rendering)
-{
-    const struct taught_view *view = &lesson.views[lesson.view_count - 1];
-    int left = round_int(camera.cx - view->camera.cx), top = round_int(camera.cy - view->camera.cy);
-    int both = 0, either = 0;
-    for (int y = 0; y < view->camera.height; y++)
-        for (int x = 0; x < view->camera.width; x++) {
-            int pixel = (top + y) * camera.width + left + x;
-            bool is_first = rendering->ids[pixel] == 1;
-            both += is_first && view->mask[y * view->camera.width + x];
-            either += is_first || view->mask[y * view->camera.width + x];
-        }
-    assert_true(both > 0.8 * either);
-}
-
-static int show(const struct placing placings[MOST_PLACED])
+/* The jar gives no depth. `first` receives the first thing's mask. */
+static struct frame *photograph(const struct placing placings[MOST_PLACED], uint8_t *first)
 {
     struct pose to_camera = camera_looking_at(vec3(0, -0.65F, 0.5F), vec3(0, 0, 0.05F), vec3(0, 0, 1));
     struct placed_mesh placed[MOST_PLACED];
@@ -93,11 +83,28 @@ static int show(const struct placing placings[MOST_PLACED])
     const struct rendering *rendering = render(renderer, &camera, placed, MOST_PLACED, &LIGHTING_FROM_CAMERA);
     struct frame *frame = frame_pool_take(pool, &camera);
     frame->has_colour = true;
-    sensor_measure_depth(rendering, ++frame_count, frame->depth_mm);
+    sensor_measure_depth(&SENSOR_KINECT, rendering, ++frame_count, frame->depth_mm);
     sensor_measure_colour(rendering, frame_count, frame->rgb);
-    int views_before = lesson.view_count, status = showing_offer(showing, frame, &lesson, &error);
-    if (lesson.view_count > views_before)
-        assert_view_shows_first(rendering);
+    for (size_t pixel = 0; pixel < camera_pixels(&camera); pixel++) {
+        first[pixel] = rendering->ids[pixel] == 1;
+        if (first[pixel] && placings[0].thing == JAR)
+            frame->depth_mm[pixel] = NO_DEPTH;
+    }
+    return frame;
+}
+
+/* Whatever is found must be the first thing that was placed, and nearly all of it. */
+static int show(const struct placing placings[MOST_PLACED])
+{
+    struct frame *frame = photograph(placings, true_mask);
+    int status = showing_offer(showing, frame, &lesson, &error), both = 0, either = 0;
+    const uint8_t *mask = showing_mask(showing);
+    assert_int_equal(mask != NULL, status == 0);
+    for (size_t pixel = 0; mask && pixel < camera_pixels(&camera); pixel++) {
+        both += true_mask[pixel] && mask[pixel];
+        either += true_mask[pixel] || mask[pixel];
+    }
+    assert_true(both >= 0.8 * either);
     frame_release(&frame);
     return status;
 }
@@ -170,6 +177,96 @@ static void test_each_failure_names_its_cause(void **state __attribute__((unused
     assert_int_equal(lesson.view_count, 0);
 }
 
+static void start_again(void)
+{
+    lesson_clear(&lesson);
+    showing_destroy(showing);
+    showing = showing_create(NULL, cpu_best_level());
+}
+
+static struct object_model *build(void)
+{
+    struct object_model *model;
+    assert_int_equal(object_model_build(&lesson, cpu_best_level(), NULL, &model, &error), 0);
+    return model;
+}
+
+static int check(const struct object_model *model)
+{
+    return lesson_check_detection(&lesson, model, cpu_best_level(), NULL, &(struct error){""}, &error);
+}
+
+static void test_flat_and_depthless_things_are_taught(void **state __attribute__((unused)))
+{
+    for (enum thing thing = CARD; thing <= JAR; thing += JAR - CARD) {
+        start_again();
+        for (int step = 0; step < 3; step++)
+            assert_int_equal(SHOW({thing, {0.02F * step, 0.03F, 0}, 40 * step}), 0);
+        struct object_model *model = build();
+        assert_int_equal(check(model), 0);
+        object_model_destroy(model);
+    }
+}
+
+static void test_a_mat_is_not_part_of_the_object(void **state __attribute__((unused)))
+{
+    assert_int_equal(SHOW({.thing = MUG}, {.thing = MAT}), 0);
+    start_again();
+    use_box((struct kinectd_box2d){130, 90, 65, 65});
+    assert_int_equal(SHOW({.thing = MUG}, {.thing = MAT}), 0);
+}
+
+static void test_a_box_may_cut_the_object_a_little(void **state __attribute__((unused)))
+{
+    assert_int_equal(SHOW({CARTON, .yaw_deg = -60}), 0);
+    struct kinectd_box2d box = lesson.frames[0].box;
+    start_again();
+    use_box((struct kinectd_box2d){box.x + 2, box.y + 2, box.width - 4, box.height - 4});
+    assert_int_equal(SHOW({CARTON, .yaw_deg = -60}), 0);
+    assert_in_range(lesson.frames[0].box.width, box.width - 1, box.width + 1);
+    assert_int_equal(SHOW({CARTON, .yaw_deg = -45}), 0);
+}
+
+static void test_only_another_thing_looks_nothing_like_the_model(void **state __attribute__((unused)))
+{
+    struct error warning;
+    assert_int_equal(SHOW({CARTON, .yaw_deg = -90}), 0);
+    struct object_model *carton = build();
+    for (int yaw_deg = 0; yaw_deg < 270; yaw_deg += 45) {
+        start_again();
+        assert_int_equal(SHOW({CARTON, .yaw_deg = yaw_deg}), 0);
+        lesson_compare(&lesson, carton, cpu_best_level(), NULL, &warning);
+        assert_string_equal(warning.text, "");
+    }
+    start_again();
+    assert_int_equal(SHOW({.thing = MUG}), 0);
+    lesson_compare(&lesson, carton, cpu_best_level(), NULL, &warning);
+    assert_non_null(strstr(warning.text, "nothing like"));
+    assert_refused(check(carton), "not found again");
+    object_model_destroy(carton);
+}
+
+static void test_a_bad_mask_does_not_spoil_the_model(void **state __attribute__((unused)))
+{
+    for (int view = 0; view < 4; view++) {
+        struct frame *frame = photograph(
+            (struct placing[MOST_PLACED]){{MUG, .yaw_deg = 90 * view}, {.thing = TABLE}, {.thing = WALL}},
+            true_mask);
+        if (view == 0) /* strays on the wall */
+            for (int y = 30; y < 34; y++)
+                memset(true_mask + y * camera.width + 150, 1, 20);
+        if (view == 1) /* half of the table */
+            memset(true_mask + 130 * camera.width, 1, 60 * camera.width);
+        assert_int_equal(lesson_add_view(&lesson, frame, true_mask, cpu_best_level(), &error), 0);
+        frame_release(&frame);
+    }
+    struct object_model *model = build();
+    struct object_summary summary = object_model_summary(model);
+    assert_int_equal(summary.view_count, 3);
+    assert_true(summary.size_m.x < 0.15F);
+    object_model_destroy(model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +277,11 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_frames_with_a_hand_in_them_are_skipped, start, finish),
         cmocka_unit_test_setup_teardown(test_a_turntable_is_not_part_of_the_object, start, finish),
         cmocka_unit_test_setup_teardown(test_each_failure_names_its_cause, start, finish),
+        cmocka_unit_test_setup_teardown(test_flat_and_depthless_things_are_taught, start, finish),
+        cmocka_unit_test_setup_teardown(test_a_mat_is_not_part_of_the_object, start, finish),
+        cmocka_unit_test_setup_teardown(test_a_box_may_cut_the_object_a_little, start, finish),
+        cmocka_unit_test_setup_teardown(test_only_another_thing_looks_nothing_like_the_model, start, finish),
+        cmocka_unit_test_setup_teardown(test_a_bad_mask_does_not_spoil_the_model, start, finish),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
