@@ -1,14 +1,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "protocol/decimals.h"
 #include "protocol/message_codec.h"
 
 enum {
-    METRE_DECIMALS = 5,
-    UNIT_DECIMALS = 6, /* quaternions and normals */
-    SCORE_DECIMALS = 4,
-    TIME_DECIMALS = 3,
-    COVARIANCE_DECIMALS = 10, /* keeps a deviation of 0.1 mm to two digits */
     /* Intrinsics and gravity reach another daemon's detectors, as floats that must not change. */
     INTRINSIC_DECIMALS = 9,
     UP_DECIMALS = 15,
@@ -140,8 +136,8 @@ static void add_detection(cJSON *array, const struct kinectd_detection *detectio
     message_add_box2d(object, &detection->box2d);
     add_place(object, detection, &detection->box3d, &detection->pose, &detection->smoothed);
     if (detection->has_fit) {
-        json_add_number(object, "residual_mm", detection->residual_mm, 2);
-        json_add_number(object, "visible", detection->visible, 3);
+        json_add_number(object, "residual_mm", detection->residual_mm, RESIDUAL_DECIMALS);
+        json_add_number(object, "visible", detection->visible, VISIBLE_DECIMALS);
     }
     if (detection->has_symmetry)
         cJSON_AddItemToObject(object, "symmetry", cJSON_CreateIntArray(detection->symmetry, 3));

@@ -3,17 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-
-/* Those of protocol/message_encode.c. A test holds the two to the same results. */
-enum {
-    METRE_DECIMALS = 5,
-    UNIT_DECIMALS = 6,
-    SCORE_DECIMALS = 4,
-    TIME_DECIMALS = 3,
-    COVARIANCE_DECIMALS = 10,
-    RESIDUAL_DECIMALS = 2,
-    VISIBLE_DECIMALS = 3,
-};
+#include "protocol/decimals.h"
 
 #define ROUND_EACH(array, decimals) round_each(array, COUNT_OF(array), decimals)
 

@@ -1,19 +1,13 @@
 #!/usr/bin/python3
 """What a start, a reload and each change of one model cost, beside many copies of a model."""
 import argparse
-import os
 import time
 from pathlib import Path
 
 import common
 from harness import ROOT, Sandbox, wait_until
 from taught_room import finished_job, store_relabelled
-
-
-def process_cpu_s(pid):
-    """Of threads that have ended too."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+from usage import cpu_s
 
 
 def start(sandbox):
@@ -21,14 +15,14 @@ def start(sandbox):
     daemon = sandbox.daemon("--source", "simulator:mug", "--detectors", "objects", "--wait-for-subscriber",
                             wait=False)
     wait_until(lambda: "publishing on" in daemon.log, "the start", deadline_s=3600)
-    return daemon, (time.monotonic() - began, process_cpu_s(daemon.pid))
+    return daemon, (time.monotonic() - began, cpu_s(daemon.pid))
 
 
 def time_request(daemon, command, **fields):
-    began, cpu_before_s = time.monotonic(), process_cpu_s(daemon.pid)
+    began, cpu_before_s = time.monotonic(), cpu_s(daemon.pid)
     reply = daemon.ask(command, **fields)
     assert "job" not in reply or finished_job(daemon, reply)["state"] == "done"
-    return time.monotonic() - began, process_cpu_s(daemon.pid) - cpu_before_s
+    return time.monotonic() - began, cpu_s(daemon.pid) - cpu_before_s
 
 
 def main():

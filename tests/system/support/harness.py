@@ -14,8 +14,7 @@ import zmq
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("KINECTD_BUILD", ROOT / "build")).resolve()
-SHARED = ROOT.parent / "shared"
-DATA = Path(os.environ.get("KINECTD_DATA", SHARED / "data")).resolve()
+DATA = Path(os.environ.get("KINECTD_DATA", ROOT.parent / "shared/data")).resolve()
 DEADLINE_S = 60
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 

@@ -1,5 +1,6 @@
 """The CPU time and the peak memory of a process, while it runs or once it has ended."""
 
+import ctypes
 import subprocess
 import tempfile
 import time
@@ -22,8 +23,12 @@ def thread_times_s(pid):
 
 
 def cpu_s(pid, *threads):
-    """Of the living threads that have these names, or of all."""
-    return sum(ran_s for name, ran_s, _ in thread_times_s(pid).values() if name in threads or not threads)
+    """Of the living threads that have these names, or else of all, living or ended."""
+    if threads:
+        return sum(ran_s for name, ran_s, _ in thread_times_s(pid).values() if name in threads)
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0, f"no process {pid}"
+    return time.clock_gettime(clock.value)
 
 
 def peak_mb(pid):
