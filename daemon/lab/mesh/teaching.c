@@ -11,9 +11,6 @@
 #include "lab/mesh/strays.h"
 #include "vision/models/lesson.h"
 
-/* CAD programs' default tints, such as (202, 209, 238), have a saturation of up to a fifth. */
-static const float PALE_SATURATION = 0.25F;
-
 static const struct unit {
     const char *name;
     float metres;
@@ -55,11 +52,11 @@ static void settle_colour(const char *path, bool ignores_colour, struct mesh *me
 {
     if (!ignores_colour && mesh->colours && mesh_has_one_colour(mesh)) {
         const uint8_t *rgb = mesh->colours[0];
-        int most = max_int(rgb[0], max_int(rgb[1], rgb[2])), least = min_int(rgb[0], min_int(rgb[1], rgb[2]));
-        ignores_colour = (float)(most - least) < PALE_SATURATION * (float)most;
-        log_line(LOG_WARNING, "%s has the one colour %d,%d,%d all over%s", path, rgb[0], rgb[1], rgb[2],
-                 ignores_colour ? ", as an exporter's default is, so it is taught by shape alone"
-                                : "; unless that is the real object's, teach it with --no-colour");
+        log_line(LOG_WARNING,
+                 "%s has the one colour %d,%d,%d all over, as exporters write by default, so it is taught by "
+                 "shape alone",
+                 path, rgb[0], rgb[1], rgb[2]);
+        ignores_colour = true;
     }
     if (ignores_colour) {
         free(mesh->colours);

@@ -70,7 +70,10 @@ def test_what_is_left_out_of_a_mesh_is_named(sandbox, brick):
     said = sandbox.run(*lesson)
     assert "120 x 80 x 50 mm" in said.stdout and "1 stray" in said.stderr and "paint.mtl" in said.stderr
     brick.with_name("PAINT.MTL").write_text("newmtl red\nKd 0.9 0.1 0.1\n")
-    assert "--no-colour" in sandbox.run(*lesson).stderr
+    assert "one colour" in sandbox.run(*lesson).stderr
+    brick.write_text(brick.read_text().replace("f 2 6 8 4", "usemtl blue\nf 2 6 8 4"))
+    brick.with_name("PAINT.MTL").write_text("newmtl red\nKd 1 0 0\nnewmtl blue\nKd 0 0 1\n")
+    assert "with colour" in sandbox.run(*lesson).stdout
     assert "without colour" in sandbox.run(*lesson, "--no-colour").stdout
 
 
