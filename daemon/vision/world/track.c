@@ -1,5 +1,5 @@
-/* A track has two witnesses in each frame: the search, which knows the model, and its own appearance, which
- * knows the last frame. The search gives the evidence; the appearance bridges the search's misses, overrules
+/* A track has two witnesses in each frame: the search, which knows the model, and its own cloud, which
+ * knows the last frame. The search gives the evidence; the cloud bridges the search's misses, overrules
  * its flukes, and tells when the thing has gone. Motion is predicted at constant velocity. The constants were
  * set in the simulator and on hand-held video of a kitchen. */
 #include "vision/world/track.h"
@@ -103,9 +103,10 @@ void track_look(struct track *track, const struct moment *moment)
     if (vec3_length(track->spin) > TURNING_RAD_PER_S && is_fresh)
         pose.rotation = mat3_turned(pose.rotation, vec3_scale(track->spin, SPIN_TRUST * unseen_s));
     track->expected = pose_compose(moment->to_camera, pose);
-    track->match = appearance_find(&track->appearance, moment->frame,
-                                   (struct solid){track->expected, vec3_from_array(track->shape.box3d.size)},
-                                   unseen_s > LONGEST_COAST_S ? RETURN_SLACK_M : SLACK_M);
+    track->match = cloud_find(&track->cloud, moment->frame,
+                              (struct solid){track->expected, vec3_from_array(track->shape.box3d.size)},
+                              unseen_s > LONGEST_COAST_S ? RETURN_SLACK_M : SLACK_M);
+    track->has_returned |= unseen_s > LONGEST_COAST_S && unseen_s > moment->elapsed_s;
     if (track->match.sight == SIGHT_PRESENT)
         track->expected = track->match.pose;
 }
@@ -200,10 +201,10 @@ static void take_nearest_twin(const struct track *track, const struct moment *mo
     detection_place(seen, box);
 }
 
-/* Reports it where its appearance was found. */
+/* Reports it where its cloud was found. */
 static void follow(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
 {
-    const struct appearance_match *match = &track->match;
+    const struct cloud_match *match = &track->match;
     *seen = detection_moved(track->shape, match->pose);
     seen->box2d = match->box2d;
     seen->visible = match->visible;
@@ -214,7 +215,7 @@ static void follow(struct track *track, const struct moment *moment, struct kine
     bool is_furniture = moment->detector == KINECTD_FURNITURE;
     seen->has_support &= !track_is_moving(track);
     if (match->has_changed && !is_furniture)
-        appearance_capture_object(&track->appearance, moment->frame, detection_solid(seen));
+        cloud_capture_object(&track->cloud, moment->frame, detection_solid(seen));
     record(track, moment, seen, FOLLOWED_WEIGHT);
 }
 
@@ -224,28 +225,29 @@ static void adopt(struct track *track, const struct moment *moment, const struct
     struct solid box = detection_solid(seen);
     struct pose to_box = pose_invert(box.pose);
     bool is_followed = track->match.sight == SIGHT_PRESENT;
-    /* The box of a shown object changes with the view that matched, so its appearance gives its motion. */
+    /* The box of a shown object changes with the view that matched, so its cloud gives its motion. */
     if (track->detections > 0)
         estimate_velocity(
             track, moment,
             pose_compose(moment->to_world, is_followed && !seen->has_pose ? track->match.pose : box.pose));
     if (moment->detector == KINECTD_FURNITURE)
-        appearance_capture_furniture(&track->appearance, moment->frame, box,
-                                     track->detections > 0 && moment->is_located ? &track->expected : NULL,
-                                     moment->furniture, moment->furniture_count);
+        cloud_capture_furniture(&track->cloud, moment->frame, box,
+                                track->detections > 0 && moment->is_located ? &track->expected : NULL,
+                                moment->furniture, moment->furniture_count);
     else if (moment->detector == KINECTD_OBJECTS && (seen->score >= RELIABLE_SCORE || is_followed))
-        appearance_capture_object(&track->appearance, moment->frame, box);
+        cloud_capture_object(&track->cloud, moment->frame, box);
     else
-        track->appearance.kind = APPEARANCE_NONE;
+        track->cloud.kind = CLOUD_NONE;
     track->shape = detection_moved(*seen, to_box);
     track->prior = *prior;
     track->prior.pose = pose_compose(to_box, prior->pose);
     track->expected = box.pose;
+    track->has_returned = false;
     track->detections += moment->elapsed_s > 0 || track->detections == 0;
     record(track, moment, seen, (float)(seen->score * (seen->has_fit ? seen->visible : 1)));
 }
 
-/* Whether a detection's box is to be believed rather than the place where the track's appearance was found. A
+/* Whether a detection's box is to be believed rather than the place where the track's cloud was found. A
  * mesh that is read as turned round must score higher than before, or be read so again and again; so must a
  * shown object, for much longer, since its model may well fit an untaught side in the wrong place. */
 static bool is_better_placed(struct track *track, const struct moment *moment,
@@ -253,7 +255,7 @@ static bool is_better_placed(struct track *track, const struct moment *moment,
 {
     if (track->match.sight != SIGHT_PRESENT)
         return seen->score >= (track->match.sight == SIGHT_EMPTY ? CONFIRMED_SCORE : RELIABLE_SCORE);
-    if (moment->detector == KINECTD_FURNITURE)
+    if (moment->detector == KINECTD_FURNITURE || (track->has_returned && seen->score >= CONFIRMED_SCORE))
         return seen->score >= CONFIRMED_SCORE;
     struct solid box = detection_solid(seen);
     struct smoothed_box described = describe_box(seen);
@@ -292,11 +294,10 @@ static bool is_sliver(const struct track *track, const struct moment *moment,
 {
     return moment->detector == KINECTD_FURNITURE && track->match.sight != SIGHT_PRESENT &&
            !track->match.is_plain &&
-           appearance_find(&track->appearance, moment->frame, detection_solid(seen), SLACK_M).sight !=
-               SIGHT_PRESENT;
+           cloud_find(&track->cloud, moment->frame, detection_solid(seen), SLACK_M).sight != SIGHT_PRESENT;
 }
 
-/* Where its appearance cannot tell, a place is empty if the search misses it from where it found it before.
+/* Where its cloud cannot tell, a place is empty if the search misses it from where it found it before.
  */
 static bool is_place_empty(const struct track *track, const struct moment *moment)
 {

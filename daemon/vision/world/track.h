@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vision/findings.h"
-#include "vision/world/appearance.h"
+#include "vision/world/cloud.h"
 #include "vision/world/evidence.h"
 #include "vision/world/fused_box.h"
 #include "vision/world/smoother.h"
@@ -26,7 +26,7 @@ struct track {
     int64_t first_ns, last_ns;
     int64_t passed_ns; /* when the search alone last scored it high enough to report */
     int detections;    /* how often the search has found it */
-    int disagreements; /* detections in a row that were not where its appearance was */
+    int disagreements; /* detections in a row that were not where its cloud was */
     struct evidence evidence;
     float score; /* of the evidence */
 
@@ -36,7 +36,8 @@ struct track {
     struct vec3 eye;                /* where it was last seen from */
     struct kinectd_detection shape; /* its last detection, in the frame of its box */
     struct object_prior prior;      /* the same */
-    struct appearance appearance;
+    struct cloud cloud;
+    bool has_returned; /* into sight since the search last placed it, so its cloud may have slipped */
     struct smoother smoother;
     float empty_s; /* for which its place has been seen to be empty, since it was last seen */
 
@@ -48,7 +49,7 @@ struct track {
 
     /* For the frame in hand, in the optical frame. */
     struct pose expected;
-    struct appearance_match match;
+    struct cloud_match match;
 };
 
 /* Whether the evidence is enough to report it when the search misses it. */
@@ -60,7 +61,7 @@ bool track_is_missing(const struct track *track, const struct moment *moment);
 float track_unseen_s(const struct track *track, const struct moment *moment);
 bool track_is_moving(const struct track *track);
 
-/* Predicts it, and looks for its appearance. */
+/* Predicts it, and looks for its cloud. */
 void track_look(struct track *track, const struct moment *moment);
 
 /* Then one of these, with the detection that belongs to it or without. `seen` is left as it is to be

@@ -15,11 +15,14 @@
 
 #define LEAST_TRACKED_SCORE 0.1F
 #define SURE_SCORE 0.5F
+#define ECHO_SCORE 0.95F /* above it, a box in another may be a bowl in a stack */
+#define UNLISTED (-1.0)  /* as a score */
 #define UNCONFIRMED_LIFE_S 1.5F
 #define MISSING_LIFE_S 60.0F
 #define PRIOR_LIFE_S 0.3F /* of a track that is not confirmed */
 
 #define PLACE_MARGIN_M 0.015F
+#define NEARLY_ONE 0.99F
 #define GATE_M 0.04F
 #define GATE_SHARE_OF_SIZE 0.4F
 #define GATE_M_PER_S 0.3F /* while it is unseen */
@@ -185,6 +188,15 @@ bool tracker_is_unsettled(const struct tracker *tracker)
     return false;
 }
 
+/* Whether two boxes of one object are too near to be two objects. Ones that touch are a whole side apart. */
+static bool interpenetrate(struct solid a, struct solid b)
+{
+    const float most_sides_apart = 0.8F;
+    a.size_m = vec3_scale(a.size_m, 2 * most_sides_apart);
+    return solid_holds(&a, b.pose.position, 0) ||
+           vec3_length(vec3_sub(a.pose.position, b.pose.position)) < 2 * PLACE_MARGIN_M;
+}
+
 /* How far a detection is from a track, in gates: they may match below 1. A track that is seen to be in its
  * place takes only a detection in that place, which keeps neighbours apart, and furniture does not wander. */
 static float separation(const struct tracker *tracker, const struct track *track,
@@ -199,12 +211,15 @@ static float separation(const struct tracker *tracker, const struct track *track
                    GATE_SHARE_OF_SIZE * max_float(vec3_length(seen.size_m), vec3_length(expected.size_m)) +
                    growth_m;
     float gates = vec3_length(vec3_sub(seen.pose.position, expected.pose.position)) / gate_m;
-    if (track->match.sight != SIGHT_PRESENT && tracker->moment.detector != KINECTD_FURNITURE)
+    bool is_furniture = tracker->moment.detector == KINECTD_FURNITURE;
+    if (!is_furniture && (track->match.sight != SIGHT_PRESENT || track->has_returned))
         return gates;
+    if (!is_furniture)
+        return interpenetrate(seen, expected) ? min_float(gates, NEARLY_ONE) : INFINITY;
     float margin_m = track->match.sight == SIGHT_PRESENT ? PLACE_MARGIN_M : growth_m;
     bool overlaps = solid_holds(&seen, expected.pose.position, margin_m) ||
                     solid_holds(&expected, seen.pose.position, margin_m);
-    return overlaps ? min_float(gates, 0.99F) : INFINITY;
+    return overlaps ? min_float(gates, NEARLY_ONE) : INFINITY;
 }
 
 /* Whether a sure detection anywhere may be this track's object. */
@@ -300,7 +315,7 @@ static void update_tracks(struct tracker *tracker, const struct findings *findin
 
 /* Two boxes of one label are one thing if either holds the other's centre. Of different labels, both must,
  * and be alike in size: a chair may stand under a table, and a spoon in a cup. */
-static bool share_a_place(const struct track *a, const struct track *b)
+static bool share_a_place(const struct track *a, const struct track *b, enum kinectd_detector detector)
 {
     const float most_size_ratio = 1.6F;
     struct solid first = {a->pose, vec3_from_array(a->shape.box3d.size)},
@@ -308,7 +323,7 @@ static bool share_a_place(const struct track *a, const struct track *b)
     bool first_holds = solid_holds(&first, b->pose.position, 0),
          second_holds = solid_holds(&second, a->pose.position, 0);
     if (strcmp(a->shape.label, b->shape.label) == 0)
-        return first_holds || second_holds;
+        return first_holds || second_holds || (detector == KINECTD_OBJECTS && interpenetrate(first, second));
     float ratio = vec3_length(first.size_m) / vec3_length(second.size_m);
     return first_holds && second_holds && ratio < most_size_ratio && ratio > 1 / most_size_ratio;
 }
@@ -342,7 +357,7 @@ static void merge(struct tracker *tracker, struct track *winner, int loser_index
     if (listing) {
         listing->track = NULL;
         listing->detection.score =
-            listing->is_found ? fmin(listing->detection.score, loser->shape.score) : -1;
+            listing->is_found ? fmin(listing->detection.score, loser->shape.score) : UNLISTED;
     }
     end_track(tracker, loser_index);
 }
@@ -356,8 +371,32 @@ static void suppress(struct tracker *tracker)
         for (int k = 0; k < tracker->count; k++) {
             struct track *other = tracker->tracks[k];
             if (k != i && other->last_ns == tracker->stamp_ns && is_confirmed(tracker, other) &&
-                share_a_place(track, other) && standing(tracker, other) >= standing(tracker, track)) {
+                share_a_place(track, other, tracker->moment.detector) &&
+                standing(tracker, other) >= standing(tracker, track)) {
                 merge(tracker, other, i);
+                break;
+            }
+        }
+    }
+}
+
+/* A second, doubtful box on a confirmed thing that is listed is that thing again. */
+static void drop_echoes(struct tracker *tracker)
+{
+    for (int i = tracker->count - 1; i >= 0 && tracker->moment.is_continuous; i--) {
+        const struct track *track = tracker->tracks[i];
+        if (is_confirmed(tracker, track) || track->last_ns != tracker->stamp_ns ||
+            track->shape.score >= ECHO_SCORE)
+            continue;
+        for (int k = 0; k < tracker->listing_count; k++) {
+            const struct listing *other = &tracker->listings[k];
+            if (other->track && other->detection.score >= SURE_SCORE && is_confirmed(tracker, other->track) &&
+                strcmp(track->shape.label, other->detection.label) == 0 &&
+                share_a_place(track, other->track, tracker->moment.detector)) {
+                struct listing *listing = listing_of(tracker, track);
+                if (listing)
+                    *listing = (struct listing){.detection.score = UNLISTED};
+                end_track(tracker, i);
                 break;
             }
         }
@@ -404,6 +443,7 @@ void tracker_end(struct tracker *tracker, struct findings *findings, bool is_sea
     associate(tracker, findings);
     update_tracks(tracker, findings);
     suppress(tracker);
+    drop_echoes(tracker);
     list(tracker, findings, least_score);
     bound_tracks(tracker, false);
     bound_tracks(tracker, true);

@@ -254,6 +254,18 @@ test_a_marginal_detection_needs_more_frames_in_a_video_but_not_after_a_cut(void 
     assert_true(score_after(1, 0, 0.65) == 0.65);
 }
 
+static void test_a_doubtful_second_box_on_a_tracked_thing_is_not_listed(void **state __attribute__((unused)))
+{
+    for (int frame = 0; frame < 10; frame++) {
+        see("mug", at(0, 0));
+        see("mug", at(0.085F, 0));
+        if (frame >= 5)
+            see("mug", at(-0.03F, 0))->score = 0.8;
+        end_frame(frame, 0);
+        assert_int_equal(findings.count, 2);
+    }
+}
+
 static void test_memory_is_bounded_and_keeps_the_newest(void **state __attribute__((unused)))
 {
     const int things = 1000, frames_each = 3;
@@ -283,6 +295,7 @@ int main(void)
         TRACKER_TEST(test_ids_survive_a_jerk_of_the_camera),
         TRACKER_TEST(test_evidence_adds_up_over_viewpoints_but_not_over_repeats),
         TRACKER_TEST(test_a_marginal_detection_needs_more_frames_in_a_video_but_not_after_a_cut),
+        TRACKER_TEST(test_a_doubtful_second_box_on_a_tracked_thing_is_not_listed),
         TRACKER_TEST(test_memory_is_bounded_and_keeps_the_newest),
         TRACKER_TEST(test_a_flood_of_strays_never_shares_or_revives_an_id),
     };

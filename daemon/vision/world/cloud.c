@@ -3,7 +3,7 @@
  * as empty space, so a low object that is taken away is not found again in the table under it. Mean colours
  * are compared as logarithms, in which exposure is a common offset. The shares below were set in the
  * simulator and on hand-held video of a kitchen. */
-#include "vision/world/appearance.h"
+#include "vision/world/cloud.h"
 
 #include <string.h>
 
@@ -63,24 +63,24 @@ static int sample_box(const struct frame *frame, const struct solid *box, float 
 }
 
 /* Adds as many as there is room for, evenly. */
-static void add_samples(struct appearance *appearance, const struct frame *frame, const struct pose *box,
+static void add_samples(struct cloud *cloud, const struct frame *frame, const struct pose *box,
                         const struct sample *samples, int count)
 {
     struct pose to_box = pose_invert(*box);
     int reach_px = max_int(1, round_int(NORMAL_REACH_RAD * frame->camera.fx));
-    int wanted = min_int(count, APPEARANCE_MOST_SURFELS - appearance->count);
+    int wanted = min_int(count, CLOUD_MOST_SURFELS - cloud->count);
     for (int i = 0; i < wanted; i++) {
         const struct sample *sample = &samples[i * count / wanted];
         struct surfel surfel;
         if (!surfel_measure(frame, sample->x, sample->y, reach_px, &surfel))
             continue;
-        if (appearance->has_colour)
-            memcpy(appearance->colours[appearance->count],
+        if (cloud->has_colour)
+            memcpy(cloud->colours[cloud->count],
                    frame->rgb + 3 * ((size_t)sample->y * frame->camera.width + sample->x), 3);
-        appearance->surfels[appearance->count++] = surfel_move(&to_box, surfel);
+        cloud->surfels[cloud->count++] = surfel_move(&to_box, surfel);
     }
-    if (appearance->count < LEAST_SURFELS)
-        appearance->kind = APPEARANCE_NONE;
+    if (cloud->count < LEAST_SURFELS)
+        cloud->kind = CLOUD_NONE;
 }
 
 /* The backdrop of a box is behind its centre or, for a flat thing, about at it. */
@@ -91,7 +91,7 @@ static struct backdrop find_backdrop(const struct frame *frame, const struct sol
     return backdrop;
 }
 
-void appearance_capture_object(struct appearance *appearance, const struct frame *frame, struct solid box)
+void cloud_capture_object(struct cloud *cloud, const struct frame *frame, struct solid box)
 {
     struct sample samples[OBJECT_GRID * OBJECT_GRID];
     struct backdrop backdrop = find_backdrop(frame, &box);
@@ -108,10 +108,10 @@ void appearance_capture_object(struct appearance *appearance, const struct frame
                                                  vec3(FLAT_HEIGHT_M, FLAT_HEIGHT_M, FLAT_HEIGHT_M))};
         raised = frame->has_colour ? sample_box(frame, &inner, 0, FLAT_GRID, samples) : 0;
     }
-    appearance->kind = is_flat ? APPEARANCE_FLAT : APPEARANCE_RAISED;
-    appearance->count = 0;
-    appearance->has_colour = frame->has_colour;
-    add_samples(appearance, frame, &box.pose, samples, raised);
+    cloud->kind = is_flat ? CLOUD_FLAT : CLOUD_RAISED;
+    cloud->count = 0;
+    cloud->has_colour = frame->has_colour;
+    add_samples(cloud, frame, &box.pose, samples, raised);
 }
 
 static bool faces_camera(const struct surfel *surfel)
@@ -122,21 +122,21 @@ static bool faces_camera(const struct surfel *surfel)
 static const struct sight_tolerance FURNITURE_TOLERANCE = {.along_m = 0.04F, .across_m = 0.025F};
 
 /* Keeps, in up to half of the room, the surfels of which the frame says nothing. */
-static void keep_unseen(struct appearance *appearance, const struct frame *frame, const struct solid *box,
+static void keep_unseen(struct cloud *cloud, const struct frame *frame, const struct solid *box,
                         const struct pose *earlier)
 {
     struct pose to_box = pose_invert(box->pose);
     int count = 0;
-    for (int i = 0; earlier && i < appearance->count; i++) {
-        struct surfel surfel = surfel_move(earlier, appearance->surfels[i]);
+    for (int i = 0; earlier && i < cloud->count; i++) {
+        struct surfel surfel = surfel_move(earlier, cloud->surfels[i]);
         enum sight sight = sight_point(frame, surfel.point, &FURNITURE_TOLERANCE).sight;
         if ((sight == SIGHT_UNKNOWN || sight == SIGHT_HIDDEN) &&
             solid_holds(box, surfel.point, FURNITURE_MARGIN_M))
-            appearance->surfels[count++] = surfel_move(&to_box, surfel);
+            cloud->surfels[count++] = surfel_move(&to_box, surfel);
     }
-    appearance->count = min_int(count, APPEARANCE_MOST_SURFELS / 2);
-    for (int i = 0; i < appearance->count; i++)
-        appearance->surfels[i] = appearance->surfels[i * count / appearance->count];
+    cloud->count = min_int(count, CLOUD_MOST_SURFELS / 2);
+    for (int i = 0; i < cloud->count; i++)
+        cloud->surfels[i] = cloud->surfels[i * count / cloud->count];
 }
 
 static bool is_on_larger_top(struct vec3 point, const struct solid *box, const struct solid *others,
@@ -150,8 +150,8 @@ static bool is_on_larger_top(struct vec3 point, const struct solid *box, const s
     return false;
 }
 
-void appearance_capture_furniture(struct appearance *appearance, const struct frame *frame, struct solid box,
-                                  const struct pose *earlier, const struct solid *others, int other_count)
+void cloud_capture_furniture(struct cloud *cloud, const struct frame *frame, struct solid box,
+                             const struct pose *earlier, const struct solid *others, int other_count)
 {
     struct sample samples[FURNITURE_GRID * FURNITURE_GRID];
     int count = sample_box(frame, &box, FURNITURE_MARGIN_M, FURNITURE_GRID, samples), own = 0;
@@ -159,13 +159,13 @@ void appearance_capture_furniture(struct appearance *appearance, const struct fr
         if (solid_local(&box, samples[i].point).z > FLOOR_M - box.size_m.z / 2 &&
             !is_on_larger_top(samples[i].point, &box, others, other_count))
             samples[own++] = samples[i];
-    keep_unseen(appearance, frame, &box, earlier);
-    appearance->kind = APPEARANCE_FURNITURE;
-    appearance->has_colour = false;
-    add_samples(appearance, frame, &box.pose, samples, own);
+    keep_unseen(cloud, frame, &box, earlier);
+    cloud->kind = CLOUD_FURNITURE;
+    cloud->has_colour = false;
+    add_samples(cloud, frame, &box.pose, samples, own);
 }
 
-/* What a frame shows of an appearance in one pose. */
+/* What a frame shows of a cloud in one pose. */
 struct census {
     int counts[SIGHT_COUNT], turned_away;
     /* Of the surfels that are present. */
@@ -175,7 +175,7 @@ struct census {
     float colour_error;                  /* the mean difference in a surfel's levels */
 };
 
-static void count_present(struct census *census, const struct appearance *appearance, int index,
+static void count_present(struct census *census, const struct cloud *cloud, int index,
                           const struct frame *frame, struct sighting sighting)
 {
     census->left = min_int(census->left, sighting.x);
@@ -183,21 +183,21 @@ static void count_present(struct census *census, const struct appearance *appear
     census->right = max_int(census->right, sighting.x);
     census->bottom = max_int(census->bottom, sighting.y);
     census->squares_m2 += square(sighting.excess_m);
-    if (!appearance->has_colour || !frame->has_colour)
+    if (!cloud->has_colour || !frame->has_colour)
         return;
-    const uint8_t *then = appearance->colours[index],
+    const uint8_t *then = cloud->colours[index],
                   *now = frame->rgb + 3 * ((size_t)sighting.y * frame->camera.width + sighting.x);
     census->colour_then = vec3_add(census->colour_then, vec3(then[0], then[1], then[2]));
     census->colour_now = vec3_add(census->colour_now, vec3(now[0], now[1], now[2]));
     census->colour_error += (float)(abs(then[0] - now[0]) + abs(then[1] - now[1]) + abs(then[2] - now[2]));
 }
 
-static struct census take_census(const struct appearance *appearance, const struct frame *frame,
+static struct census take_census(const struct cloud *cloud, const struct frame *frame,
                                  const struct pose *pose, const struct sight_tolerance *tolerance)
 {
     struct census census = {.left = frame->camera.width, .top = frame->camera.height};
-    for (int i = 0; i < appearance->count; i++) {
-        struct surfel surfel = surfel_move(pose, appearance->surfels[i]);
+    for (int i = 0; i < cloud->count; i++) {
+        struct surfel surfel = surfel_move(pose, cloud->surfels[i]);
         struct sighting sighting = sight_point(frame, surfel.point, tolerance);
         if (!faces_camera(&surfel) && sighting.sight == SIGHT_HIDDEN) {
             census.turned_away++;
@@ -205,7 +205,7 @@ static struct census take_census(const struct appearance *appearance, const stru
         }
         census.counts[sighting.sight]++;
         if (sighting.sight == SIGHT_PRESENT)
-            count_present(&census, appearance, i, frame, sighting);
+            count_present(&census, cloud, i, frame, sighting);
     }
     float share = 1 / (float)max_int(census.counts[SIGHT_PRESENT], 1);
     census.colour_then = vec3_scale(census.colour_then, share);
@@ -233,33 +233,32 @@ static float colour_distance(struct vec3 a, struct vec3 b)
 }
 
 /* By depth alone. */
-static struct appearance_match judge_shape(const struct appearance *appearance, const struct census *census,
-                                           struct pose pose)
+static struct cloud_match judge_shape(const struct cloud *cloud, const struct census *census,
+                                      struct pose pose)
 {
     int present = census->counts[SIGHT_PRESENT], empty = census->counts[SIGHT_EMPTY], open = present + empty;
-    float facing = (float)max_int(appearance->count - census->turned_away, 1);
+    float facing = (float)max_int(cloud->count - census->turned_away, 1);
     float least = max_float(LEAST_SURFELS, LEAST_OPEN_SHARE * facing);
-    struct appearance_match match = {.sight =
-                                         census->counts[SIGHT_HIDDEN] > open ? SIGHT_HIDDEN : SIGHT_UNKNOWN,
-                                     .is_plain = (float)open > PLAIN_SHARE * facing,
-                                     .pose = pose,
-                                     .box2d = {census->left, census->top, census->right - census->left + 1,
-                                               census->bottom - census->top + 1},
-                                     .visible = (float)present / facing,
-                                     .residual_m = sqrtf(census->squares_m2 / (float)max_int(present, 1))};
+    struct cloud_match match = {.sight = census->counts[SIGHT_HIDDEN] > open ? SIGHT_HIDDEN : SIGHT_UNKNOWN,
+                                .is_plain = (float)open > PLAIN_SHARE * facing,
+                                .pose = pose,
+                                .box2d = {census->left, census->top, census->right - census->left + 1,
+                                          census->bottom - census->top + 1},
+                                .visible = (float)present / facing,
+                                .residual_m = sqrtf(census->squares_m2 / (float)max_int(present, 1))};
     /* A corner of a table shows that it is there, but it takes more to show that it has gone. */
-    if ((float)present >= (appearance->kind == APPEARANCE_FURNITURE ? LEAST_SURFELS : least) &&
+    if ((float)present >= (cloud->kind == CLOUD_FURNITURE ? LEAST_SURFELS : least) &&
         (float)empty <= MOST_EMPTY_SHARE * (float)open)
         match.sight = SIGHT_PRESENT;
     else if ((float)empty >= least && (float)empty > LEAST_EMPTY_SHARE * (float)open)
         match.sight = SIGHT_EMPTY;
     match.has_changed =
-        match.is_plain && (float)(empty + census->turned_away) > NEW_SIDE_SHARE * (float)appearance->count;
+        match.is_plain && (float)(empty + census->turned_away) > NEW_SIDE_SHARE * (float)cloud->count;
     return match;
 }
 
-static struct appearance_match find_raised(const struct appearance *appearance, const struct frame *frame,
-                                           struct solid expected, float slack_m)
+static struct cloud_match find_raised(const struct cloud *cloud, const struct frame *frame,
+                                      struct solid expected, float slack_m)
 {
     struct backdrop backdrop = find_backdrop(frame, &expected);
     const struct plane *plane = backdrop.is_found ? &backdrop.plane : NULL;
@@ -269,17 +268,17 @@ static struct appearance_match find_raised(const struct appearance *appearance, 
                                   .radius_m = vec3_length(expected.size_m) / 2,
                                   .damping = 0.01F,
                                   .backdrop = plane};
-    struct pose pose = surfels_align(appearance->surfels, appearance->count, frame, expected.pose, &options);
+    struct pose pose = surfels_align(cloud->surfels, cloud->count, frame, expected.pose, &options);
     if (poses_are_near(pose, expected.pose, STILL_M, STILL_RAD) ||
         !poses_are_near(pose, expected.pose, 2 * slack_m, 30 * RAD_PER_DEG))
         pose = expected.pose;
-    struct census census = take_census(appearance, frame, &pose, &tolerance);
-    struct appearance_match match = judge_shape(appearance, &census, pose);
+    struct census census = take_census(cloud, frame, &pose, &tolerance);
+    struct cloud_match match = judge_shape(cloud, &census, pose);
     if (match.sight != SIGHT_PRESENT) {
         const struct sight_tolerance loose = {
             .along_m = slack_m / 2, .across_m = slack_m / 3, .backdrop = plane};
-        census = take_census(appearance, frame, &expected.pose, &loose);
-        match = judge_shape(appearance, &census, expected.pose);
+        census = take_census(cloud, frame, &expected.pose, &loose);
+        match = judge_shape(cloud, &census, expected.pose);
         match.sight = match.sight == SIGHT_PRESENT ? SIGHT_UNKNOWN : match.sight;
         return match;
     }
@@ -293,18 +292,18 @@ static struct appearance_match find_raised(const struct appearance *appearance, 
 
 /* It is slid over its backdrop to where its colours fit best. There it is present if it looks more like
  * itself than like the backdrop, and gone if the reverse. */
-static struct appearance_match find_flat(const struct appearance *appearance, const struct frame *frame,
-                                         struct solid expected, float slack_m)
+static struct cloud_match find_flat(const struct cloud *cloud, const struct frame *frame,
+                                    struct solid expected, float slack_m)
 {
     const struct sight_tolerance tolerance = {.along_m = slack_m};
     const float still_bonus = 0.9F;
     struct backdrop backdrop = backdrop_find(frame, solid_outline(&expected, &frame->camera));
-    struct census best = take_census(appearance, frame, &expected.pose, &tolerance);
-    struct appearance_match match = judge_shape(appearance, &best, expected.pose);
+    struct census best = take_census(cloud, frame, &expected.pose, &tolerance);
+    struct cloud_match match = judge_shape(cloud, &best, expected.pose);
     if (match.sight != SIGHT_PRESENT)
         return match;
     if (!is_lit(best.colour_now) && !is_lit(backdrop.colour))
-        return (struct appearance_match){.sight = SIGHT_UNKNOWN};
+        return (struct cloud_match){.sight = SIGHT_UNKNOWN};
     bool slides = backdrop.is_found && best.colour_error > ALIGNED_LEVELS;
     struct mat3 axes = mat3_transpose(mat3_rotation_between(vec3(0, 0, 1), backdrop.plane.normal));
     float step_m = slack_m / (2 * FLAT_STEPS);
@@ -314,8 +313,8 @@ static struct appearance_match find_flat(const struct appearance *appearance, co
             struct vec3 shift = vec3_add(vec3_scale(axes.row[0], step_m * (float)i),
                                          vec3_scale(axes.row[1], step_m * (float)k));
             struct pose pose = {expected.pose.rotation, vec3_add(expected.pose.position, shift)};
-            struct census census = take_census(appearance, frame, &pose, &tolerance);
-            struct appearance_match shifted = judge_shape(appearance, &census, pose);
+            struct census census = take_census(cloud, frame, &pose, &tolerance);
+            struct cloud_match shifted = judge_shape(cloud, &census, pose);
             if (shifted.sight == SIGHT_PRESENT && census.colour_error < best.colour_error) {
                 best = census;
                 match = shifted;
@@ -331,23 +330,23 @@ static struct appearance_match find_flat(const struct appearance *appearance, co
     return match;
 }
 
-struct appearance_match appearance_find(const struct appearance *appearance, const struct frame *frame,
-                                        struct solid expected, float slack_m)
+struct cloud_match cloud_find(const struct cloud *cloud, const struct frame *frame, struct solid expected,
+                              float slack_m)
 {
     struct kinectd_box2d outline = solid_outline(&expected, &frame->camera);
     if (outline.width <= 0 || outline.height <= 0)
-        return (struct appearance_match){.sight = SIGHT_UNKNOWN};
-    if (appearance->kind == APPEARANCE_RAISED)
-        return find_raised(appearance, frame, expected, slack_m);
-    if (appearance->kind == APPEARANCE_FLAT)
-        return find_flat(appearance, frame, expected, slack_m);
-    if (appearance->kind == APPEARANCE_FURNITURE) {
-        struct census census = take_census(appearance, frame, &expected.pose, &FURNITURE_TOLERANCE);
-        return judge_shape(appearance, &census, expected.pose);
+        return (struct cloud_match){.sight = SIGHT_UNKNOWN};
+    if (cloud->kind == CLOUD_RAISED)
+        return find_raised(cloud, frame, expected, slack_m);
+    if (cloud->kind == CLOUD_FLAT)
+        return find_flat(cloud, frame, expected, slack_m);
+    if (cloud->kind == CLOUD_FURNITURE) {
+        struct census census = take_census(cloud, frame, &expected.pose, &FURNITURE_TOLERANCE);
+        return judge_shape(cloud, &census, expected.pose);
     }
     const struct sight_tolerance whole = {.along_m = vec3_length(expected.size_m) / 2,
                                           .across_m = vec3_length(expected.size_m) / 2};
     enum sight sight = sight_point(frame, expected.pose.position, &whole).sight;
-    return (struct appearance_match){.sight = SIGHT_UNKNOWN,
-                                     .is_plain = sight == SIGHT_PRESENT || sight == SIGHT_EMPTY};
+    return (struct cloud_match){.sight = SIGHT_UNKNOWN,
+                                .is_plain = sight == SIGHT_PRESENT || sight == SIGHT_EMPTY};
 }
