@@ -10,7 +10,7 @@
 #include "vision/sensor/box_fit.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 10 };
+enum { OBJECT_FEATURE_VERSION = 11 };
 
 enum { MOST_NEAR_SYMMETRIES = 23 /* those of a cube */, HULL_POINTS = 64 };
 
@@ -41,7 +41,7 @@ struct object_model {
     struct revolution revolution;
     int near_symmetry_count;
     /* Turns of the box that leave most of its shape as it was, but not all that shows. */
-    struct mat3 near_symmetries[MOST_NEAR_SYMMETRIES];
+    struct pose near_symmetries[MOST_NEAR_SYMMETRIES];
     struct vec3 hull[HULL_POINTS]; /* of a mesh: its extremes, in the frame of its box */
     float ranked_size_m[3];        /* longest first */
     float diameter_m;

@@ -6,7 +6,8 @@
 #include "vision/teach/symmetry_search.h"
 
 static const float LEAST_NEAR_OVERLAP = 0.7F, LEAST_PRODUCT_OVERLAP = 0.9F;
-static const float SAME_TURN_RAD = 0.2F; /* from which ICP converges */
+static const float LEAST_FLIP_OVERLAP = 0.55F; /* a scanned banana keeps 0.92, and a drill 0.5 */
+static const float SAME_TURN_RAD = 0.2F;       /* from which ICP converges */
 enum { QUARTERS = 4 };
 static const float SAME_AXIS = 0.95F; /* a cosine */
 
@@ -42,7 +43,8 @@ static struct box bound_mesh(const struct mesh *mesh, struct vec3 origin, const 
     return box;
 }
 
-static void place_box(const struct mesh *mesh, const struct found_symmetry *found, struct object_model *model)
+/* Leaves the centroid and the principal axes in the box's frame. */
+static void place_box(const struct mesh *mesh, struct found_symmetry *found, struct object_model *model)
 {
     struct vec3 origin = bounds_centre(mesh_bounds(mesh));
     struct box box = bound_mesh(mesh, origin, found);
@@ -53,6 +55,8 @@ static void place_box(const struct mesh *mesh, const struct found_symmetry *foun
         view->box = box;
         view->box.pose = pose;
     }
+    found->centroid = mat3_apply(&found->axes, vec3_sub(found->centroid, box.pose.position));
+    found->principal = mat3_multiply(found->principal, box.pose.rotation);
 }
 
 static bool look_the_same(const struct object_model *model, struct mat3 a, struct mat3 b)
@@ -61,14 +65,14 @@ static bool look_the_same(const struct object_model *model, struct mat3 a, struc
     return mat3_angle_between_rad(between, MAT3_IDENTITY) < SAME_TURN_RAD;
 }
 
-static void offer_turn(const struct point_grid *grid, struct mat3 turn, float least_overlap,
+static void offer_turn(const struct point_grid *grid, struct pose turn, float least_overlap,
                        struct object_model *model)
 {
-    bool is_new =
-        model->near_symmetry_count < MOST_NEAR_SYMMETRIES && !look_the_same(model, MAT3_IDENTITY, turn);
+    bool is_new = model->near_symmetry_count < MOST_NEAR_SYMMETRIES &&
+                  !look_the_same(model, MAT3_IDENTITY, turn.rotation);
     for (int i = 0; i < model->near_symmetry_count && is_new; i++)
-        is_new = !look_the_same(model, model->near_symmetries[i], turn);
-    if (is_new && point_grid_overlap(grid, (struct pose){.rotation = turn}, false, least_overlap) > 0)
+        is_new = !look_the_same(model, model->near_symmetries[i].rotation, turn.rotation);
+    if (is_new && point_grid_overlap(grid, turn, false, least_overlap) > 0)
         model->near_symmetries[model->near_symmetry_count++] = turn;
 }
 
@@ -83,14 +87,24 @@ static void list_near_symmetries(const struct point_grid *grid, const struct sym
             model->revolution.exists && fabsf(vec3_dot(direction, model->revolution.axis)) > SAME_AXIS;
         int steps = near->order[axis] > 2 ? near->order[axis] : QUARTERS;
         for (int step = 1; step < steps && !spins; step++)
-            offer_turn(grid, mat3_rotation(vec3_scale(direction, 2 * PI_F * (float)step / (float)steps)),
-                       LEAST_NEAR_OVERLAP, model);
+            offer_turn(
+                grid, turn_about(vec3(0, 0, 0), vec3_scale(direction, 2 * PI_F * (float)step / (float)steps)),
+                LEAST_NEAR_OVERLAP, model);
     }
     for (int i = 0; i < model->near_symmetry_count && !model->revolution.exists && !symmetry_is_round(near);
          i++)
         for (int k = 0; k < i; k++)
-            offer_turn(grid, mat3_multiply(model->near_symmetries[i], model->near_symmetries[k]),
+            offer_turn(grid, pose_compose(model->near_symmetries[i], model->near_symmetries[k]),
                        LEAST_PRODUCT_OVERLAP, model);
+}
+
+/* A bent or tapered thing does not lie along its box. */
+static void list_flips(const struct point_grid *grid, const struct found_symmetry *found,
+                       struct object_model *model)
+{
+    for (int axis = 0; axis < 3; axis++)
+        offer_turn(grid, turn_about(found->centroid, vec3_scale(found->principal.row[axis], PI_F)),
+                   LEAST_FLIP_OVERLAP, model);
 }
 
 /* The farthest point in each of many directions. */
@@ -118,6 +132,8 @@ void mesh_shape_analyse(const struct lesson *lesson, const struct mesh *centred,
     if (!symmetry_is_round(&model->symmetry))
         revolution_find(&grid, frames, SYMMETRY_FRAMES, model->has_colour, &model->revolution);
     list_near_symmetries(&grid, &found.near, model);
+    if (!symmetry_is_round(&found.near))
+        list_flips(&grid, &found, model);
     find_hull(&grid, model);
     point_grid_clear(&grid);
 }

@@ -23,6 +23,7 @@ struct search {
     const struct point_grid *grid;
     bool has_colour;
     struct vec3 centroid;
+    struct mat3 principal;
 };
 
 struct triangle {
@@ -190,7 +191,8 @@ static void test_axis(const struct search *search, int axis, struct found_symmet
 
 static struct found_symmetry test_frame(const struct search *search, struct mat3 axes)
 {
-    struct found_symmetry found = {.axes = axes, .centroid = search->centroid};
+    struct found_symmetry found = {
+        .axes = axes, .principal = search->principal, .centroid = search->centroid};
     for (int axis = 0; axis < 3; axis++)
         test_axis(search, axis, &found);
     symmetry_close(&found.exact);
@@ -252,7 +254,7 @@ struct found_symmetry symmetry_find(const struct mesh *mesh, const struct point_
 {
     struct vec3 widest_normal = MAT3_IDENTITY.row[2];
     struct principal_axes surface = measure_surface(mesh, &widest_normal);
-    struct search search = {mesh, grid, has_colour, surface.mean};
+    struct search search = {mesh, grid, has_colour, surface.mean, surface.axes};
     struct found_symmetry best = test_frame(&search, MAT3_IDENTITY);
     if (declared->declared) {
         best.exact = *declared;

@@ -12,6 +12,7 @@ void symmetry_list_frames(const struct point_grid *grid, struct mat3 frames[SYMM
 
 struct found_symmetry {
     struct mat3 axes;      /* rows */
+    struct mat3 principal; /* of the surface; rows */
     struct vec3 centroid;  /* of the surface, which lies on every axis of symmetry */
     struct symmetry exact; /* of shape and colour */
     struct symmetry near;  /* of most of the shape */

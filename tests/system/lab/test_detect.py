@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from harness import json_lines, program
@@ -32,6 +33,14 @@ def test_explain_names_the_stage_that_rejected_an_object(sandbox, taught_room):
     assert "frame 0, objects: 0 of mug found; rejected at stage verify" in done.stderr
     subjects = {path.stem.removeprefix("000000-") for path in folder.iterdir()}
     assert {"gradient", "depth-orientation", "hue", "proposals", "rejected"} <= subjects
+
+
+@pytest.mark.parametrize("factor, words", [(1.2, "20% too large"), (0.8, "20% too small")])
+def test_explain_blames_the_size_of_a_mesh(sandbox, taught_room, factor, words):
+    sandbox.run("kinectlab", "learn", "teapot", "--mesh", taught_room.scene / "meshes/teapot.ply")
+    done = sandbox.run("kinectlab", "detect", taught_room.scene, "--detectors", "objects", "--end", 0.01,
+                       "--depth-scale", 1 / factor, "--explain", "teapot")
+    assert words in done.stderr
 
 
 def test_labels_without_a_model_are_refused(sandbox, taught_room):

@@ -6,6 +6,7 @@ import shutil
 import zipfile
 
 import pytest
+from PIL import Image
 
 from furniture_rig import Block, write_meshes
 from harness import ROOT
@@ -104,6 +105,25 @@ def test_a_lesson_is_added_to_or_replaced_only_when_asked(sandbox, taught_room):
     assert f"from {2 * taught_room.FRAMES} views" in sandbox.run(*lesson, "--add").stdout
     assert f"from {taught_room.FRAMES} views" in sandbox.run(*lesson, "--replace").stdout
     assert len(list(sandbox.state_dir.glob("models/trash/mug/*.kdm"))) == 2
+
+
+def test_views_of_another_thing_are_added_with_a_warning(sandbox, taught_room):
+    lesson = "kinectlab", "learn", "mug", "--from", taught_room.scene, "--object"
+    sandbox.run(*lesson, 1)
+    assert "nothing like" not in sandbox.run(*lesson, 1, "--add").stderr
+    assert "nothing like 'mug'" in sandbox.run(*lesson, 2, "--add").stderr
+
+
+def test_a_lesson_that_is_not_found_in_its_own_frames_is_refused(sandbox, taught_room):
+    scene = shutil.copytree(taught_room.scene, sandbox.new_path("scene"))
+    mug = taught_room.true(0, "mug")["box2d"]
+    for path in scene.glob("mask_visib/*_000000.png"):
+        bare_table = Image.new("L", (640, 480))
+        bare_table.paste(255, (mug["x"], mug["y"] + mug["height"] + 20,
+                               mug["x"] + 50, mug["y"] + mug["height"] + 45))
+        bare_table.save(path)
+    assert "not found again" in sandbox.refusal("kinectlab", "learn", "mug", "--from", scene, "--object", 1)
+    assert not list(sandbox.state_dir.glob("models/*.kdm"))
 
 
 def test_an_object_is_taught_from_a_box_in_a_recording(sandbox, taught_room):

@@ -162,6 +162,8 @@ def test_it_learns_by_mask_or_box_and_the_lab_reads_the_model(sandbox, taught_ro
     assert found["tasse à thé"] == pytest.approx(tuple(mug.values()), abs=8) and "carton" in found
     printed = sandbox.detect(taught_room.scene, "--models", folder, "--detectors", "objects", "--stills")
     assert {each["label"] for each in printed[1]["detections"]} == set(found)
+    with pytest.warns(UserWarning, match="nothing like 'carton'"):
+        detector.learn("carton", *first, K, folder=folder, mask=mask, add=True)
 
 
 def test_threads_may_share_one_and_a_closed_one_refuses(detector, first):

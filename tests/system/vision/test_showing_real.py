@@ -33,13 +33,33 @@ def one_frame(sandbox, scene, number):
 def test_each_boxed_object_is_cut_out_as_its_mask_has_it(sandbox, shared_data, number):
     scene = shared_data / "tabletop/teach"
     folder, centre = one_frame(sandbox, scene, number)
-    depth = np.array(Image.open(scene / f"depth/{number:06}.png"))
     for path in sorted(scene.glob(f"mask_visib/{number:06}_*.png")):
-        mask = np.argwhere((np.array(Image.open(path)) > 0) & (depth > 0))[:, ::-1]
+        mask = np.argwhere(np.array(Image.open(path)))[:, ::-1]
         box = *(mask.min(axis=0) - 6), *(np.ptp(mask, axis=0) + 13)
         (view,) = learn(sandbox, folder, "--box", ",".join(map(str, box)))
         ours, theirs = set(map(tuple, np.rint(view + centre))), set(map(tuple, mask))
         assert len(ours & theirs) > 0.8 * len(ours | theirs), path
+
+
+@pytest.mark.heavy
+def test_pens_cutlery_and_cans_are_cut_out_from_tight_boxes(sandbox, shared_data):
+    scene = shared_data / "household/teach"
+    folder, centre = one_frame(sandbox, scene, 0)
+    overlaps = []
+    for path in sorted(scene.glob("mask_visib/000000_*.png")):
+        mask = np.argwhere(np.array(Image.open(path)))[:, ::-1]
+        box = *mask.min(axis=0), *(np.ptp(mask, axis=0) + 1)
+        (view,) = learn(sandbox, folder, "--box", ",".join(map(str, box)))
+        ours, theirs = set(map(tuple, np.rint(view + centre))), set(map(tuple, mask))
+        overlaps.append(len(ours & theirs) / len(ours | theirs))
+    assert min(overlaps) > 0.5 and np.mean(overlaps) > 0.75
+
+
+@pytest.mark.heavy
+def test_a_magazine_is_cut_out_whole(sandbox, shared_data):
+    lesson = json.loads((shared_data / "walk/lessons.json").read_text())["magazine"]
+    views = learn(sandbox, shared_data / "walk", *(f"--{key}={value}" for key, value in lesson.items()))
+    assert len(views) >= 3 and np.median([len(view) for view in views]) > 11000  # it covers about 14000
 
 
 def test_several_objects_ahead_are_refused(sandbox, shared_data):

@@ -79,6 +79,16 @@ static void a_painted_face_leaves_near_symmetries(void **state __attribute__((un
     free(model);
 }
 
+static void a_bent_thing_is_tried_end_for_end(void **state __attribute__((unused)))
+{
+    struct mesh bent = {0};
+    shape_add_cylinder(&bent, vec3(0, 0, 0), vec3(0.1F, 0.02F, 0.03F), 0.018F, 24, SLATE);
+    shape_add_cylinder(&bent, vec3(0, 0, 0), vec3(-0.05F, 0.07F, 0.02F), 0.018F, 24, SLATE);
+    struct object_model *model = assert_orders(bent, 1, 1, 1);
+    assert_true(model->near_symmetry_count > 0);
+    free(model);
+}
+
 static void a_shaded_bowl_with_a_stamp_is_round(void **state __attribute__((unused)))
 {
     const struct lathe_ring rings[] = {
@@ -130,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_order_is_found_about_any_axis),
         cmocka_unit_test(a_painted_face_leaves_near_symmetries),
+        cmocka_unit_test(a_bent_thing_is_tried_end_for_end),
         cmocka_unit_test(a_shaded_bowl_with_a_stamp_is_round),
         cmocka_unit_test(two_axes_imply_the_third),
         cmocka_unit_test(equal_poses_have_one_canonical_form),

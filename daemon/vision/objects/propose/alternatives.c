@@ -60,8 +60,7 @@ void propose_alternatives(const struct query *query, const struct instances *ins
         if (verified->odds < LEAST_ODDS_TO_FLIP)
             continue;
         for (int i = 0; i < model->near_symmetry_count; i++)
-            propose_at(query, verified->hypothesis, FROM_FLIP,
-                       (struct pose){mat3_multiply(box.rotation, model->near_symmetries[i]), box.position},
+            propose_at(query, verified->hypothesis, FROM_FLIP, pose_compose(box, model->near_symmetries[i]),
                        hypotheses);
         if (model->revolution.exists && (compares_colour(query, model) || !model->revolution.by_colour) &&
             turn_about_axis(query, &model->revolution, &box))
