@@ -72,35 +72,36 @@ struct plane moments_plane(const struct moments *moments)
     return principal_plane(&fit);
 }
 
-/* Leaves L, where L * transpose(L) is the matrix, in the lower triangle. */
-static bool factor_cholesky(int size, double *matrix)
+/* By L D L' (Cholesky's method without roots). D's reciprocals take the place of the diagonal. */
+static inline __attribute__((always_inline)) bool solve_of_size(int size, double *matrix, double *vector)
 {
-    for (int i = 0; i < size; i++) {
-        for (int j = 0; j <= i; j++) {
-            double rest = matrix[i * size + j];
-            for (int k = 0; k < j; k++)
-                rest -= matrix[i * size + k] * matrix[j * size + k];
-            if (i == j && !(rest > 0))
-                return false;
-            matrix[i * size + j] = i == j ? sqrt(rest) : rest / matrix[j * size + j];
+#pragma GCC unroll 6
+    for (int k = 0; k < size; k++) {
+        if (!(matrix[k * size + k] > 0))
+            return false;
+        double reciprocal = matrix[k * size + k] = 1 / matrix[k * size + k];
+#pragma GCC unroll 6
+        for (int i = k + 1; i < size; i++) {
+            double factor = matrix[i * size + k] * reciprocal;
+#pragma GCC unroll 6
+            for (int j = k + 1; j <= i; j++)
+                matrix[i * size + j] -= factor * matrix[j * size + k];
+            vector[i] -= factor * vector[k];
         }
+    }
+#pragma GCC unroll 6
+    for (int i = size - 1; i >= 0; i--) {
+#pragma GCC unroll 6
+        for (int k = i + 1; k < size; k++)
+            vector[i] -= matrix[k * size + i] * vector[k];
+        vector[i] *= matrix[i * size + i];
     }
     return true;
 }
 
+/* ICP solves thousands of systems a frame for a pose, so that size has its own, unrolled copy. */
 bool solve_symmetric(int size, double *matrix, double *vector)
 {
-    if (!factor_cholesky(size, matrix))
-        return false;
-    for (int i = 0; i < size; i++) {
-        for (int k = 0; k < i; k++)
-            vector[i] -= matrix[i * size + k] * vector[k];
-        vector[i] /= matrix[i * size + i];
-    }
-    for (int i = size - 1; i >= 0; i--) {
-        for (int k = i + 1; k < size; k++)
-            vector[i] -= matrix[k * size + i] * vector[k];
-        vector[i] /= matrix[i * size + i];
-    }
-    return true;
+    enum { POSE_SIZE = 6 };
+    return size == POSE_SIZE ? solve_of_size(POSE_SIZE, matrix, vector) : solve_of_size(size, matrix, vector);
 }

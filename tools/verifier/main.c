@@ -12,15 +12,18 @@
 enum {
     FOLDS = 7,
     DEGRADED_COPIES = 5,
+    STRANGERS = 3, /* pasted from the other table */
     ROOMS_A_ROUND = 5,
     CAST_SIZE = 20, /* the first are taught, and the rest are strangers */
     TAUGHT_MESHES = 8,
     TAUGHT_BY_VIEWS = 14,
-    SHOTS_A_ROUND = 60,
+    SHOTS_A_ROUND = 30,
+    PACKED_SHOTS = 4,
+    PACKED_COPIES = 9,
     FIRST_MESH_IDENTITY = TABLE_COUNT * IDENTITIES_A_SOURCE,
     FIRST_INVENTED_IDENTITY = 1000,
 };
-static const float UNTAUGHT_SHARE = 0.2F, COLOURLESS_FRAME_SHARE = 0.08F;
+static const float UNTAUGHT_SHARE = 0.3F, COLOURLESS_FRAME_SHARE = 0.08F;
 
 static void add_views(struct lesson *lesson, const struct shot *shot, int identity)
 {
@@ -165,10 +168,15 @@ static void run_real(struct corpus *corpus, int which, int round)
         if (!is_held_out(i % table.count, round))
             continue;
         struct shot shot = shot_copy(&table.shots[i % table.count], corpus->pool);
-        for (int other = 0; other < table.count && i >= 3 * table.count && which == 0; other++)
+        for (int other = 0; other < table.count && i >= 3 * table.count; other++)
             if (is_held_out(other, round) && other != i % table.count)
                 shot_paste(&shot, &table.shots[other],
                            1 + (int)random_below(random, table.shots[other].count - 1));
+        const struct table_scene *strangers = &corpus->tables[!which];
+        for (int k = 0; k < STRANGERS && i >= 2 * table.count && i % 2; k++) {
+            const struct shot *from = &strangers->shots[random_below(random, strangers->count)];
+            shot_paste(&shot, from, 1 + (int)random_below(random, from->count - 1));
+        }
         if (i >= 4 * table.count)
             stage_some(corpus, &cast, 2 + (int)random_below(random, 5), random_between(random, 0, 1), &shot);
         if (i < table.count)
@@ -201,13 +209,34 @@ static void run_staged_views(struct corpus *corpus, int round)
             taught_add(&taught, &lessons[k], cast.props[k].identity);
         lesson_clear(&lessons[k]);
     }
-    for (int i = 0; i < SHOTS_A_ROUND / 2; i++)
+    for (int i = 0; i < SHOTS_A_ROUND; i++)
         search_degraded(corpus, &taught,
                         stage_shot(corpus, &cast, 10, square(random_between(&corpus->random, 0, 1))), 0.3F,
                         TRIAL_STAGED_VIEWS);
     search_rooms(corpus, &taught);
     taught_clear(&taught);
     clear_cast(&cast);
+}
+
+/* Of the taught meshes, the one that fills its box best, as cartons and cans are what gets packed. */
+static struct shot stage_packed(struct corpus *corpus, const struct cast *cast, const struct taught *taught)
+{
+    struct ranked best = {INFINITY, 0};
+    struct prop props[PACKED_COPIES];
+    for (int i = 0; i < taught->count; i++) {
+        const float *size_m = taught->models[i]->ranked_size_m;
+        float cost = size_m[0] * size_m[1] / taught->models[i]->most_area_m2 +
+                     size_m[0] * random_between(&corpus->random, 0, 5);
+        for (int k = 0; k < TAUGHT_MESHES; k++)
+            if (cast->props[k].identity == taught->identities[i])
+                ranking_insert(&best, 1, 1, (struct ranked){cost, k});
+    }
+    for (int i = 0; i < PACKED_COPIES; i++)
+        props[i] = cast->props[best.item];
+    struct shot shot = corpus_room(corpus);
+    stage_table(&shot, &corpus->random);
+    stage_props(&shot, props, 2 + (int)random_below(&corpus->random, PACKED_COPIES - 1), 0, &corpus->random);
+    return shot;
 }
 
 /* Every other round has bare meshes. In the rest, a few have colours that are not the object's. */
@@ -227,11 +256,13 @@ static void run_meshes(struct corpus *corpus, int round)
         taught_add(&taught, &lesson, cast.props[k].identity);
         lesson_clear(&lesson);
     }
-    for (int i = 0; i < SHOTS_A_ROUND / 2; i++)
+    for (int i = 0; i < SHOTS_A_ROUND; i++)
         search_degraded(corpus, &taught,
                         stage_shot(corpus, &cast, 6 + (int)random_below(&corpus->random, 12),
                                    random_between(&corpus->random, 0.2F, 1)),
                         0.7F, TRIAL_MESH);
+    for (int i = 0; i < PACKED_SHOTS; i++)
+        search_degraded(corpus, &taught, stage_packed(corpus, &cast, &taught), 0.7F, TRIAL_MESH);
     search_rooms(corpus, &taught);
     taught_clear(&taught);
     clear_cast(&cast);

@@ -4,8 +4,10 @@
 
 #include "base/memory.h"
 #include "tools/verifier/corpus.h"
+#include "tools/verifier/things.h"
 #include "vision/detector.h"
 #include "vision/objects/detector.h"
+#include "vision/objects/verify/verify.h"
 #include "vision/sensor/inpaint.h"
 
 static const float RIGHT_OVERLAP = 0.5F;
@@ -13,7 +15,14 @@ static const float RIGHT_ERROR = 0.085F, WRONG_ERROR = 0.12F; /* in diagonals of
 static const float TURNED_TARGET =
     0.55F; /* of a pose that has the right shape, and its pattern in the wrong place */
 static const float SAME_PATTERN = 0.85F;
-enum { JUDGED_POINTS = 200, FIRST_BACKGROUND_GROUP = 1000, INSTANCE_ROW = -1 };
+static const float NEAR_ERROR = 0.14F, SCREENED_SHARE = 0.3F;
+enum {
+    JUDGED_POINTS = 200,
+    FIRST_BACKGROUND_GROUP = 1000,
+    FIRST_SCREENED_GROUP = 100000,
+    INSTANCE_ROW = -1,
+    SCREENED_ROW = -2
+};
 
 struct row {
     float trial, shot, identity;
@@ -99,6 +108,51 @@ static void record_hypothesis(const struct corpus *corpus, const struct taught *
     fwrite(&row, sizeof row, 1, stdout);
 }
 
+static bool is_near_truth(const struct corpus *corpus, const struct taught *taught, const struct shot *shot,
+                          const struct hypothesis *hypothesis, int seed_owner)
+{
+    const struct object_model *model = taught->models[hypothesis->model];
+    if (seed_owner == NO_OWNER ||
+        shot->instances[seed_owner].identity != taught->identities[hypothesis->model])
+        return false;
+    struct pose motion =
+        pose_compose(pose_compose(model->from_mesh_frame, pose_invert(shot->instances[seed_owner].pose)),
+                     hypothesis_box_pose(&corpus->detector->query, hypothesis));
+    return !model->from_mesh ||
+           (vec3_length(motion.position) < 2 * NEAR_ERROR * model->diameter_m &&
+            stays_within(taught->grids[hypothesis->model], &motion, NEAR_ERROR * model->diameter_m));
+}
+
+/* Proposes again from the search's own matches. A view is near the truth if it lies on the right object. */
+static void record_screening(struct corpus *corpus, const struct taught *taught, const struct shot *shot,
+                             int round, struct row row)
+{
+    struct object_detector *detector = corpus->detector;
+    (round ? propose_from_votes : propose_from_templates)(&detector->query, &detector->matched[round],
+                                                          &detector->proposed);
+    for (struct hypothesis *hypothesis = detector->proposed.list;
+         hypothesis < detector->proposed.list + detector->proposed.count; hypothesis++) {
+        if (!random_chance(&corpus->random, SCREENED_SHARE) ||
+            !screen(&detector->query, hypothesis, row.features))
+            continue;
+        int owner = shot->owners[surface_pixel(
+            &detector->scene.surface, surface_cell_at(&detector->scene.surface, hypothesis->pose.position)
+                                          ?: detector->matched[round].list[0].cell)];
+        const struct segment *segment = &detector->scene.segments.list[hypothesis->segment];
+        for (int i = 0; i < 3 && (owner == NO_OWNER ||
+                                  shot->instances[owner].identity != taught->identities[hypothesis->model]);
+             i++)
+            owner = shot->owners[surface_pixel(&detector->scene.surface,
+                                               segment_sample(&detector->scene.segments, segment, i))];
+        row.target = is_near_truth(corpus, taught, shot, hypothesis, owner);
+        row.identity = row.group_identity = (float)taught->identities[hypothesis->model];
+        row.group =
+            (float)(FIRST_SCREENED_GROUP + round * MOST_HYPOTHESES + (hypothesis - detector->proposed.list));
+        row.origin = SCREENED_ROW;
+        fwrite(&row, sizeof row, 1, stdout);
+    }
+}
+
 void record_search(struct corpus *corpus, struct taught *taught, struct shot *shot, enum trial trial)
 {
     struct frame *frame = shot->frame;
@@ -136,6 +190,8 @@ void record_search(struct corpus *corpus, struct taught *taught, struct shot *sh
     for (int i = 0; i < verified->count; i++)
         if (verified->list[i].odds > -INFINITY)
             record_hypothesis(corpus, taught, shot, &truth, &verified->list[i], blank);
+    record_screening(corpus, taught, shot, 0, blank);
+    record_screening(corpus, taught, shot, 1, blank);
     free(findings);
     shot_clear(shot);
 }

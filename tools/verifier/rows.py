@@ -11,7 +11,7 @@ Array = NDArray[Any]
 COLUMNS = ["trial", "shot", "identity", "group", "group_identity", "visible", "origin", "target", "odds"]
 TRIALS = ["real", "real, degraded", "staged views", "meshes", "rooms"]
 FROM_MESH, BY_COLOUR = 0, 1  # among the features
-INSTANCE_ROW = -1
+INSTANCE_ROW, SCREENED_ROW = -1, -2  # as origins
 
 
 @dataclass
@@ -40,8 +40,8 @@ class Rows:
         return numbers
 
 
-def read_rows(paths: Sequence[Path]) -> tuple[Rows, Rows]:
-    """The hypotheses, and the instances that should be found. Each file starts with the length of a row."""
+def read_rows(paths: Sequence[Path]) -> Rows:
+    """Each file starts with the length of a row."""
     tables, shots = [], 0
     for path in paths:
         numbers = np.fromfile(path, np.float32)
@@ -50,5 +50,4 @@ def read_rows(paths: Sequence[Path]) -> tuple[Rows, Rows]:
         shots = int(Rows(table)["shot"].max()) + 1
         tables.append(table)
     rows = Rows(np.concatenate(tables))
-    rows = rows.where(np.lexsort((rows["group"], rows["shot"])))
-    return rows.where(rows["origin"] != INSTANCE_ROW), rows.where(rows["origin"] == INSTANCE_ROW)
+    return rows.where(np.lexsort((rows["group"], rows["shot"])))

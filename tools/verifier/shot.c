@@ -67,7 +67,9 @@ int shot_bound(const struct shot *shot, int owner, struct kinectd_box2d *box)
     return count;
 }
 
-/* Things nearer the bottom of the picture stand in front, which also holds where they have no depth. */
+enum { SLACK_MM = 15 };
+
+/* Where depth is missing, the thing that is nearer the bottom of the picture stands in front. */
 void shot_paste(struct shot *shot, const struct shot *from, int owner)
 {
     struct kinectd_box2d box, other;
@@ -77,7 +79,10 @@ void shot_paste(struct shot *shot, const struct shot *from, int owner)
     for (int i = 1; i < shot->count; i++)
         is_in_front[i] = shot_bound(shot, i, &other) == 0 || box.y + box.height > other.y + other.height;
     for (size_t i = 0; i < camera_pixels(&shot->frame->camera); i++) {
-        if (from->owners[i] != owner || !is_in_front[shot->owners[i]])
+        bool has_depths = from->frame->depth_mm[i] != NO_DEPTH && shot->frame->depth_mm[i] != NO_DEPTH;
+        if (from->owners[i] != owner ||
+            (has_depths ? from->frame->depth_mm[i] > shot->frame->depth_mm[i] + SLACK_MM
+                        : !is_in_front[shot->owners[i]]))
             continue;
         shot->owners[i] = shot->count;
         shot->frame->depth_mm[i] = from->frame->depth_mm[i];

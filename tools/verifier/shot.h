@@ -25,7 +25,7 @@ void shot_clear(struct shot *shot);
 /* Gives a scene that was never photographed: mirrored, or with its colour channels in another order. */
 void shot_disguise(struct shot *shot, bool mirrors, int channel_order);
 
-/* Copies one instance of another shot of the same table, where it is the nearer. */
+/* Copies one instance of another shot , where it is the nearer. */
 void shot_paste(struct shot *shot, const struct shot *from, int owner);
 
 /* Counts the owner's pixels, and bounds them. */

@@ -11,7 +11,16 @@
 static const float USUAL_FACE_SHARE = 0.65F, LEANING_SHARE = 0.2F, STACKED_SHARE = 0.2F;
 static const float SIZE_ERROR = 0.015F, MOST_WARP_MM = 3, MOST_BLOTCH = 0.22F, MOST_GLARE = 110,
                    MOST_SHADOW = 0.45F;
-enum { SPOT_TRIALS = 40, FACES = 6, BLOTCH_PX = 40, GLARE_PX = 14, HOLE_PX = 18, WARP_PX = 24 };
+static const float PACKED_GAP_M = 0.005F;
+enum {
+    PACKED_ROW = 3,
+    SPOT_TRIALS = 40,
+    FACES = 6,
+    BLOTCH_PX = 40,
+    GLARE_PX = 14,
+    HOLE_PX = 18,
+    WARP_PX = 24
+};
 
 struct prop prop_create(const struct mesh *mesh, int identity, struct random *random)
 {
@@ -184,6 +193,24 @@ static struct pose place(const struct scene *scene, const struct prop *prop, str
     return (struct pose){rotation, vec3_sub(spot->foot, vec3_scale(up, low_m))};
 }
 
+/* The next copy in a grid that starts at `first`, with a gap of a few millimetres between neighbours. */
+static struct pose pack(const struct prop *prop, struct pose first, struct vec3 up, int index,
+                        struct random *random)
+{
+    struct vec3 size_m = bounds_size(mesh_bounds(prop->mesh));
+    struct mat3 axes = mat3_transpose(first.rotation);
+    const float sizes_m[] = {size_m.x, size_m.y, size_m.z};
+    for (int axis = 0; axis < 3; axis++) {
+        if (fabsf(vec3_dot(axes.row[axis], up)) > 0.8F)
+            continue;
+        float place_m = (float)(index % PACKED_ROW) * (sizes_m[axis] + PACKED_GAP_M) +
+                        random_between(random, 0, PACKED_GAP_M / 2);
+        first.position = vec3_add(first.position, vec3_scale(axes.row[axis], place_m));
+        index /= PACKED_ROW;
+    }
+    return first;
+}
+
 /* What differs from one picture of a prop to the next. */
 struct flaws {
     uint64_t seed;
@@ -307,7 +334,10 @@ void stage_props(struct shot *shot, const struct prop *props, int count, float c
     struct spot spots[MOST_PROPS];
     struct placed_mesh placed[MOST_PROPS];
     for (int i = 0; i < count; i++) {
-        placed[i] = (struct placed_mesh){props[i].mesh, place(&scene, &props[i], spots, i, crowding, random)};
+        bool is_copy = i > 0 && props[i].mesh == props[0].mesh;
+        placed[i] = (struct placed_mesh){
+            props[i].mesh, is_copy ? pack(&props[i], placed[0].pose, scene.planes.list[1].normal, i, random)
+                                   : place(&scene, &props[i], spots, i, crowding, random)};
         shot->instances[shot->count + i] = (struct shot_instance){
             props[i].identity, placed[i].pose, count_whole_pixels(&shot->frame->camera, placed[i])};
         /* No object is just the size of its mesh. */

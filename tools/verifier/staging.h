@@ -20,6 +20,6 @@ struct prop prop_create(const struct mesh *mesh, int identity, struct random *ra
 void stage_table(struct shot *shot, struct random *random);
 
 /* On the shot's widest plane, and at times on each other. `crowding` is 0 for things that stand apart, and 1
- * for a heap. */
+ * for a heap. Copies of the first prop, and nothing else, are packed in rows. */
 void stage_props(struct shot *shot, const struct prop *props, int count, float crowding,
                  struct random *random);

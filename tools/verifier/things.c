@@ -34,7 +34,7 @@ static const struct solid PIECES[] = {
     {OUTLINE_BALL, 2, 0, {0.04F, 0.03F, 0.05F}, {0.08F, 0.07F, 0.15F}},
 };
 static const float TOOL_SHARE = 0.3F; /* of things, those that are made of several pieces */
-static const float SHEET_SHARE = 0.07F, LEAST_SHEET_M = 0.002F, MOST_SHEET_M = 0.012F;
+static const float SHEET_SHARE = 0.13F, LEAST_SHEET_M = 0.002F, MOST_SHEET_M = 0.012F;
 static const float CUP_INSIDE = 0.92F;
 
 struct mat3 random_rotation(struct random *random)

@@ -9,22 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize  # type: ignore[import]
 
-from network import TRIAL_WEIGHTS, Network, logistic, train
-from rows import BY_COLOUR, FROM_MESH, TRIALS, Array, Rows, read_rows
+from network import Network, Recipe, logistic, row_weights, train
+from rows import BY_COLOUR, FROM_MESH, INSTANCE_ROW, SCREENED_ROW, TRIALS, Array, Rows, read_rows
 
+SCREEN = Recipe(widths=(32, 16), epochs=8, batch_groups=512, decay=0.03, input_noise=0.05)
+VIEWS = Recipe(widths=(64, 32), epochs=8, decay=0.6, input_noise=0.5, single_weight=0.08)
+MESHES = Recipe(widths=(96, 32), epochs=12, decay=0.4, input_noise=0.25, single_weight=0.25)
 FOLDS = 3
 PLAIN_VIEW = 0.5  # the share of an instance that must show for it to count towards recall
-MOST_RIVAL_WEIGHT = 0.9
+MOST_RIVAL_WEIGHT = 0.95
+LINE_BYTES = 96
 
 
-def left_out_odds(rows: Rows) -> Array:
+def left_out_odds(rows: Rows, recipe: Recipe) -> Array:
     odds = np.zeros(len(rows), np.float32)
     for fold in range(FOLDS):
         is_held = rows["identity"] % FOLDS == fold
         is_under = (rows["group_identity"] >= 0) & (rows["group_identity"] % FOLDS == fold)
-        odds[is_held] = train(rows.where(~is_held & ~is_under), fold).odds(rows.features[is_held])
+        odds[is_held] = train(rows.where(~is_held & ~is_under), recipe, fold).odds(rows.features[is_held])
     return odds
 
 
@@ -52,7 +56,7 @@ def find_winners(rows: Rows, odds: Array) -> Winners:
 
 def calibrate(winners: Winners) -> Array:
     """Platt's scaling, with a term for the rival."""
-    right, weights = winners.rows["target"] > 0.5, TRIAL_WEIGHTS[winners.rows["trial"].astype(int)]
+    right, weights = winners.rows["target"] > 0.5, row_weights(winners.rows)
 
     def loss(calibration: Array) -> float:
         scores = winners.scores(calibration).astype(float)
@@ -69,7 +73,6 @@ def report(winners: Winners, scores: Array, instances: Rows) -> None:
                          & (rows.features[:, BY_COLOUR] == colour))
         return chosen
 
-    print("| Objects left out of training | Instances | Recall | False a frame |", file=sys.stderr)
     for trial, mesh, colour in np.ndindex(len(TRIALS), 2, 2):
         chosen = of_kind(winners.rows, trial, mesh, colour)
         if not chosen.any():
@@ -83,42 +86,44 @@ def report(winners: Winners, scores: Array, instances: Rows) -> None:
 
 
 def floats(values: Array) -> str:
-    return "{" + ", ".join(np.format_float_scientific(value, 3) + "F" for value in values) + "}"
+    return "{" + ",".join(np.format_float_scientific(value, 3, trim="-") + "F" for value in values) + "}"
 
 
-def quantised(weights: Array) -> tuple[str, str]:
-    """The scale of each input, and the weights in steps of it."""
-    scales = np.abs(weights).max(1) / 127 + 1e-12
-    steps = np.rint(weights / scales[:, None]).astype(int)
-    return floats(scales), "{" + ", ".join("{" + ",".join(map(str, row)) + "}" for row in steps) + "}"
+def print_network(name: str, network: Network, rival_weight: float, usual: Array) -> None:
+    print(f"const struct network_weights {name}_WEIGHTS = {{{{")
+    for weights, biases in zip(network.weights, network.biases):
+        scales = np.abs(weights).max(1) / 127 + 1e-12
+        steps = np.rint(weights / scales[:, None]).astype(int).ravel()
+        lines = [",".join(map(str, steps[first:first + LINE_BYTES])) for first in range(0, len(steps), LINE_BYTES)]
+        print(f"{{{len(biases)}, (const int8_t[]){{\n" + ",\n".join(lines) + "},")
+        print(f"(const float[]){floats(scales)},\n(const float[]){floats(biases)}}},")
+    print(f"}}, {rival_weight:.3f}F,\n{floats(usual)}}};")
 
 
-def print_weights(network: Network, calibration: Array, rows: Rows) -> None:
-    scale, shift, rival_weight = calibration
-    right = rows.features[rows["target"] == 1]
-    usual = [right[(right[:, FROM_MESH] == mesh) & (right[:, BY_COLOUR] == 1)].mean(0) for mesh in (0, 1)]
-    (first_scales, first), (second_scales, second) = map(quantised, network.weights[:2])
-    fields = {"usual": "{" + ", ".join(map(floats, usual)) + "}",
-              "first_scales": first_scales, "second_scales": second_scales,
-              "first_biases": floats(network.biases[0]), "second_biases": floats(network.biases[1]),
-              "last": floats(scale * network.weights[2][:, 0]),
-              "last_bias": f"{scale * network.biases[2][0] + shift:.4f}F",
-              "rival_weight": f"{rival_weight:.3f}F", "first": first, "second": second}
-    print('/* Written by scripts/train-verifier. */\n#include "vision/objects/verify/network.h"\n\n'
-          f'_Static_assert(FEATURE_COUNT == {rows.features.shape[1]}, "new features need new weights");\n\n'
-          "// clang-format off\nconst struct network_weights NETWORK_WEIGHTS = {")
-    for name, text in fields.items():
-        print(f".{name} = " + text.replace("}, {", "},\n{") + ",")
-    print("};\n// clang-format on")
+def make_verifier(name: str, rows: Rows, recipe: Recipe, instances: Rows) -> None:
+    winners = find_winners(rows, left_out_odds(rows, recipe))
+    scale, shift, rival_weight = calibration = calibrate(winners)
+    report(winners, winners.scores(calibration), instances)
+    network = train(rows, recipe, FOLDS)
+    network.weights[-1] *= scale
+    network.biases[-1] = scale * network.biases[-1] + shift
+    is_usual = (rows["target"] == 1) & (rows.features[:, BY_COLOUR] == 1)
+    print_network(name, network, rival_weight, rows.features[is_usual].mean(0))
 
 
 def main() -> None:
-    rows, instances = read_rows([Path(path) for path in sys.argv[1:]])
-    print(f"{len(rows)} hypotheses, {int((rows['target'] > 0.5).sum())} right", file=sys.stderr)
-    winners = find_winners(rows, left_out_odds(rows))
-    calibration = calibrate(winners)
-    report(winners, winners.scores(calibration), instances)
-    print_weights(train(rows, FOLDS), calibration, rows)
+    rows = read_rows([Path(path) for path in sys.argv[1:]])
+    instances, screened = (rows.where(rows["origin"] == origin) for origin in (INSTANCE_ROW, SCREENED_ROW))
+    print('/* Written by scripts/train-verifier. */\n#include "vision/objects/verify/network.h"\n\n'
+          f'_Static_assert(FEATURE_COUNT == {rows.features.shape[1]}, "new features need new weights");\n\n'
+          "// clang-format off")
+    print_network("SCREEN", train(screened, SCREEN, 0), 0, np.zeros(1))
+    print(f"{(rows['origin'] >= 0).sum()} verified and {len(screened)} screened hypotheses\n"
+          "| Objects left out of training | Instances | Recall | False a frame |", file=sys.stderr)
+    for from_mesh, (name, recipe) in enumerate([("VIEW", VIEWS), ("MESH", MESHES)]):
+        chosen = (rows["origin"] >= 0) & (rows.features[:, FROM_MESH] == from_mesh)
+        make_verifier(name, rows.where(chosen), recipe, instances)
+    print("// clang-format on")
 
 
 if __name__ == "__main__":

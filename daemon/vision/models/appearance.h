@@ -3,7 +3,7 @@
 #pragma once
 
 #include "vision/models/histogram.h"
-#include "vision/sensor/scene.h"
+#include "vision/models/region_samples.h"
 
 /* Which of them stay the same from view to view depends on the object, so all are kept. */
 enum extent {
@@ -44,6 +44,7 @@ struct appearance {
     float hole_share, raised_share; /* of its cells */
     float border_share;             /* of its length, that lies along the edge of the image */
     float detail;                   /* how much neighbouring pixels differ, from 0 to 1 */
+    float print;                    /* the same for neighbouring cells, away from the outline */
     struct colour_summary colours[ILLUMINANT_COUNT];
     struct vec3 plane_colour;
     struct profile lengthwise, upward;
@@ -72,20 +73,15 @@ static inline bool has_relief(const struct appearance *appearance)
     return appearance->raised_share > LEAST_RAISED_SHARE;
 }
 
-/* Cells of a scene. With a margin, the outline is found within them, where the colour leaves the plane's. */
-struct cell_list {
-    const int32_t *cells;
-    int count;
-    bool has_margin;
-    float cells_each; /* more than 1 if the list is a sample */
-};
-
 /* The plane that most of the cells stand on, or NULL. */
 const struct plane *plane_under_cells(const struct scene *scene, struct cell_list list);
 
+/* A mesh is compared on less: not on its profiles, nor on its colours relative to the plane. */
+enum description { DESCRIBE_BRIEFLY, DESCRIBE_FULLY };
+
 /* `plane` may be NULL. False if too few pixels are left to describe. */
 bool appearance_describe(const struct scene *scene, struct cell_list list, const struct plane *plane,
-                         struct appearance *appearance);
+                         enum description description, struct appearance *appearance);
 
 /* Level, and to the right of the line of sight. Seen from straight above, the image's own right. */
 static inline struct vec3 across_sight(struct vec3 centre, struct vec3 up)

@@ -5,25 +5,21 @@ static const float SHADE_STEP = 52;
 static const float CHROMA_BINS = 0.5F; /* bins for each root of a step of chroma */
 enum { NOVELTY_SLACK = 4 }; /* one side may show so many times more of a colour than all sides do */
 
-struct bin_pair {
-    int low;
-    float weights[2];
-};
-
-static struct bin_pair between_bins(float place, int bin_count)
+/* A place among bins: the lower one, and the share that goes to the next. */
+static inline float between_bins(float place, int bin_count, int *low)
 {
     place = clamp_float(place, 0, (float)bin_count - 1.001F);
-    int low = (int)place;
-    return (struct bin_pair){low, {(float)low + 1 - place, place - (float)low}};
+    *low = (int)place;
+    return place - (float)*low;
 }
 
 /* Bins are finest near grey, where white, cream and wood must be told apart. */
-static struct bin_pair chroma_bins(float chroma)
+static inline float chroma_bins(float chroma, int *low)
 {
     const float knee = 3;
     float compressed = sqrtf(fabsf(chroma) + knee * knee) - knee;
     return between_bins((HISTOGRAM_CHROMAS - 1) / 2.0F + copysignf(compressed, chroma) * CHROMA_BINS,
-                        HISTOGRAM_CHROMAS);
+                        HISTOGRAM_CHROMAS, low);
 }
 
 static void take_roots(struct histogram *histogram, const float shares[HISTOGRAM_BINS], float total)
@@ -33,20 +29,26 @@ static void take_roots(struct histogram *histogram, const float shares[HISTOGRAM
         histogram->roots[bin] = (uint8_t)(int)(sqrtf(shares[bin] * each) * UINT8_MAX + 0.5F);
 }
 
-void histogram_fill(struct histogram *histogram, const struct vec3 *colours, int count)
+void histogram_fill(struct histogram *histogram, const float *shade, const float *red_green,
+                    const float *yellow_blue, int count)
 {
-    float shares[HISTOGRAM_BINS] = {0};
+    float shares[HISTOGRAM_BINS] = {0}, lighter[HISTOGRAM_MOST_COLOURS], redder[HISTOGRAM_MOST_COLOURS],
+          yellower[HISTOGRAM_MOST_COLOURS];
+    int firsts[HISTOGRAM_MOST_COLOURS];
     for (int i = 0; i < count; i++) {
-        struct bin_pair shade =
-            between_bins((colours[i].x - DARKEST_SHADE) * (1 / SHADE_STEP), HISTOGRAM_SHADES);
-        struct bin_pair red = chroma_bins(colours[i].y), yellow = chroma_bins(colours[i].z);
-        float *first = shares + (shade.low * HISTOGRAM_CHROMAS + red.low) * HISTOGRAM_CHROMAS + yellow.low;
+        int s, r, y;
+        lighter[i] = between_bins((shade[i] - DARKEST_SHADE) * (1 / SHADE_STEP), HISTOGRAM_SHADES, &s);
+        redder[i] = chroma_bins(red_green[i], &r);
+        yellower[i] = chroma_bins(yellow_blue[i], &y);
+        firsts[i] = (s * HISTOGRAM_CHROMAS + r) * HISTOGRAM_CHROMAS + y;
+    }
+    for (int i = 0; i < count; i++)
         for (int s = 0; s < 2; s++)
             for (int r = 0; r < 2; r++)
                 for (int y = 0; y < 2; y++)
-                    first[(s * HISTOGRAM_CHROMAS + r) * HISTOGRAM_CHROMAS + y] +=
-                        shade.weights[s] * red.weights[r] * yellow.weights[y];
-    }
+                    shares[firsts[i] + (s * HISTOGRAM_CHROMAS + r) * HISTOGRAM_CHROMAS + y] +=
+                        (s ? lighter[i] : 1 - lighter[i]) * (r ? redder[i] : 1 - redder[i]) *
+                        (y ? yellower[i] : 1 - yellower[i]);
     take_roots(histogram, shares, (float)count);
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/geometry.h"
 
-enum { HISTOGRAM_CHROMAS = 9, HISTOGRAM_SHADES = 4, HISTOGRAM_BINS = 336 };
+enum { HISTOGRAM_CHROMAS = 9, HISTOGRAM_SHADES = 4, HISTOGRAM_BINS = 336, HISTOGRAM_MOST_COLOURS = 80 };
 
 /* A soft histogram of opponent colours. Each bin is the root of its share, so that a dot product compares
  * two. */
@@ -13,7 +13,8 @@ struct histogram {
     uint8_t roots[HISTOGRAM_BINS];
 };
 
-void histogram_fill(struct histogram *histogram, const struct vec3 *colours, int count);
+void histogram_fill(struct histogram *histogram, const float *shade, const float *red_green,
+                    const float *yellow_blue, int count);
 
 /* Of all that `count` histograms hold, which lie `stride_bytes` apart. */
 void histogram_pool(struct histogram *pooled, const struct histogram *first, int count, int stride_bytes);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "vision/models/appearance_match.h"
-
 void object_model_destroy(struct object_model *model)
 {
     free(model);
@@ -19,16 +17,4 @@ struct object_summary object_model_summary(const struct object_model *model)
                                    .template_count = model->template_count,
                                    .size_m = vec3(size_m[0], size_m[1], size_m[2]),
                                    .symmetry = model->symmetry};
-}
-
-struct ranked nearest_view(const struct object_model *model, const struct appearance *seen, bool by_colour)
-{
-    struct ranked best = {INFINITY, 0};
-    for (int view = 0; view < model->view_count; view++) {
-        const struct appearance *taught = &model->views[view].appearance;
-        if ((taught->has_plane || !model->from_mesh) &&
-            extents_distance(seen->log_extents, taught->log_extents) < best.cost)
-            ranking_insert(&best, 1, 1, (struct ranked){appearance_distance(seen, taught, by_colour), view});
-    }
-    return best;
 }

@@ -67,6 +67,3 @@ static inline const struct anchored_template *object_model_templates(const struc
 {
     return (const struct anchored_template *)(model->views + model->view_count);
 }
-
-/* The view that looks most like a region, and its distance. Of a mesh, only those that lie flat. */
-struct ranked nearest_view(const struct object_model *model, const struct appearance *seen, bool by_colour);

@@ -11,14 +11,20 @@
 
 static const float SURE_SCORE = 0.9F; /* from which a further proposer seldom changes the answer */
 
+static const float LIKELY_SCORE = 0.75F; /* the same for the last one */
+static const float LEAST_SCORE_FOR_COVARIANCE = 0.05F;
+
 struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers)
 {
     struct object_detector *detector = NEW(struct object_detector, 1);
     detector->level = level;
-    network_prepare(&detector->network);
+    network_prepare(&detector->screen, &SCREEN_WEIGHTS);
+    network_prepare(&detector->verifiers[0], &VIEW_WEIGHTS);
+    network_prepare(&detector->verifiers[1], &MESH_WEIGHTS);
     detector->query = (struct query){.kernels = match_kernels_for(level),
                                      .pose_kernels = pose_kernels_for(level),
-                                     .network = &detector->network,
+                                     .screen = &detector->screen,
+                                     .verifiers = detector->verifiers,
                                      .workers = workers,
                                      .scene = &detector->scene};
     return detector;
@@ -29,6 +35,9 @@ void object_detector_destroy(struct object_detector *detector)
     if (!detector)
         return;
     scene_clear(&detector->scene);
+    network_clear(&detector->screen);
+    network_clear(&detector->verifiers[0]);
+    network_clear(&detector->verifiers[1]);
     free(detector->explained);
     free(detector);
 }
@@ -46,7 +55,7 @@ struct kinectd_detection instance_detection(const struct query *query, const str
                                           .residual_mm = verified->residual_mm,
                                           .visible = verified->visible,
                                           .position_from_plane = verified->position_from_plane,
-                                          .has_covariance = true};
+                                          .has_covariance = instance->score >= LEAST_SCORE_FOR_COVARIANCE};
     memcpy(detection.label, model->label, sizeof detection.label);
     box.pose.rotation =
         symmetry_canonical(model->from_mesh ? &model->symmetry : &SYMMETRY_OF_BOX, box.pose.rotation);
@@ -57,7 +66,8 @@ struct kinectd_detection instance_detection(const struct query *query, const str
     }
     detection.box3d = box3d_at(box.pose, vec3(box.size_m[0], box.size_m[1], box.size_m[2]));
     detection_set_support(&detection, verified->plane);
-    pose_covariance(query, verified, pose.position, detection.covariance);
+    if (detection.has_covariance)
+        pose_covariance(query, verified, pose.position, detection.covariance);
     return detection;
 }
 
@@ -94,8 +104,12 @@ static void examine(struct object_detector *detector, const struct hypotheses *h
         verify_all(query, &detector->proposed, &detector->verified);
         suppress(query, &detector->verified, &detector->instances);
     }
-    mark_explained(&detector->scene, &detector->instances, query->options.exhaustive ? INFINITY : SURE_SCORE,
-                   detector->explained);
+}
+
+static void close_explained(struct object_detector *detector, float least_score)
+{
+    if (!detector->query.options.exhaustive)
+        mark_explained(&detector->scene, &detector->instances, least_score, detector->explained);
 }
 
 typedef void match_proposer(const struct query *query, const struct matched_seeds *seeds,
@@ -108,7 +122,7 @@ static void search_by_templates(struct object_detector *detector, int round, uns
     seeds_place(query, detector->explained, round, &detector->seeds);
     root_filter(query, &detector->seeds, modalities, &detector->matched[round]);
     propose(query, &detector->matched[round], &detector->proposed);
-    refine_coarsely(query, &detector->proposed, &detector->shortlist);
+    screen_all(query, &detector->proposed, &detector->shortlist);
     examine(detector, &detector->shortlist);
 }
 
@@ -134,17 +148,20 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     examine(detector, &detector->shortlist);
     findings_end_stage(findings, "priors", &mark_ns);
 
+    close_explained(detector, SURE_SCORE);
     regions_describe(query, detector->explained, &detector->regions);
     propose_from_regions(query, &detector->regions, &detector->shortlist);
     examine(detector, &detector->shortlist);
     findings_end_stage(findings, "regions", &mark_ns);
 
+    close_explained(detector, SURE_SCORE);
     search_by_templates(detector, 0, MODALITY_ALL, propose_from_templates);
     findings_end_stage(findings, "match", &mark_ns);
 
     /* Without hue, so that what the light or a false texture hid from the first round is found by its shape.
      */
-    search_by_templates(detector, 1, MODALITY_DEPTH, propose_from_votes);
+    close_explained(detector, LIKELY_SCORE);
+    search_by_templates(detector, 1, MODALITY_DEPTH | MODALITY_GRADIENT, propose_from_votes);
     list_detections(detector, findings);
     findings_end_stage(findings, "vote", &mark_ns);
 }

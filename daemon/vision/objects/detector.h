@@ -5,7 +5,7 @@
 
 struct object_detector {
     enum cpu_level level;
-    struct network network;
+    struct network screen, verifiers[2];
     struct scene scene;
     struct query query;
 

@@ -32,7 +32,9 @@ static void explain_instance(const struct object_detector *detector, const struc
             "alone it would score %.2f, but another label fits the same surface nearly as well", alone);
     } else {
         say(explanation, "verify", "it scores %.2f, under %.2f, above all because %s", instance->score,
-            min_score, network_complaint(query->network, instance->verified->features));
+            min_score,
+            network_complaint(model_verifier(query, hypothesis_model(query, &instance->verified->hypothesis)),
+                              instance->verified->features));
     }
 }
 

@@ -16,7 +16,7 @@ enum { MOST_HYPOTHESES = 800, MOST_VERIFIED = 400, SUPPORT_SEGMENTS = 8, SUPPORT
 struct query {
     const struct match_kernels *kernels;
     const struct pose_kernels *pose_kernels;
-    const struct network *network;
+    const struct network *screen, *verifiers; /* two: for views, and for meshes */
     struct workers *workers;
     struct object_options options;
     const struct scene *scene;
@@ -36,11 +36,12 @@ enum origin { FROM_PRIOR, FROM_REGION, FROM_TEMPLATE, FROM_VOTES, FROM_REPEAT, F
 struct hypothesis {
     enum origin origin;
     int model, view;
-    struct pose pose;            /* of the view */
-    int segment;                 /* that it was found on, or NO_SEGMENT */
-    const struct region *region; /* that it was found on, or NULL */
-    int group;                   /* those of one proposer that are guesses at the same thing share it */
-    float cost;                  /* by the proposer's own measure */
+    struct pose pose;              /* of the view */
+    int segment;                   /* that it was found on, or NO_SEGMENT */
+    const struct region *region;   /* that it was found on, or NULL */
+    int group;                     /* those of one proposer that are guesses at the same thing share it */
+    const struct verified *parent; /* of FROM_REPEAT: the one whose pose it improves */
+    float root_cost, group_cost;   /* of the match that proposed it, and of all that agree with it */
 };
 
 struct hypotheses {
@@ -119,6 +120,12 @@ static inline const struct view *hypothesis_view(const struct query *query,
 static inline struct pose hypothesis_box_pose(const struct query *query, const struct hypothesis *hypothesis)
 {
     return pose_compose(hypothesis->pose, hypothesis_view(query, hypothesis)->box.pose);
+}
+
+static inline const struct network *model_verifier(const struct query *query,
+                                                   const struct object_model *model)
+{
+    return &query->verifiers[model->from_mesh];
 }
 
 static inline void hypotheses_add(struct hypotheses *hypotheses, struct hypothesis hypothesis)

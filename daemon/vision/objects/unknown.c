@@ -45,7 +45,7 @@ static bool describe(const struct survey *survey, const struct segments *layer, 
     return thing->plane &&
            (has_up ? vec3_dot(thing->plane->normal, survey->up) > LEVEL
                    : thing->plane->normal.y < OVERHEAD_NORMAL_Y) &&
-           appearance_describe(scene, thing->cells, thing->plane, &thing->appearance);
+           appearance_describe(scene, thing->cells, thing->plane, DESCRIBE_FULLY, &thing->appearance);
 }
 
 /* The share of its outline that lies against the end of the plane. */

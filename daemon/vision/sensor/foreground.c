@@ -21,29 +21,64 @@ enum {
     BLIND_FRACTION = 12 /* of the width */
 };
 
-/* Sets the heights, and leaves each cell's deviation in `deviations`, in DEVIATION_STEPS to the unit. */
+/* One row of the background, a value for each cell. */
+struct background_row {
+    float red[MOST_GRID_SIDE], green[MOST_GRID_SIDE], blue[MOST_GRID_SIDE]; /* reciprocals */
+    float height_m[MOST_GRID_SIDE];
+};
+
+static void expand_row(const struct background *background, int y, struct background_row *row)
+{
+    for (int x = 0; x < 2 * background->width; x += 2) {
+        backdrop behind = background_at(background, x, y);
+        struct vec3 reciprocal = backdrop_reciprocal(behind);
+        row->red[x] = row->red[x + 1] = reciprocal.x;
+        row->green[x] = row->green[x + 1] = reciprocal.y;
+        row->blue[x] = row->blue[x + 1] = reciprocal.z;
+        row->height_m[x] = row->height_m[x + 1] = behind[BACKDROP_HEIGHT];
+    }
+}
+
+/* In DEVIATION_STEPS to the unit. */
+static void find_deviations(const struct cell_colour *colours, const struct background_row *row, int width,
+                            uint8_t *restrict deviations)
+{
+    for (int x = 0; x < width; x++) {
+        int32_t bits;
+        memcpy(&bits, &colours[x], sizeof bits);
+        float deviation = colour_deviation(unpack_rgb(bits), vec3(row->red[x], row->green[x], row->blue[x])) +
+                          CONTRAST_WEIGHT * (float)(bits >> 24 & UINT8_MAX) * row->green[x];
+        deviations[x] = (uint8_t)(int)min_float(deviation * DEVIATION_STEPS, UINT8_MAX);
+    }
+}
+
+static void find_heights(const struct surface *surface, const struct planes *planes,
+                         const struct background_row *row, int y, float *restrict heights_m)
+{
+    int width = surface->grid.width;
+    const uint8_t *ids = planes->ids + y * width;
+    const float *depth_m = surface->depth_m + y * width, *ray_x = surface->ray_x;
+    memset(heights_m, 0, width * sizeof *heights_m);
+    for (int id = 1; id < planes->count; id++) {
+        const struct plane plane = planes->list[id];
+        float row_slope = plane.normal.y * surface->ray_y[y] + plane.normal.z;
+        for (int x = 0; x < width; x++)
+            heights_m[x] +=
+                ((plane.normal.x * ray_x[x] + row_slope) * depth_m[x] + plane.offset_m - row->height_m[x]) *
+                (float)((ids[x] == id) & (depth_m[x] > 0));
+    }
+}
+
 static void subtract_background(struct foreground *foreground, const struct surface *surface,
                                 const struct planes *planes, const struct background *background,
                                 uint8_t *deviations)
 {
-    int width = surface->grid.width;
-    for (int y = 0, cell = 0; y < surface->grid.height; y++) {
-        for (int x = 0; x < width; x++, cell++) {
-            foreground->heights_m[cell] = deviations[cell] = 0;
-            if (planes->ids[cell] == NO_PLANE)
-                continue;
-            backdrop behind = background_at(background, x, y);
-            struct vec3 reciprocal = backdrop_reciprocal(behind);
-            struct cell_colour colour = surface->colours[cell];
-            struct vec3 point =
-                vec3_scale(vec3(surface->ray_x[x], surface->ray_y[y], 1), surface->depth_m[cell]);
-            float deviation = colour_deviation(vec3(colour.red, colour.green, colour.blue), reciprocal) +
-                              CONTRAST_WEIGHT * (float)colour.contrast * reciprocal.y;
-            deviations[cell] = (uint8_t)min_float(deviation * DEVIATION_STEPS, UINT8_MAX);
-            if (point.z > 0)
-                foreground->heights_m[cell] =
-                    plane_height_m(&planes->list[planes->ids[cell]], point) - behind[BACKDROP_HEIGHT];
-        }
+    struct background_row row = {0};
+    for (int y = 0, width = surface->grid.width; y < surface->grid.height; y++) {
+        if (y % 2 == 0)
+            expand_row(background, y, &row);
+        find_deviations(surface->colours + y * width, &row, width, deviations + y * width);
+        find_heights(surface, planes, &row, y, foreground->heights_m + y * width);
     }
 }
 
@@ -121,19 +156,26 @@ static void forget_rims(const struct planes *planes, int width, int end, uint8_t
               (ids[cell - RIM_CELLS * width] == ids[cell]) & (ids[cell + RIM_CELLS * width] == ids[cell]));
 }
 
-static void find_cues(struct foreground *foreground, const struct surface *surface,
-                      const struct planes *planes, const uint8_t *deviations, const uint8_t *wide_holes)
+static void find_cues(const struct foreground *foreground, const struct surface *surface,
+                      const struct planes *planes, uint8_t *restrict deviations, const uint8_t *wide_holes,
+                      uint8_t *restrict cues)
 {
     const struct sensor sensor = surface->image.sensor;
-    for (int cell = 0, end = (int)camera_pixels(&surface->grid); cell < end; cell++) {
-        float rise_m = RAISED_NOISES * sensor_noise_m(&sensor, surface->depth_m[cell]),
-              height_m = foreground->heights_m[cell];
-        int plane = planes->ids[cell], hole = surface->holes[cell];
-        int cues =
-            CUE_RAISED * (height_m > rise_m) | CUE_HOLE * wide_holes[cell] |
-            CUE_COLOUR * ((float)deviations[cell] > DEVIATION_STEPS * foreground->least_deviation[plane]);
-        int in_range = hole | (surface->depth_m[cell] > 0), beneath = !hole & (height_m < -rise_m);
-        foreground->cues[cell] = cues & -((plane != NO_PLANE) & in_range & !beneath);
+    const uint8_t *ids = planes->ids, *holes = surface->holes;
+    const float *depth_m = surface->depth_m, *heights_m = foreground->heights_m;
+    int end = (int)camera_pixels(&surface->grid);
+    for (int id = 1; id < planes->count; id++) {
+        uint8_t least = (uint8_t)min_float(DEVIATION_STEPS * foreground->least_deviation[id], UINT8_MAX),
+                plane = id;
+        for (int cell = 0; cell < end; cell++)
+            deviations[cell] &= -((ids[cell] != plane) | (deviations[cell] > least));
+    }
+    for (int cell = 0; cell < end; cell++) {
+        float rise_m = RAISED_NOISES * sensor_noise_m(&sensor, depth_m[cell]);
+        int found = CUE_RAISED * (heights_m[cell] > rise_m) | CUE_HOLE * wide_holes[cell] |
+                    CUE_COLOUR * (deviations[cell] > 0);
+        int is_near = holes[cell] | ((depth_m[cell] > 0) & (heights_m[cell] > -rise_m));
+        cues[cell] = found & -((ids[cell] != NO_PLANE) & is_near);
     }
 }
 
@@ -234,7 +276,7 @@ void foreground_find(struct foreground *foreground, const struct surface *surfac
     measure_grain(foreground, segments, planes, deviations, (int)cells);
     open_holes(surface, deviations, wide_holes, foreground->cues);
     forget_rims(planes, surface->grid.width, (int)cells, deviations);
-    find_cues(foreground, surface, planes, deviations, wide_holes);
+    find_cues(foreground, surface, planes, deviations, wide_holes, foreground->cues);
 
     find_blobs(foreground, &surface->grid);
     find_pieces(foreground, surface);

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/ranking.h"
 
-enum { PLANE_SAMPLES = 160, PLANE_ROUNDS = 3, SEGMENTS_TRIED = 6, MOST_ROWS = 512 };
+enum { PLANE_SAMPLES = 160, PLANE_ROUNDS = 3, SEGMENTS_TRIED = 6 };
 static const float LEAST_SUPPORT_M2 = 0.03F;
 static const float FLATNESS_PER_M = 0.012F;
 static const float LEAST_FLAT_SHARE = 0.7F;
@@ -83,7 +83,7 @@ static void fit_widest(struct planes *planes, const struct surface *surface, con
 /* Lowers each value to the convex hull of all (Andrew's monotone chain). Rows without one hold INT16_MAX. */
 static void take_lower_hull(int *values, int count)
 {
-    int chain[MOST_ROWS], length = 0;
+    int chain[MOST_GRID_SIDE], length = 0;
     for (int y = 0; y < count; y++) {
         if (values[y] == INT16_MAX)
             continue;
@@ -101,7 +101,7 @@ static void take_lower_hull(int *values, int count)
 
 /* The first column of each row, and the last one negated. Specks far from the plane's body are left out. */
 struct hull {
-    int left[MOST_ROWS], negated_right[MOST_ROWS];
+    int left[MOST_GRID_SIDE], negated_right[MOST_GRID_SIDE];
 };
 
 static void find_hull(const struct planes *planes, const struct surface *surface,
@@ -172,7 +172,7 @@ static void assign_segments(struct planes *planes, const struct surface *surface
 void planes_find(struct planes *planes, const struct surface *surface, const struct segments *segments,
                  const struct plane *known)
 {
-    assert(surface->grid.height <= MOST_ROWS);
+    assert(surface->grid.height <= MOST_GRID_SIDE);
     memset(RESIZE(planes->ids, camera_pixels(&surface->grid)), NO_PLANE, camera_pixels(&surface->grid));
     memset(RESIZE(planes->of_segment, 2 * (size_t)segments->count), NO_PLANE, segments->count);
     planes->count = 1;

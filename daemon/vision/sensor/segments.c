@@ -5,6 +5,7 @@
 #include "base/algebra.h"
 #include "base/memory.h"
 #include "vision/sensor/peel.h"
+#include "vision/sensor/seams.h"
 
 enum {
     PEEL_ROUNDS = 2,   /* a table may be joined to a wall, and an object to the table */
@@ -34,6 +35,11 @@ static void label(struct segments *segments, const struct surface *surface)
          round++)
         components_find(components, segments->classes, grid->width, grid->height, LEAST_SEGMENT_CELLS);
     segments_add_components(segments);
+    if (surface->image.rgb && cut_seams(surface, segments)) {
+        segments_reset(segments, camera_pixels(grid));
+        components_find(components, segments->classes, grid->width, grid->height, LEAST_SEGMENT_CELLS);
+        segments_add_components(segments);
+    }
 }
 
 /* The segment of the neighbour whose normal is most like this cell's. */
@@ -153,6 +159,7 @@ void segments_find(struct segments *segments, const struct surface *surface)
 void segments_clear(struct segments *segments)
 {
     components_clear(&segments->components);
+    components_clear(&segments->parts);
     free(segments->classes);
     free(segments->list);
     free(segments->ids);

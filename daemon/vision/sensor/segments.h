@@ -30,6 +30,7 @@ struct segments {
     int32_t *cells;       /* segment after segment, each in raster order */
 
     struct components components; /* scratch, from here on */
+    struct components parts;
     uint8_t *classes;
     int32_t *scratch;
     size_t capacity;

@@ -4,7 +4,7 @@
 #include "vision/sensor/surface_kernels.h"
 
 static const float CELLS_PER_RADIAN = 131; /* four pixels of a Kinect: 7.6 mm at a metre */
-enum { MOST_CELLS_A_SIDE = 400 };          /* for very wide lenses */
+enum { MOST_CELLS_A_SIDE = MOST_GRID_SIDE - 4 * SURFACE_BORDER };
 
 static int choose_step_px(const struct camera *camera)
 {

@@ -6,8 +6,9 @@
 #include "vision/findings.h"
 
 enum {
-    SURFACE_BORDER = 2, /* empty cells round the maps, so that no stencil needs an edge case */
-    OUTSIDE_CELL = 0,   /* a corner of the border */
+    MOST_GRID_SIDE = 408, /* for very wide lenses */
+    SURFACE_BORDER = 2,   /* empty cells round the maps, so that no stencil needs an edge case */
+    OUTSIDE_CELL = 0,     /* a corner of the border */
 };
 
 #define ANY_DEPTH ((struct search_options){0.05F, 60})
@@ -50,12 +51,24 @@ static const float CHROMA_GAIN = 230;
 static const float DARK_SUM = 40;     /* added to r + g + b, so that the noise of dark pixels reads as grey */
 static const float SHADE_GAIN = 9.2F; /* on the root of r + g + b */
 
+/* Red is in the lowest byte. */
+static inline struct vec3 unpack_rgb(int32_t bits)
+{
+    return vec3((float)(bits & UINT8_MAX), (float)(bits >> 8 & UINT8_MAX), (float)(bits >> 16 & UINT8_MAX));
+}
+
 /* Shade, red-green and yellow-blue, with grey at 0. */
 static inline struct vec3 opponent_colour(struct vec3 rgb)
 {
     float sum = rgb.x + rgb.y + rgb.z, gain = CHROMA_GAIN / (sum + DARK_SUM);
     return vec3(sqrtf(sum) * SHADE_GAIN, clamp_float((rgb.x - rgb.y) * gain, -INT8_MAX, INT8_MAX),
                 clamp_float(((rgb.x + rgb.y) / 2 - rgb.z) * gain, -INT8_MAX, INT8_MAX));
+}
+
+static inline int tint_gap(struct tint a, struct tint b)
+{
+    return __builtin_abs(a.shade - b.shade) + __builtin_abs(a.red_green - b.red_green) +
+           __builtin_abs(a.yellow_blue - b.yellow_blue);
 }
 
 /* Shade in the lowest byte. Loops that take a tint whole become vectors. */

@@ -73,7 +73,8 @@ static inline int green_of(uint32_t pixel)
 
 static inline void reduce_colour(const struct surface *surface, int y, int step)
 {
-    int row_bytes = 3 * surface->image.camera.width, first = (step - 1) / 4, second = step - 1 - first;
+    /* Evenly spaced from cell to cell, so that no line of half a cell is missed. */
+    int row_bytes = 3 * surface->image.camera.width, first = step / 4, second = first + step / 2;
     const uint8_t *top = surface->image.rgb + (size_t)((y - SURFACE_BORDER) * step + first) * row_bytes;
     const uint8_t *bottom = top + (second - first) * row_bytes;
     struct cell_colour *colours = surface->colours + y * surface->grid.width;
@@ -108,9 +109,7 @@ static inline void find_tints(const struct surface *surface, int y)
     const struct cell_colour *colours = surface->colours + y * surface->grid.width;
     uint8_t *hues = surface->hues + y * surface->grid.width;
     EACH_COLUMN (surface) {
-        int mean = (int)load_pixel(&colours[x].red);
-        struct vec3 tint = opponent_colour(
-            vec3((float)(mean & UINT8_MAX), (float)(mean >> 8 & UINT8_MAX), (float)(mean >> 16 & UINT8_MAX)));
+        struct vec3 tint = opponent_colour(unpack_rgb((int32_t)load_pixel(&colours[x].red)));
         float red_green = tint.y, yellow_blue = tint.z;
         tint_set_bits(&tints[x], (int)tint.x | (int)(red_green + (TINT_GREY + 0.5F)) << 8 |
                                      (int)(yellow_blue + (TINT_GREY + 0.5F)) << 16);

@@ -80,7 +80,7 @@ static bool describe_mask(const struct scene *scene, const uint8_t *mask, const 
                      appearance_describe(scene, list,
                                          plan->support || plan->is_rendering ? plan->support
                                                                              : plane_under_cells(scene, list),
-                                         appearance);
+                                         DESCRIBE_FULLY, appearance);
     free(exact_cells);
     free(wide_cells);
     free(touched);

@@ -7,6 +7,7 @@
 
 enum {
     COMPARISON_SEGMENTS = 12,
+    COVER_POINTS = VIEW_POINTS / 2,
     MOST_TINT_GAP = 60 /* so that glare and stray points do not swamp a mean */
 };
 
@@ -45,7 +46,7 @@ struct colour_comparison {
 };
 
 struct comparison {
-    int facing, counts[POINT_STATE_COUNT];
+    int count, facing, counts[POINT_STATE_COUNT];
     int close; /* points within a third of the tolerance of the surface */
 
     /* Means over the points that are on the surface. */

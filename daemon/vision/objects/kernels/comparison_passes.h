@@ -198,6 +198,7 @@ static inline void compare_view(const struct comparison_task *task, struct compa
 {
     _Alignas(64) struct laid_points laid;
     comparison->facing = lay_points(task, &laid, comparison->cells);
+    comparison->count = task->point_count;
     comparison->segment_count = 0;
     read_under_points(task, comparison->cells, &laid);
     compare_depth(task, &laid, comparison);
@@ -212,7 +213,7 @@ static inline int count_covered(const struct view_cloud *cloud, const struct vec
     int covered = 0;
     for (int k = 0; k < count; k++) {
         int near = 0;
-        for (int i = 0; i < VIEW_POINTS; i++) {
+        for (int i = 0; i < COVER_POINTS; i++) {
             struct vec3 gap = vec3_sub(cloud_point(cloud, i), points[k]);
             near |= vec3_dot(gap, gap) < reach_m * reach_m;
         }

@@ -8,12 +8,13 @@ static const float MOST_RIVAL_LEAD = 5; /* in odds */
 static const float LEAST_GAIN = 3;      /* in points, for a turn about the axis */
 enum { TURN_STEPS = 40 };
 
-/* Turns the box to where the points that are not round fit best. False if that is where it was. */
-static bool turn_about_axis(const struct query *query, const struct revolution *revolution, struct pose *box)
+/* The pose of the box at which the points that are not round fit best. */
+static struct pose turn_about_axis(const struct query *query, const struct revolution *revolution,
+                                   struct pose start)
 {
-    const struct pose start = *box;
+    struct pose box = start;
     float best = 0;
-    bool turned = false;
+
     for (int step = 0; step < TURN_STEPS; step++) {
         struct pose pose =
             pose_compose(start, revolution_motion(revolution, 2 * PI_F * (float)step / TURN_STEPS));
@@ -28,11 +29,10 @@ static bool turn_about_axis(const struct query *query, const struct revolution *
             best = fit + LEAST_GAIN;
         } else if (fit > best) {
             best = fit;
-            *box = pose;
-            turned = true;
+            box = pose;
         }
     }
-    return turned;
+    return box;
 }
 
 static void propose_at(const struct query *query, struct hypothesis hypothesis, enum origin origin,
@@ -56,14 +56,15 @@ void propose_alternatives(const struct query *query, const struct instances *ins
              instances->list[instance->rival].verified->odds > verified->odds + MOST_RIVAL_LEAD))
             continue;
         struct pose box = verified->box.pose;
-        propose_at(query, verified->hypothesis, FROM_REPEAT, box, hypotheses);
+        if (model->revolution.exists && (compares_colour(query, model) || !model->revolution.by_colour))
+            box = turn_about_axis(query, &model->revolution, box);
+        struct hypothesis repeat = verified->hypothesis;
+        repeat.parent = verified;
+        propose_at(query, repeat, FROM_REPEAT, box, hypotheses);
         if (verified->odds < LEAST_ODDS_TO_FLIP)
             continue;
         for (int i = 0; i < model->near_symmetry_count; i++)
             propose_at(query, verified->hypothesis, FROM_FLIP, pose_compose(box, model->near_symmetries[i]),
                        hypotheses);
-        if (model->revolution.exists && (compares_colour(query, model) || !model->revolution.by_colour) &&
-            turn_about_axis(query, &model->revolution, &box))
-            propose_at(query, verified->hypothesis, FROM_FLIP, box, hypotheses);
     }
 }

@@ -7,10 +7,10 @@
 
 enum { MODELS_A_REGION = 4, COVER_SAMPLES = 12 };
 
-/* Each keeps about 99% of the right models on the teaching scenes. */
+/* Set on held-out teaching frames, where looser limits find under 1% more. */
 static const float MOST_SIZE_GAP = 0.55F; /* from the range of a model's views, in logarithms */
-static const float MOST_DISTANCE = 2.0F;
-static const float MOST_LEAD = 0.55F; /* of the nearest model over another that is tried */
+static const float MOST_DISTANCE = 1.55F;
+static const float MOST_LEAD = 0.45F; /* of the nearest model over another that is tried */
 
 static const float SAME_AS_BLOB = 0.9F; /* the share of its blob from which a piece is nothing new */
 static const float MOST_RAISED = 0.6F;  /* a region with more measured relief is left to a mesh's templates */
@@ -49,7 +49,7 @@ static void add_region(const struct query *query, const uint8_t *explained, cons
     region->layer = layer;
     region->id = id;
     regions->count += plane && !is_too_large(query, plane, cells) &&
-                      appearance_describe(query->scene, cells, plane, &region->appearance);
+                      appearance_describe(query->scene, cells, plane, DESCRIBE_FULLY, &region->appearance);
 }
 
 void regions_describe(const struct query *query, const uint8_t *explained, struct regions *regions)
@@ -74,6 +74,24 @@ static bool may_be(const struct object_model *model, const struct appearance *se
            length < model->most_log_length + MOST_SIZE_GAP;
 }
 
+/* What profiles and colours add to the distance of the best matches. Views that size alone rules out are
+ * skipped. */
+static const float LEAST_REST = 0.25F;
+
+/* Of a mesh, only the views that lie flat. With none under `limit`, that is the distance. */
+static struct ranked nearest_view(const struct object_model *model, const struct appearance *seen,
+                                  bool by_colour, float limit)
+{
+    struct ranked best = {limit, 0};
+    for (int view = 0; view < model->view_count; view++) {
+        const struct appearance *taught = &model->views[view].appearance;
+        if ((taught->has_plane || !model->from_mesh) &&
+            extents_distance(seen->log_extents, taught->log_extents) + LEAST_REST < best.cost)
+            ranking_insert(&best, 1, 1, (struct ranked){appearance_distance(seen, taught, by_colour), view});
+    }
+    return best;
+}
+
 static void propose_for_region(const struct query *query, const struct region *region,
                                struct hypotheses *hypotheses)
 {
@@ -84,8 +102,9 @@ static void propose_for_region(const struct query *query, const struct region *r
         const struct object_model *model = query->set->models[index];
         if (!may_be(model, seen))
             continue;
-        struct ranked view = nearest_view(model, seen, compares_colour(query, model));
-        if (view.cost < MOST_DISTANCE)
+        float limit = count > 0 ? min_float(nearest[0].cost + MOST_LEAD, MOST_DISTANCE) : MOST_DISTANCE;
+        struct ranked view = nearest_view(model, seen, compares_colour(query, model), limit);
+        if (view.cost < limit)
             count = ranking_insert(nearest, count, MODELS_A_REGION,
                                    (struct ranked){view.cost, index * LESSON_MAX_VIEWS + view.item});
     }
@@ -93,8 +112,7 @@ static void propose_for_region(const struct query *query, const struct region *r
         struct hypothesis hypothesis = {.origin = FROM_REGION,
                                         .model = nearest[i].item / LESSON_MAX_VIEWS,
                                         .view = nearest[i].item % LESSON_MAX_VIEWS,
-                                        .region = region,
-                                        .cost = nearest[i].cost};
+                                        .region = region};
         const struct view *view = hypothesis_view(query, &hypothesis);
         struct pose motion = appearance_align(seen, &view->appearance,
                                               compares_colour(query, hypothesis_model(query, &hypothesis)));

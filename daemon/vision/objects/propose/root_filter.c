@@ -134,5 +134,5 @@ struct hypothesis hypothesis_from_match(const struct query *query, const struct 
         .view = template->view,
         .segment = seed->segment,
         .pose = pose_compose(patch_rolled_frame(&seed->frame, match->roll), template->from_view),
-        .cost = match->cost};
+        .root_cost = match->cost};
 }

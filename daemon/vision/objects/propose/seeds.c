@@ -2,9 +2,9 @@
  * first few before any gets more. */
 #include "vision/objects/propose/propose.h"
 
-static const float SEED_AREA_M2 = 0.0009F;
-static const float LEAST_SEEDS = 4, MOST_SEEDS_A_SEGMENT = 16;
-static const float SEED_BUDGET = 300;
+static const float SEED_AREA_M2 = 0.0018F;
+static const float LEAST_SEEDS = 5, MOST_SEEDS_A_SEGMENT = 8;
+static const float SEED_BUDGET = 260;
 static const float LEAST_SHARE_OF_VIEW = 0.2F;
 static const float BACKDROP_DIAMETERS = 0.9F; /* the radius from which a segment is more than any object */
 static const float OFF_PLANE_PER_M = 0.025F;

@@ -85,7 +85,7 @@ static void offer_group(const struct query *query, struct seed_run run, struct r
         struct hypothesis hypothesis = hypothesis_from_match(query, &run.seeds[best[i].item / MATCHES_A_SEED],
                                                              match_of(run, best[i].item));
         hypothesis.group = offers->group_count;
-        hypothesis.cost = model.cost;
+        hypothesis.group_cost = model.cost;
         if (is_offered(offers, first, &hypothesis))
             continue;
         offers->order[offers->count] = (struct ranked){

@@ -39,7 +39,7 @@ static void cast_votes(const struct query *query, const struct matched_seeds *se
             votes->order[votes->count] = (struct ranked){(float)guess.model, votes->count};
             votes->list[votes->count++] = (struct vote){
                 guess, pose_apply(&guess.pose, hypothesis_view(query, &guess)->box.pose.position),
-                square(WORST_PART_COST - guess.cost), 0};
+                square(WORST_PART_COST - guess.root_cost), 0};
         }
     }
 }
@@ -51,15 +51,16 @@ static float gap_m2(const struct vote *a, const struct vote *b)
 }
 
 /* Sets each cost to minus the density. */
-static void smooth(const struct vote *votes, struct ranked *order, int count, float radius_m)
+static void smooth(struct vote *votes, struct ranked *order, int count, float radius_m)
 {
     for (int i = 0; i < count; i++) {
-        const struct vote *vote = &votes[order[i].item];
+        struct vote *vote = &votes[order[i].item];
         float sum = 0;
         for (int k = 0; k < count; k++)
             sum += votes[order[k].item].weight *
                    square(max_float(1 - gap_m2(vote, &votes[order[k].item]) / square(radius_m), 0));
         order[i].cost = -sqrtf(sum) * vote->weight;
+        vote->hypothesis.group_cost = max_float(WORST_PART_COST - sqrtf(sum) / 2, 0);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/algebra.h"
 
-enum { UNKNOWNS = ICP_COLUMNS - 1, LEAST_PAIRS = 8 };
+enum { UNKNOWNS = ICP_COLUMNS - 1, LEAST_PAIRS = 6 };
 static const float DAMPING = 0.008F; /* holds still what nothing pins, such as a cylinder's turn */
 static const float FIRST_SLACK = 3;
 static const float SETTLED_M = 0.0004F;

@@ -3,9 +3,10 @@
 
 #include "vision/objects/hypothesis.h"
 
-/* A short ICP on a few points of each. The shortlist has those that then fit best. */
-void refine_coarsely(const struct query *query, const struct hypotheses *proposed,
-                     struct hypotheses *shortlist);
+enum { COARSE_POINTS = 64 };
+
+/* A short ICP on a few points. False if the pose is too far off. */
+bool refine_coarsely(const struct query *query, struct hypothesis *hypothesis);
 
 /* ICP at full resolution. A mesh also takes the view that now faces the camera. */
 struct hypothesis refine_finely(const struct query *query, struct hypothesis hypothesis);

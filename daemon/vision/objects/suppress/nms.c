@@ -13,7 +13,7 @@
 #include "base/ranking.h"
 #include "vision/objects/verify/support.h"
 
-static const float LOSER_ODDS = 2;
+static const float LOSER_ODDS = 2, SUCCESSOR_ODDS = 1;
 static const float LEAST_ODDS = -9; /* what is less likely is not reported at any threshold */
 static const float INSIDE_MARGIN_M = -0.005F;
 
@@ -36,18 +36,31 @@ static bool is_repeat(const struct scene *scene, const struct verified *weaker,
            box_holds(&stronger->box, &to_box, weaker->hypothesis.pose.position, INSIDE_MARGIN_M);
 }
 
-static void compete(struct instance *winner, struct instance *loser)
+/* A longer ICP, or a handle, places an object better than the odds can tell. So such a hypothesis goes before
+ * its parent, unless it is clearly worse. */
+static float rank_odds(const struct verified *verified)
 {
-    float won = winner->verified->odds, lost = loser->verified->odds;
-    winner->score =
-        min_float(winner->score, logistic(won - NETWORK_WEIGHTS.rival_weight * log_one_plus(expf(lost))));
+    const struct verified *parent =
+        verified->hypothesis.origin == FROM_REPEAT ? verified->hypothesis.parent : NULL;
+    bool succeeds =
+        parent && verified->odds <= parent->odds && verified->odds > parent->odds - SUCCESSOR_ODDS;
+    return succeeds ? nextafterf(parent->odds, INFINITY) : verified->odds;
+}
+
+static void compete(const struct query *query, struct instance *winner, struct instance *loser)
+{
+    float weight =
+        model_verifier(query, hypothesis_model(query, &winner->verified->hypothesis))->trained->rival_weight;
+    float won = rank_odds(winner->verified), lost = rank_odds(loser->verified);
+    winner->score = min_float(winner->score, logistic(won - weight * log_one_plus(expf(lost))));
     loser->score = logistic(lost - log_one_plus(expf(won + LOSER_ODDS)));
 }
 
-static void add_instance(const struct scene *scene, const struct verified *verified,
+static void add_instance(const struct query *query, const struct verified *verified,
                          struct instances *instances)
 {
-    struct instance instance = {verified, NO_RIVAL, logistic(verified->odds)};
+    const struct scene *scene = query->scene;
+    struct instance instance = {verified, NO_RIVAL, logistic(rank_odds(verified))};
     for (int i = 0; i < instances->count; i++) {
         const struct instance *other = &instances->list[i];
         if (other->verified->hypothesis.model == verified->hypothesis.model) {
@@ -61,7 +74,7 @@ static void add_instance(const struct scene *scene, const struct verified *verif
         }
     }
     if (instance.rival != NO_RIVAL)
-        compete(&instances->list[instance.rival], &instance);
+        compete(query, &instances->list[instance.rival], &instance);
     instances->list[instances->count++] = instance;
 }
 
@@ -71,11 +84,11 @@ void suppress(const struct query *query, const struct verified_list *verified, s
     int count = 0;
     for (int i = 0; i < verified->count; i++)
         if (verified->list[i].odds > LEAST_ODDS)
-            order[count++] = (struct ranked){-verified->list[i].odds, i};
+            order[count++] = (struct ranked){-rank_odds(&verified->list[i]), i};
     qsort(order, count, sizeof *order, ranked_compare);
     instances->count = 0;
     for (int i = 0; i < count; i++)
-        add_instance(query->scene, &verified->list[order[i].item], instances);
+        add_instance(query, &verified->list[order[i].item], instances);
 }
 
 void mark_explained(const struct scene *scene, const struct instances *instances, float least_score,

@@ -25,6 +25,13 @@ enum feature {
     FEATURE_TAUGHT_CHROMA_SPREAD,
     FEATURE_TAUGHT_SATURATION,
 
+    /* For the screen alone. */
+    FEATURE_BY_VOTES,
+    FEATURE_ROOT_COST,
+    FEATURE_GROUP_COST,
+    FEATURE_SEGMENT_AREA,
+    FEATURE_SEGMENT_RADIUS,
+
     FEATURE_CELLS,
     FEATURE_NOISE,
 
@@ -72,6 +79,8 @@ enum feature {
     FEATURE_CROPPED,
     FEATURE_OVERSIZE,
     FEATURE_UNDERSIZE,
+    FEATURE_SIDES, /* of the box round the support, against the model's, longest first */
+    FEATURE_OVERLONG = FEATURE_SIDES + 3,
     FEATURE_NEAREST_SIZE,                                        /* among all views */
     FEATURE_VIEW_EXTENTS,                                        /* signed gaps from the most similar view */
     FEATURE_USUAL_EXTENTS = FEATURE_VIEW_EXTENTS + EXTENT_COUNT, /* gaps from the median view */
@@ -103,8 +112,12 @@ enum feature {
     FEATURE_SHADE_SPREAD_GAP,
     FEATURE_CHROMA_SPREAD_GAP,
     FEATURE_DETAIL_GAP,
+    FEATURE_PRINT_GAP,
+    FEATURE_USUAL_PRINT_GAP,
     FEATURE_PROFILE_COLOUR,
     FEATURE_UPWARD_COLOUR,
     FEATURE_NEAREST_APPEARANCE,
+    FEATURE_SECOND_APPEARANCE, /* one view may be like it by chance, or wrongly masked */
+    FEATURE_FOURTH_APPEARANCE,
     FEATURE_COUNT,
 };

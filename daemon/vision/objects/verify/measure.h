@@ -14,10 +14,15 @@ struct evidence {
     const struct appearance *seen; /* of the support */
     const struct plane *plane;     /* under it, or NULL */
     bool by_colour;
+    const struct box *seen_box; /* round its measured points, longest side first; or NULL */
 };
 
-void measure_geometry(const struct evidence *evidence, float *features);
+/* These read neither `seen` nor the support's samples, and serve the screen too. */
+void measure_points(const struct evidence *evidence, float *features);
 void measure_outline(const struct evidence *evidence, float *features);
+void measure_point_colours(const struct colour_comparison *colours, float *features);
+
+void measure_support(const struct evidence *evidence, float *features);
 void measure_appearance(const struct evidence *evidence, float *features);
 
 /* Features are kept to about -3 to 3, so that no outlier decides alone. */

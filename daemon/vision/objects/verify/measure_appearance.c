@@ -19,7 +19,7 @@ static float correlation(float covariance, float variance, float other_variance)
     return covariance / sqrtf((variance + FLAT_VARIANCE) * (other_variance + FLAT_VARIANCE));
 }
 
-static void compare_points(const struct colour_comparison *colours, float *features)
+void measure_point_colours(const struct colour_comparison *colours, float *features)
 {
     struct vec3 taught = colours->taught_mean, seen = colours->seen_mean;
     struct vec3 taught_variance = colours->taught_variance, seen_variance = colours->seen_variance;
@@ -67,7 +67,7 @@ static void compare_colours(const struct evidence *evidence, const struct appear
 {
     const struct appearance *seen = evidence->seen;
     struct vec3 seen_spread = seen->colours[AS_SEEN].spread, taught_spread = taught->colours[AS_SEEN].spread;
-    compare_points(&evidence->comparison->colours, features);
+    measure_point_colours(&evidence->comparison->colours, features);
     compare_summaries(evidence, taught, AS_SEEN, features);
     features[FEATURE_TAUGHT_SHADE_SPREAD] = taught_spread.x / SHADE_UNIT;
     features[FEATURE_TAUGHT_CHROMA_SPREAD] = bounded(chroma_of(taught_spread) / CHROMA_UNIT);
@@ -83,7 +83,9 @@ static void compare_colours(const struct evidence *evidence, const struct appear
     struct vec3 planes = vec3_sub(seen->plane_colour, taught->plane_colour);
     features[FEATURE_PLANE_SHADE_GAP] = bounded(fabsf(planes.x) / SHADE_UNIT);
     features[FEATURE_PLANE_CHROMA_GAP] = bounded(chroma_of(planes) / CHROMA_UNIT);
-    features[FEATURE_DETAIL_GAP] = fabsf(seen->detail - taught->detail);
+    features[FEATURE_DETAIL_GAP] = bounded(4 * fabsf(seen->detail - taught->detail));
+    features[FEATURE_PRINT_GAP] = bounded(4 * fabsf(seen->print - evidence->view->appearance.print));
+    features[FEATURE_USUAL_PRINT_GAP] = bounded(4 * fabsf(seen->print - taught->print));
 }
 
 static void compare_layouts(const struct evidence *evidence, const struct appearance *taught, float *features)
@@ -117,15 +119,34 @@ static void compare_sizes(const struct appearance *seen, const struct appearance
     }
 }
 
+/* Returns the appearance of the nearest. */
+static const struct appearance *rank_views(const struct evidence *evidence, float *features)
+{
+    enum { RANKED_VIEWS = 4 };
+    const struct view *views = evidence->model->views;
+    struct ranked nearest[RANKED_VIEWS] = {0};
+    int count = 0;
+    for (int i = 0; i < evidence->model->view_count; i++)
+        if (count < RANKED_VIEWS ||
+            extents_distance(evidence->seen->log_extents, views[i].appearance.log_extents) <
+                nearest[count - 1].cost)
+            count = ranking_insert(
+                nearest, count, RANKED_VIEWS,
+                (struct ranked){
+                    appearance_distance(evidence->seen, &views[i].appearance, evidence->by_colour), i});
+    features[FEATURE_NEAREST_APPEARANCE] = bounded(nearest[0].cost);
+    features[FEATURE_SECOND_APPEARANCE] = bounded(nearest[count > 1].cost);
+    features[FEATURE_FOURTH_APPEARANCE] = bounded(nearest[max_int(count - 1, 0)].cost);
+    return &views[nearest[0].item].appearance;
+}
+
 void measure_appearance(const struct evidence *evidence, float *features)
 {
     const struct object_model *model = evidence->model;
     const struct appearance *taught = &evidence->view->appearance;
     /* The view that fits in depth need not be the one that looks most like it. */
     if (!model->from_mesh) {
-        struct ranked nearest = nearest_view(model, evidence->seen, evidence->by_colour);
-        taught = &model->views[nearest.item].appearance;
-        features[FEATURE_NEAREST_APPEARANCE] = bounded(nearest.cost);
+        taught = rank_views(evidence, features);
         compare_layouts(evidence, taught, features);
     }
     compare_sizes(evidence->seen, taught, features);

@@ -1,58 +1,75 @@
 /* Looks just inside and just past each point of a view's silhouette, for an edge of depth or of colour. */
-#include <stdlib.h>
 
 #include "vision/objects/verify/measure.h"
 
 static const float INNER_CELLS = 0.8F, OUTER_CELLS = 2.2F; /* colour and depth may lie a cell apart */
 static const float STEP_M = 0.02F;                         /* at a metre */
-static const float EDGE_CONTRAST = 24, MOST_CONTRAST = 80; /* in opponent colours */
+enum { EDGE_CONTRAST = 24, MOST_CONTRAST = 80 };           /* in opponent colours */
 
-static float contrast(struct tint a, struct tint b)
+/* Where each point of the silhouette falls. */
+struct probes {
+    int own[SILHOUETTE_POINTS], inner[SILHOUETTE_POINTS], outer[SILHOUETTE_POINTS];
+    float depth_m[SILHOUETTE_POINTS];
+};
+
+static void place_probes(const struct silhouette *silhouette, int count, struct pose pose, struct camera grid,
+                         struct probes *restrict probes)
 {
-    return (float)(abs(a.shade - b.shade) + abs(a.red_green - b.red_green) +
-                   abs(a.yellow_blue - b.yellow_blue));
+    const float cell_m = pose.position.z / grid.fx;
+    for (int i = 0; i < count; i++) {
+        struct vec3 point = pose_apply(&pose, silhouette_point(silhouette, i));
+        struct vec3 outwards =
+            vec3_scale(mat3_apply(&pose.rotation, silhouette_outwards(silhouette, i)), cell_m);
+        probes->own[i] = grid_cell_at(&grid, point);
+        probes->inner[i] = grid_cell_at(&grid, vec3_sub(point, vec3_scale(outwards, INNER_CELLS)));
+        probes->outer[i] = grid_cell_at(&grid, vec3_add(point, vec3_scale(outwards, OUTER_CELLS)));
+        probes->depth_m[i] = point.z;
+    }
 }
 
-static enum feature classify_edge(const struct scene *scene, int inner, int outer, float depth_m,
-                                  float step_m)
-{
-    float inner_m = scene->surface.depth_m[inner], outer_m = scene->surface.depth_m[outer];
-    if (inner_m == 0 || inner_m > depth_m + step_m)
-        return FEATURE_EDGE_MISSING;
-    if (inner_m < depth_m - 2 * step_m || (outer_m > 0 && outer_m < depth_m - step_m))
-        return FEATURE_EDGE_OCCLUDED;
-    if (outer_m == 0 || outer_m > depth_m + step_m)
-        return FEATURE_EDGE_STEP;
-    return scene->segments.ids[inner] == scene->segments.ids[outer] ? FEATURE_EDGE_OVERRUN
-                                                                    : FEATURE_EDGE_CREASE;
-}
-
+/* Without branches, as the kinds come in no order. */
 void measure_outline(const struct evidence *evidence, float *features)
 {
-    const struct scene *scene = evidence->query->scene;
-    const struct surface *surface = &scene->surface;
+    const struct surface *surface = &evidence->query->scene->surface;
+    const int32_t *ids = evidence->query->scene->segments.ids;
     const struct silhouette *silhouette = &evidence->view->silhouette;
-    float cell_m = evidence->pose.position.z / surface->grid.fx,
-          step_m = STEP_M * query_noise(evidence->query, evidence->pose.position.z);
-    float each = 1 / (float)max_int(silhouette->count, SILHOUETTE_POINTS / 2);
-    for (int i = 0; i < silhouette->count; i++) {
-        struct vec3 point = pose_apply(&evidence->pose, silhouette_point(silhouette, i));
-        struct vec3 outwards =
-            vec3_scale(mat3_apply(&evidence->pose.rotation, silhouette_outwards(silhouette, i)), cell_m);
-        int own = surface_cell_at(surface, point),
-            inner = surface_cell_at(surface, vec3_sub(point, vec3_scale(outwards, INNER_CELLS)));
-        int outer = surface_cell_at(surface, vec3_add(point, vec3_scale(outwards, OUTER_CELLS)));
-        if (outer == OUTSIDE_CELL || inner == OUTSIDE_CELL)
-            continue;
-        enum feature kind = classify_edge(scene, inner, outer, point.z, step_m);
-        features[kind] += each;
-        float strength = max_float(contrast(surface->tints[own], surface->tints[outer]),
-                                   contrast(surface->tints[inner], surface->tints[outer]));
-        if (kind != FEATURE_EDGE_OCCLUDED) {
-            features[FEATURE_EDGE_COLOUR] += strength > EDGE_CONTRAST ? each : 0;
-            features[FEATURE_EDGE_CONTRAST] += min_float(strength, MOST_CONTRAST) / MOST_CONTRAST * each;
-        }
-        if ((kind == FEATURE_EDGE_OVERRUN || kind == FEATURE_EDGE_MISSING) && strength <= EDGE_CONTRAST)
-            features[FEATURE_EDGE_NONE] += each;
+    int most = evidence->comparison->count < VIEW_POINTS ? SILHOUETTE_POINTS / 2 : SILHOUETTE_POINTS,
+        count = min_int(silhouette->count, most);
+    float step_m = STEP_M * query_noise(evidence->query, evidence->pose.position.z);
+    int missing = 0, occluded = 0, steps = 0, creases = 0, overruns = 0, coloured = 0, contrasts = 0,
+        blank = 0;
+    struct probes probes;
+    place_probes(silhouette, most, evidence->pose, surface->grid, &probes);
+    for (int i = 0; i < count; i++) {
+        int inner = probes.inner[i], outer = probes.outer[i],
+            seen = (inner != OUTSIDE_CELL) & (outer != OUTSIDE_CELL);
+        float inner_m = surface->depth_m[inner], outer_m = surface->depth_m[outer],
+              depth_m = probes.depth_m[i];
+        int is_missing = seen & ((inner_m == 0) | (inner_m > depth_m + step_m)),
+            is_there = seen & !is_missing;
+        int is_occluded =
+            is_there & ((inner_m < depth_m - 2 * step_m) | ((outer_m > 0) & (outer_m < depth_m - step_m)));
+        int is_step = is_there & !is_occluded & ((outer_m == 0) | (outer_m > depth_m + step_m));
+        int is_level = is_there & !is_occluded & !is_step, is_overrun = is_level & (ids[inner] == ids[outer]);
+        int contrast = max_int(tint_gap(surface->tints[probes.own[i]], surface->tints[outer]),
+                               tint_gap(surface->tints[inner], surface->tints[outer])) &
+                       -(seen & !is_occluded);
+        missing += is_missing;
+        occluded += is_occluded;
+        steps += is_step;
+        creases += is_level & !is_overrun;
+        overruns += is_overrun;
+        coloured += contrast > EDGE_CONTRAST;
+        contrasts += min_int(contrast, MOST_CONTRAST);
+        blank += (is_overrun | is_missing) & (contrast <= EDGE_CONTRAST);
     }
+    float each = 1 / (float)max_int(count, most / 2);
+    features[FEATURE_EDGE_STEP] = (float)steps * each;
+    features[FEATURE_EDGE_CREASE] = (float)creases * each;
+    features[FEATURE_EDGE_OVERRUN] = (float)overruns * each;
+    features[FEATURE_EDGE_OCCLUDED] = (float)occluded * each;
+    features[FEATURE_EDGE_MISSING] = (float)missing * each;
+    features[FEATURE_EDGE_COLOUR] = (float)coloured * each;
+    features[FEATURE_EDGE_CONTRAST] = (float)contrasts * each / MOST_CONTRAST;
+    features[FEATURE_EDGE_NONE] = (float)blank * each;
 }

@@ -2,42 +2,63 @@
  * inputs, so the result has the same bits on every machine. */
 #include "vision/objects/verify/network.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/memory.h"
 
-void network_prepare(struct network *network)
+enum { QUAD = 4, BLOCK_UNITS = 16 };
+
+typedef float quad __attribute__((vector_size(QUAD * sizeof(float))));
+
+void network_prepare(struct network *network, const struct network_weights *trained)
 {
-    const struct network_weights *weights = &NETWORK_WEIGHTS;
-    for (int input = 0; input < FEATURE_COUNT; input++)
-        for (int unit = 0; unit < FIRST_WIDTH; unit++)
-            network->first[input][unit] = (float)weights->first[input][unit] * weights->first_scales[input];
-    for (int input = 0; input < FIRST_WIDTH; input++)
-        for (int unit = 0; unit < SECOND_WIDTH; unit++)
-            network->second[input][unit] =
-                (float)weights->second[input][unit] * weights->second_scales[input];
+    network->trained = trained;
+    for (int i = 0, input_count = FEATURE_COUNT; i < LAYER_COUNT; input_count = trained->layers[i++].width) {
+        const struct layer_weights *layer = &trained->layers[i];
+        assert(layer->width <= MOST_UNITS && (layer->width % BLOCK_UNITS == 0 || i + 1 == LAYER_COUNT));
+        network->weights[i] = NEW(float, (size_t)input_count * layer->width);
+        for (int k = 0; k < input_count * layer->width; k++)
+            network->weights[i][k] = (float)layer->bytes[k] * layer->scales[k / layer->width];
+    }
 }
 
-/* `outputs` starts with the biases. */
-static inline void run_layer(const float *inputs, int input_count, const float *weights,
-                             float *restrict outputs, int width)
+void network_clear(struct network *network)
 {
-    for (int input = 0; input < input_count; input++)
-        for (int unit = 0; unit < width && inputs[input] != 0; unit++)
-            outputs[unit] += inputs[input] * weights[input * width + unit];
-    for (int unit = 0; unit < width; unit++)
-        outputs[unit] = max_float(outputs[unit], 0);
+    for (int i = 0; i < LAYER_COUNT; i++)
+        free(network->weights[i]);
+}
+
+/* Most inputs are 0, so the others are listed first. A block of sums then stays in registers. */
+static void run_layer(const struct layer_weights *layer, const float *weights, const float *inputs,
+                      int input_count, float *outputs)
+{
+    int active[FEATURE_COUNT + MOST_UNITS], count = 0;
+    for (int input = 0; input < input_count; input++) {
+        active[count] = input;
+        count += inputs[input] != 0;
+    }
+    for (int first = 0; first < layer->width; first += BLOCK_UNITS) {
+        quad sums[BLOCK_UNITS / QUAD];
+        memcpy(sums, layer->biases + first, sizeof sums);
+        for (int i = 0; i < count; i++) {
+            const quad *row = (const quad *)(weights + active[i] * layer->width + first);
+            for (int k = 0; k < BLOCK_UNITS / QUAD; k++)
+                sums[k] += inputs[active[i]] * row[k];
+        }
+        for (int k = 0; k < BLOCK_UNITS; k++)
+            outputs[first + k] = max_float(sums[k / QUAD][k % QUAD], 0);
+    }
 }
 
 float network_odds(const struct network *network, const float features[FEATURE_COUNT])
 {
-    float first[FIRST_WIDTH], second[SECOND_WIDTH], odds = NETWORK_WEIGHTS.last_bias;
-    memcpy(first, NETWORK_WEIGHTS.first_biases, sizeof first);
-    memcpy(second, NETWORK_WEIGHTS.second_biases, sizeof second);
-    run_layer(features, FEATURE_COUNT, network->first[0], first, FIRST_WIDTH);
-    run_layer(first, FIRST_WIDTH, network->second[0], second, SECOND_WIDTH);
-    for (int unit = 0; unit < SECOND_WIDTH; unit++)
-        odds += second[unit] * NETWORK_WEIGHTS.last[unit];
+    const struct layer_weights *layers = network->trained->layers;
+    float first[MOST_UNITS] = {0}, second[MOST_UNITS] = {0}, odds = layers[2].biases[0];
+    run_layer(&layers[0], network->weights[0], features, FEATURE_COUNT, first);
+    run_layer(&layers[1], network->weights[1], first, layers[0].width, second);
+    for (int unit = 0; unit < layers[1].width; unit++)
+        odds += second[unit] * network->weights[2][unit];
     return odds;
 }
 
@@ -62,7 +83,7 @@ static const struct {
 /* The group of features that would raise the odds most by being as usual. */
 const char *network_complaint(const struct network *network, const float features[FEATURE_COUNT])
 {
-    const float *usual = NETWORK_WEIGHTS.usual[features[FEATURE_FROM_MESH] > 0];
+    const float *usual = network->trained->usual;
     const char *worst = NULL;
     float best_odds = -INFINITY;
     for (size_t i = 0; i + 1 < COUNT_OF(COMPLAINTS); i++) {

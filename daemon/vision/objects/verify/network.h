@@ -1,27 +1,36 @@
-/* The verifier: a small network that turns the features of a hypothesis into its odds, whatever its label. */
+/* Small networks that turn the features of a hypothesis into its odds, whatever its label. */
 #pragma once
 
 #include "vision/objects/verify/features.h"
 
-enum { FIRST_WIDTH = 96, SECOND_WIDTH = 32 };
+enum { MOST_UNITS = 128 };
 
-/* As trained. A weight is its byte times the scale of its input. */
-struct network_weights {
-    float usual[2][FEATURE_COUNT]; /* the mean features of right hypotheses: of views, and of meshes */
-    float first_scales[FEATURE_COUNT], second_scales[FIRST_WIDTH];
-    float first_biases[FIRST_WIDTH], second_biases[SECOND_WIDTH], last[SECOND_WIDTH], last_bias;
-    float rival_weight; /* how much a rival's odds take from the winner's */
-    int8_t first[FEATURE_COUNT][FIRST_WIDTH], second[FIRST_WIDTH][SECOND_WIDTH];
+/* A weight is its byte times the scale of its input. */
+struct layer_weights {
+    int width;
+    const int8_t *bytes; /* input after input */
+    const float *scales, *biases;
 };
 
-extern const struct network_weights NETWORK_WEIGHTS;
+enum { LAYER_COUNT = 3 };
+
+/* As trained. */
+struct network_weights {
+    struct layer_weights layers[LAYER_COUNT];
+    float rival_weight;         /* how much a rival's odds take from the winner's */
+    float usual[FEATURE_COUNT]; /* the mean features of right hypotheses */
+};
+
+extern const struct network_weights SCREEN_WEIGHTS, VIEW_WEIGHTS, MESH_WEIGHTS;
 
 /* Ready to run. */
 struct network {
-    float first[FEATURE_COUNT][FIRST_WIDTH], second[FIRST_WIDTH][SECOND_WIDTH];
+    const struct network_weights *trained;
+    float *weights[LAYER_COUNT];
 };
 
-void network_prepare(struct network *network);
+void network_prepare(struct network *network, const struct network_weights *trained);
+void network_clear(struct network *network);
 
 /* The logarithm of the odds. */
 float network_odds(const struct network *network, const float features[FEATURE_COUNT]);

@@ -190,3 +190,24 @@ bool support_find(const struct query *query, const struct hypothesis *hypothesis
     take_samples(query->scene, cells, support);
     return support->sample_count > 0;
 }
+
+struct kinectd_box2d support_bound(const struct scene *scene, const struct support *support,
+                                   struct kinectd_box2d box)
+{
+    int width = scene->surface.image.camera.width, half_px = scene->surface.step_px / 2;
+    int left = box.x, top = box.y, right = box.x + box.width, bottom = box.y + box.height;
+    for (int id = 1; id < scene->segments.count; id++) {
+        const struct segment *segment = &scene->segments.list[id];
+        if (scene->planes.of_segment[id] != NO_PLANE || !is_enclosed(scene, support, segment) ||
+            support_holds(scene, support, segment_sample(&scene->segments, segment, 0)))
+            continue;
+        for (int i = 0; i < 2 * ENCLOSURE_SAMPLES; i++) {
+            int pixel = (int)surface_pixel(&scene->surface, segment_sample(&scene->segments, segment, i));
+            left = min_int(left, pixel % width - half_px);
+            right = max_int(right, pixel % width + half_px);
+            top = min_int(top, pixel / width - half_px);
+            bottom = max_int(bottom, pixel / width + half_px);
+        }
+    }
+    return (struct kinectd_box2d){left, top, right - left, bottom - top};
+}

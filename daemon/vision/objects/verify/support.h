@@ -32,3 +32,8 @@ bool support_holds(const struct scene *scene, const struct support *support, int
 
 /* Sets the byte of each cell that it holds. */
 void support_paint(const struct scene *scene, const struct support *support, uint8_t *marks);
+
+/* Widens a box in the image to the other segments that lie within the object, as beyond what hides its
+ * middle. */
+struct kinectd_box2d support_bound(const struct scene *scene, const struct support *support,
+                                   struct kinectd_box2d box);

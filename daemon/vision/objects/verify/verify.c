@@ -4,38 +4,45 @@
 #include "vision/objects/verify/measure.h"
 
 static const float LEAST_COVERED = 0.3F;
+static const float MOST_OVERLONG = 0.6F; /* a support that is larger holds something else too */
 static const float MOST_SUPPORT_GAP_M = 0.03F;
 
-/* Where the object shows a side that was never taught, the view's box says little. */
-static struct box box_of_support(const struct evidence *evidence)
+/* False if too little of it has depth. */
+static bool fit_box(const struct scene *scene, struct cell_list list, struct box *box)
 {
-    const struct surface *surface = &evidence->query->scene->surface;
-    struct vec3 points[SUPPORT_SAMPLES];
-    int cells[SUPPORT_SAMPLES], count = 0;
-    for (int i = 0; i < evidence->support->sample_count; i++) {
-        cells[count] = evidence->support->samples[i];
-        points[count] = surface_point(surface, cells[count]);
-        count += !surface->holes[cells[count]] && points[count].z > 0;
+    enum { MOST_POINTS = 80, LEAST_POINTS = 16 };
+    const struct surface *surface = &scene->surface;
+    struct vec3 points[MOST_POINTS];
+    int cells[MOST_POINTS], count = 0, tries = min_int(list.count, MOST_POINTS);
+    for (int i = 0; i < tries; i++) {
+        int cell = cells[count] = list.cells[i * list.count / tries];
+        points[count] = surface_point(surface, cell);
+        count += !surface->holes[cell] && points[count].z > 0 &&
+                 (!list.has_margin || scene->foreground.cues[cell] & CUE_RAISED);
     }
-    if (2 * count < SUPPORT_SAMPLES)
-        return evidence->support->box;
-    return box_complete(box_rank_sides(box_fit(points, count, box_face_normal(surface, cells, count))),
-                        evidence->model->ranked_size_m);
+    if (count >= LEAST_POINTS)
+        *box = box_rank_sides(box_fit(points, count, box_face_normal(surface, cells, count)));
+    return count >= LEAST_POINTS;
 }
 
 static void sum_up(const struct evidence *evidence, struct verified *verified)
 {
     const float *features = verified->features;
-    verified->odds = network_odds(evidence->query->network, features);
+    verified->odds = network_odds(model_verifier(evidence->query, evidence->model), features);
     verified->box2d = evidence->seen->box2d;
+    if (evidence->seen_box && evidence->support->layer != &evidence->query->scene->foreground.blobs)
+        verified->box2d = support_bound(evidence->query->scene, evidence->support, verified->box2d);
     verified->position_from_plane = evidence->plane && !has_relief(evidence->seen);
     verified->visible =
         features[support_is_region(evidence->query->scene, evidence->support) ? FEATURE_IN_SUPPORT
                                                                               : FEATURE_ON_SUPPORT];
     verified->residual_mm = evidence->comparison->residual_m * MM_PER_M;
-    bool is_other_side = !evidence->model->from_mesh && !verified->position_from_plane &&
-                         features[FEATURE_COVERED] < LEAST_COVERED;
-    verified->box = is_other_side ? box_of_support(evidence) : evidence->support->box;
+    /* Where the object shows a side that was never taught, the view's box says little. */
+    bool is_other_side = !evidence->model->from_mesh && evidence->seen_box &&
+                         features[FEATURE_COVERED] < LEAST_COVERED &&
+                         features[FEATURE_OVERLONG] < MOST_OVERLONG;
+    verified->box = is_other_side ? box_complete(*evidence->seen_box, evidence->model->ranked_size_m)
+                                  : evidence->support->box;
     if (evidence->plane && box_height_m(&verified->box, evidence->plane) < MOST_SUPPORT_GAP_M)
         verified->plane = evidence->plane;
 }
@@ -52,7 +59,9 @@ void verify(const struct query *query, const struct hypothesis *hypothesis, stru
     if (!support_find(query, hypothesis, &comparison, &verified->support, &cells))
         return;
     const struct plane *plane = plane_under_cells(query->scene, cells.list);
-    if (!hypothesis->region && !appearance_describe(query->scene, cells.list, plane, &seen))
+    if (!hypothesis->region &&
+        !appearance_describe(query->scene, cells.list, plane,
+                             model->from_mesh ? DESCRIBE_BRIEFLY : DESCRIBE_FULLY, &seen))
         return;
     struct evidence evidence = {query,
                                 model,
@@ -62,8 +71,13 @@ void verify(const struct query *query, const struct hypothesis *hypothesis, stru
                                 &verified->support,
                                 hypothesis->region ? &hypothesis->region->appearance : &seen,
                                 plane,
-                                compares_colour(query, model)};
-    measure_geometry(&evidence, verified->features);
+                                compares_colour(query, model),
+                                NULL};
+    struct box box;
+    if (has_relief(evidence.seen) && fit_box(query->scene, cells.list, &box))
+        evidence.seen_box = &box;
+    measure_points(&evidence, verified->features);
+    measure_support(&evidence, verified->features);
     measure_outline(&evidence, verified->features);
     measure_appearance(&evidence, verified->features);
     sum_up(&evidence, verified);

@@ -9,3 +9,9 @@ void verify_all(const struct query *query, const struct hypotheses *hypotheses,
 
 /* The same for one, at the pose that it has. */
 void verify(const struct query *query, const struct hypothesis *hypothesis, struct verified *verified);
+
+/* Refines each coarsely. The shortlist has those that are then worth verifying, best first. */
+void screen_all(const struct query *query, const struct hypotheses *proposed, struct hypotheses *shortlist);
+
+/* Refines one that was proposed on a segment, and measures what the screen reads. False if it is hopeless. */
+bool screen(const struct query *query, struct hypothesis *hypothesis, float features[FEATURE_COUNT]);

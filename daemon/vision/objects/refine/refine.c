@@ -1,7 +1,14 @@
-#include "vision/objects/refine/icp.h"
 #include "vision/objects/refine/refine.h"
+#include "vision/objects/refine/icp.h"
 
-static const struct icp_plan SHORT_PLAN = {.point_count = VIEW_POINTS,
+static const struct icp_plan COARSE_PLAN = {.point_count = COARSE_POINTS / 2,
+                                            .silhouette_count = SILHOUETTE_POINTS / 2,
+                                            .step_count = 3,
+                                            .most_floating = 0.35F,
+                                            .first_gate_m = 0.022F,
+                                            .last_gate_m = 0.012F};
+
+static const struct icp_plan SHORT_PLAN = {.point_count = VIEW_POINTS / 2,
                                            .silhouette_count = SILHOUETTE_POINTS,
                                            .step_count = 4,
                                            .most_floating = 1,
@@ -22,6 +29,11 @@ static const struct icp_plan REGION_PLAN = {.point_count = VIEW_POINTS / 2,
                                             .most_floating = 1,
                                             .first_gate_m = 0.02F,
                                             .last_gate_m = 0.009F};
+
+bool refine_coarsely(const struct query *query, struct hypothesis *hypothesis)
+{
+    return icp_refine(query, hypothesis_view(query, hypothesis), &COARSE_PLAN, &hypothesis->pose);
+}
 
 static void take_nearest_view(const struct object_model *model, struct hypothesis *hypothesis)
 {
