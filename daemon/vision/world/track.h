@@ -22,11 +22,11 @@ struct moment {
 };
 
 struct track {
-    uint64_t id; /* 0 until it is first reported */
-    int64_t first_ns, last_ns;
-    int64_t passed_ns; /* when the search alone last scored it high enough to report */
-    int detections;    /* how often the search has found it */
-    int disagreements; /* detections in a row that were not where its cloud was */
+    uint64_t id;                        /* 0 until it is first reported */
+    int64_t born_ns, first_ns, last_ns; /* when it was first found, first reported, and last seen */
+    int64_t passed_ns;                  /* when the search alone last scored it high enough to report */
+    int detections;                     /* how often the search has found it */
+    int disagreements;                  /* detections in a row that were not where its cloud was */
     struct evidence evidence;
     float score; /* of the evidence */
 

@@ -22,6 +22,7 @@
 #define PRIOR_LIFE_S 0.3F /* of a track that is not confirmed */
 
 #define PLACE_MARGIN_M 0.015F
+#define MOST_NUDGE_M 0.15F
 #define NEARLY_ONE 0.99F
 #define GATE_M 0.04F
 #define GATE_SHARE_OF_SIZE 0.4F
@@ -299,7 +300,7 @@ static void update_tracks(struct tracker *tracker, const struct findings *findin
             listing->track = tracker->tracks[tracker->track_of[d]];
         } else if (listing->detection.score >= LEAST_TRACKED_SCORE) {
             listing->track = tracker->tracks[tracker->count++] = NEW(struct track, 1);
-            listing->track->last_ns = tracker->stamp_ns;
+            listing->track->born_ns = listing->track->last_ns = tracker->stamp_ns;
         }
         if (listing->track && !track_hit(listing->track, moment, &findings->priors[d], &listing->detection))
             tracker->listing_count--;
@@ -326,6 +327,15 @@ static bool share_a_place(const struct track *a, const struct track *b, enum kin
         return first_holds || second_holds || (detector == KINECTD_OBJECTS && interpenetrate(first, second));
     float ratio = vec3_length(first.size_m) / vec3_length(second.size_m);
     return first_holds && second_holds && ratio < most_size_ratio && ratio > 1 / most_size_ratio;
+}
+
+/* An object that appeared just beside one of its label, which has not been found since, is that one: it was
+ * nudged, or the camera's pose was off. Two that are really there have been found together. */
+static bool is_successor(const struct track *later, const struct track *earlier)
+{
+    float apart_m = vec3_length(vec3_sub(later->pose.position, earlier->pose.position));
+    return earlier->passed_ns < later->born_ns && strcmp(later->shape.label, earlier->shape.label) == 0 &&
+           apart_m < min_float(vec3_length(vec3_from_array(later->shape.box3d.size)), MOST_NUDGE_M);
 }
 
 static struct listing *listing_of(struct tracker *tracker, const struct track *track)
@@ -371,7 +381,7 @@ static void suppress(struct tracker *tracker)
         for (int k = 0; k < tracker->count; k++) {
             struct track *other = tracker->tracks[k];
             if (k != i && other->last_ns == tracker->stamp_ns && is_confirmed(tracker, other) &&
-                share_a_place(track, other, tracker->moment.detector) &&
+                (share_a_place(track, other, tracker->moment.detector) || is_successor(other, track)) &&
                 standing(tracker, other) >= standing(tracker, track)) {
                 merge(tracker, other, i);
                 break;

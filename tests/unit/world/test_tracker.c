@@ -266,6 +266,18 @@ static void test_a_doubtful_second_box_on_a_tracked_thing_is_not_listed(void **s
     }
 }
 
+static void test_a_step_of_the_camera_that_odometry_missed_leaves_no_ghost(void **state
+                                                                           __attribute__((unused)))
+{
+    for (int frame = 0; frame < 10; frame++) {
+        see("mug", at(frame < 5 ? 0 : 0.13F, 0));
+        end_frame(frame, 0);
+    }
+    assert_int_equal(tracker_recall(tracker, seen), 1);
+    assert_int_equal(seen[0].track, FIRST_ID);
+    assert_float_equal(seen[0].box3d.center[0], 0.13, 1e-3);
+}
+
 static void test_memory_is_bounded_and_keeps_the_newest(void **state __attribute__((unused)))
 {
     const int things = 1000, frames_each = 3;
@@ -296,6 +308,7 @@ int main(void)
         TRACKER_TEST(test_evidence_adds_up_over_viewpoints_but_not_over_repeats),
         TRACKER_TEST(test_a_marginal_detection_needs_more_frames_in_a_video_but_not_after_a_cut),
         TRACKER_TEST(test_a_doubtful_second_box_on_a_tracked_thing_is_not_listed),
+        TRACKER_TEST(test_a_step_of_the_camera_that_odometry_missed_leaves_no_ghost),
         TRACKER_TEST(test_memory_is_bounded_and_keeps_the_newest),
         TRACKER_TEST(test_a_flood_of_strays_never_shares_or_revives_an_id),
     };
