@@ -13,6 +13,9 @@
 #define NEW_SIDE_SHARE 0.15F
 #define MOST_HOLES_AHEAD 0.35F /* more may be something too near, whose size cannot be known */
 #define MOST_HOLES_IN_BOX 0.55F
+#define DEPTHLESS_SHARE 0.8F
+#define MOST_DEPTHLESS_RAD2                                                                                  \
+    0.06F /* 130 pixels square for a Kinect: a larger hole is likely something too near */
 #define MOST_HIDDEN_OUTLINE 0.08F
 
 struct showing *showing_create(const struct kinectd_box2d *box, enum cpu_level level)
@@ -150,6 +153,11 @@ static int check_view(const struct showing *showing, int id, struct error *error
     if (piece->length_m < LESSON_LEAST_SIZE_M)
         return FAIL(error, EINVAL, "the object is too small: it is %.0f mm long, and needs %.0f",
                     MM_PER_M * piece->length_m, MM_PER_M * LESSON_LEAST_SIZE_M);
+    const struct camera *camera = &showing->frame->camera;
+    if (piece->holes > DEPTHLESS_SHARE * piece->pixels &&
+        piece->holes > MOST_DEPTHLESS_RAD2 * camera->fx * camera->fy)
+        return FAIL(error, EINVAL,
+                    "the object has no depth and fills much of the picture: it is too near; move it away");
     if (showing->has_box && showing->thumbnail_count == 0)
         return 0;
     if (is_cut_off(piece, showing->frame))

@@ -172,6 +172,8 @@ static void test_each_failure_names_its_cause(void **state __attribute__((unused
     assert_refused(SHOW({MUG, {-0.1F, 0, 0}, 0}, {CARTON, {0.1F, 0, 0}, 0}), "several objects");
     assert_refused(show((struct placing[MOST_PLACED]){{CARTON, {0, -0.12F, 0.03F}, -90}, {.thing = WALL}}),
                    "no surface");
+    use_box((struct kinectd_box2d){90, 20, 140, 200});
+    assert_refused(SHOW({CARTON, {0, -0.4F, 0.22F}, -90}), "too near");
     use_box((struct kinectd_box2d){300, 100, 50, 50});
     assert_refused(SHOW({.thing = MUG}), "does not lie within");
     assert_int_equal(lesson.view_count, 0);

@@ -89,7 +89,7 @@ static int choose_ahead(const struct field *field, struct error *error)
     return best;
 }
 
-/* The piece whose bounds are most like the box. */
+/* The piece whose bounds are most like the box. What is flat beside a solid one may be its shadow. */
 static int choose_in_box(const struct field *field, struct error *error)
 {
     const struct pieces *pieces = field->pieces;
@@ -111,6 +111,7 @@ static int choose_in_box(const struct field *field, struct error *error)
                     PLAN_FARTHEST_M);
     for (int id = 1; id < pieces->count; id++)
         if (id != best && is_candidate(field, id) &&
+            !(is_flat(&pieces->list[id]) && piece_is_solid(&pieces->list[best])) &&
             pieces->list[id].pixels > RIVAL_SHARE_IN_BOX * pieces->list[best].pixels &&
             box2d_overlap(pieces->list[id].box, box) > RIVAL_SHARE_IN_BOX * best_overlap)
             return FAIL(error, EINVAL, "several objects stand in the box: draw it closely round one");
