@@ -33,7 +33,7 @@ const struct setting SETTING_TABLE[] = {
     {"threads", "N", SETTING_INTEGER, AT(threads), SETTINGS_MODELS, AT_START, "0",
      .help = "threads for vision, in the daemon the object lane's; 0 suits the machine", .most = WORKERS_MAX},
     {"kernels", "LEVEL", SETTING_KERNELS, AT(kernels), SETTINGS_MODELS, AT_START, "auto",
-     .help = "auto, or a vector level such as reference, sse2, avx2, avx512 or neon"},
+     .help = "auto, or a vector level such as reference, sse2, avx2, avx512, neon or dotprod"},
 
     {"detectors", "LIST", SETTING_WORDS, AT(tuning.detectors), SETTINGS_SEARCH, LIVE, "objects,furniture",
      .help = "any of objects, furniture and unknown, or none",
@@ -54,7 +54,7 @@ const struct setting SETTING_TABLE[] = {
     {"modalities", "LIST", SETTING_WORDS, AT(tuning.modalities), SETTINGS_SEARCH, LIVE, "gradient,depth,hue",
      .help = "what objects are matched on: any of gradient, depth and hue", .least = 1, .most = 3, .words = MODALITIES},
     {"exhaustive", NULL, SETTING_SWITCH, AT(tuning.exhaustive), SETTINGS_SEARCH, LIVE, "no",
-     .help = "match objects by brute force, without the root filter"},
+     .help = "try every template at every seed, which is slow"},
     {"stills", NULL, SETTING_SWITCH, AT(tuning.stills), SETTINGS_SEARCH, LIVE, "no",
      .help = "take every frame alone, with no memory of earlier ones"},
     {"odometry", "FROM", SETTING_WORD, AT(tuning.odometry), SETTINGS_SEARCH, LIVE, "auto",

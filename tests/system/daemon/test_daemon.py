@@ -20,7 +20,8 @@ from harness import program, wait_until
 from taught_room import SMALL_ROOM, best, distance_m, labels, play_whole, repeatable
 
 EVERY_DETECTOR = ("--detectors", "objects,furniture", "--min-score", 0)
-LEVELS = ["reference", *(["sse2", "avx2", "avx512"] if platform.machine() == "x86_64" else ["neon"])]
+FAST_LEVELS = ["sse2", "avx2", "avx512"] if platform.machine() == "x86_64" else ["neon", "dotprod"]
+LEVELS = ["reference", *FAST_LEVELS]
 
 
 def test_messages_meet_the_schemas_and_the_simulators_truth(sandbox, taught_room):
