@@ -87,6 +87,11 @@ bool track_is_moving(const struct track *track)
     return vec3_length(track->travel_m) > MOVING_TRAVEL_M;
 }
 
+bool track_is_pinned(const struct track *track)
+{
+    return track->match.sight == SIGHT_PRESENT && track->cloud.kind == CLOUD_RAISED && !track->has_returned;
+}
+
 bool track_is_missing(const struct track *track, const struct moment *moment)
 {
     return track->empty_s >= EMPTY_S || (track_is_moving(track) && track_unseen_s(track, moment) > ADRIFT_S);
@@ -121,6 +126,18 @@ static void weigh(struct track *track, const struct moment *moment, float score)
                                             : vec3_sub(moment->to_world.position, track->pose.position);
     evidence_add(&track->evidence, eye, score);
     track->score = evidence_score(&track->evidence, weights_for(track, moment->detector));
+}
+
+/* In the world. The box of a shown object changes with the view that matched, so its motion is taken from its
+ * cloud while that is in sight. A flat cloud slides too freely to show any. */
+static struct pose pose_for_velocity(const struct track *track, const struct moment *moment,
+                                     const struct kinectd_detection *seen)
+{
+    if (seen->has_pose || track->cloud.kind == CLOUD_NONE || track->match.sight == SIGHT_EMPTY)
+        return pose_compose(moment->to_world, detection_solid(seen).pose);
+    if (track->cloud.kind == CLOUD_RAISED && track->match.sight == SIGHT_PRESENT)
+        return pose_compose(moment->to_world, track->match.pose);
+    return track->pose;
 }
 
 static void estimate_velocity(struct track *track, const struct moment *moment, struct pose pose)
@@ -211,7 +228,7 @@ static void follow(struct track *track, const struct moment *moment, struct kine
     seen->residual_mm = MM_PER_M * match->residual_m;
     if (track_is_confirmed(track, moment->detector))
         seen->score = track->score;
-    estimate_velocity(track, moment, pose_compose(moment->to_world, match->pose));
+    estimate_velocity(track, moment, pose_for_velocity(track, moment, seen));
     bool is_furniture = moment->detector == KINECTD_FURNITURE;
     seen->has_support &= !track_is_moving(track);
     if (match->has_changed && !is_furniture)
@@ -225,11 +242,8 @@ static void adopt(struct track *track, const struct moment *moment, const struct
     struct solid box = detection_solid(seen);
     struct pose to_box = pose_invert(box.pose);
     bool is_followed = track->match.sight == SIGHT_PRESENT;
-    /* The box of a shown object changes with the view that matched, so its cloud gives its motion. */
     if (track->detections > 0)
-        estimate_velocity(
-            track, moment,
-            pose_compose(moment->to_world, is_followed && !seen->has_pose ? track->match.pose : box.pose));
+        estimate_velocity(track, moment, pose_for_velocity(track, moment, seen));
     if (moment->detector == KINECTD_FURNITURE)
         cloud_capture_furniture(&track->cloud, moment->frame, box,
                                 track->detections > 0 && moment->is_located ? &track->expected : NULL,
@@ -255,7 +269,7 @@ static bool is_better_placed(struct track *track, const struct moment *moment,
 {
     if (track->match.sight != SIGHT_PRESENT)
         return seen->score >= (track->match.sight == SIGHT_EMPTY ? CONFIRMED_SCORE : RELIABLE_SCORE);
-    if (moment->detector == KINECTD_FURNITURE || (track->has_returned && seen->score >= CONFIRMED_SCORE))
+    if (moment->detector == KINECTD_FURNITURE || (!track_is_pinned(track) && seen->score >= CONFIRMED_SCORE))
         return seen->score >= CONFIRMED_SCORE;
     struct solid box = detection_solid(seen);
     struct smoothed_box described = describe_box(seen);

@@ -61,6 +61,9 @@ bool track_is_missing(const struct track *track, const struct moment *moment);
 float track_unseen_s(const struct track *track, const struct moment *moment);
 bool track_is_moving(const struct track *track);
 
+/* Whether its cloud gives its place in this frame better than a search would. */
+bool track_is_pinned(const struct track *track);
+
 /* Predicts it, and looks for its cloud. */
 void track_look(struct track *track, const struct moment *moment);
 

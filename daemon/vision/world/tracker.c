@@ -15,6 +15,8 @@
 
 #define LEAST_TRACKED_SCORE 0.1F
 #define SURE_SCORE 0.5F
+#define MOVED_SCORE                                                                                          \
+    0.8F /* a detection far from a track takes its id and its evidence, so it must be strong */
 #define ECHO_SCORE 0.95F /* above it, a box in another may be a bowl in a stack */
 #define UNLISTED (-1.0)  /* as a score */
 #define UNCONFIRMED_LIFE_S 1.5F
@@ -213,7 +215,7 @@ static float separation(const struct tracker *tracker, const struct track *track
                    growth_m;
     float gates = vec3_length(vec3_sub(seen.pose.position, expected.pose.position)) / gate_m;
     bool is_furniture = tracker->moment.detector == KINECTD_FURNITURE;
-    if (!is_furniture && (track->match.sight != SIGHT_PRESENT || track->has_returned))
+    if (!is_furniture && !track_is_pinned(track))
         return gates;
     if (!is_furniture)
         return interpenetrate(seen, expected) ? min_float(gates, NEARLY_ONE) : INFINITY;
@@ -251,7 +253,7 @@ static void associate(struct tracker *tracker, const struct findings *findings)
             float doubt = SCORE_COST * (2 - track->score - (float)detection->score);
             if (gates < 1)
                 tracker->pairs[count++] = (struct ranked){gates + doubt, d * MOST_TRACKS + t};
-            else if (detection->score >= SURE_SCORE && may_have_moved(tracker, track))
+            else if (detection->score >= MOVED_SCORE && may_have_moved(tracker, track))
                 tracker->pairs[count++] = (struct ranked){moved_cost + apart_m, d * MOST_TRACKS + t};
         }
     }

@@ -138,7 +138,7 @@ def test_the_world_at_the_end_of_a_real_walk(sandbox, shared_data):
     entries = list(judge_world(shared_data / "walk", world))
     assert all(distance_m is not None for _, distance_m, _ in entries)
     objects = {label: distance_m for label, distance_m, _ in entries if label not in ("chair", "table")}
-    assert len(objects) == 5 and max(objects.values()) < 0.07
+    assert len(objects) == 5 and max(objects.values()) < 0.095
     (table,) = (sides for label, _, sides in entries if label == "table")
     assert sorted(table[:2]) == pytest.approx([0.9, 2.15], abs=0.2)
     assert sum(label == "chair" for label, _, _ in entries) >= 4

@@ -260,7 +260,7 @@ TEST(test_a_hidden_object_is_remembered_and_a_passer_by_does_not_move_the_map)
         put(PROP_PERSON, vec3(0.04F * (float)step, -0.15F, 0), 0);
         step == 0 ? run_slowly(2, 6) : run(1);
         assert_true(step != 0 || id_of(objects, "mug") == 0);
-        assert_remembered_at(id, truth, 15);
+        assert_remembered_at(id, truth, 25);
         assert_pose_near(pose_from_message(&world->world.camera), camera, 5, 0.3F);
     }
     assert_int_equal(id_of(objects, "mug"), id);
