@@ -5,8 +5,15 @@
 #include "tools/verifier/shot.h"
 #include "tools/verifier/things.h"
 
-static const float OTHER_TABLE_SHARE = 0.18F, BLUR_SHARE = 0.2F, SHIFT_SHARE = 0.35F, SMOOTH_SHARE = 0.4F;
-enum { MOST_SHIFT_PX = 4, MOST_SMOOTHING_PX = 4, MOST_SMOOTHED_STEP_MM = 60, FIXED_ONE = 256 };
+static const float OTHER_TABLE_SHARE = 0.18F, BLUR_SHARE = 0.2F, SHIFT_SHARE = 0.35F, SMOOTH_SHARE = 0.4F,
+                   FATTEN_SHARE = 0.3F;
+enum {
+    MOST_SHIFT_PX = 4,
+    MOST_SMOOTHING_PX = 4,
+    MOST_SMOOTHED_STEP_MM = 60,
+    LEAST_EDGE_MM = 20,
+    FIXED_ONE = 256
+};
 
 static void recolour_table(struct shot *shot, struct random *random)
 {
@@ -72,6 +79,18 @@ static void smooth_depth(struct frame *frame, int stride, int most_step_mm)
     free(before);
 }
 
+/* A sensor that matches blocks of dots gives the pixels beside an edge the nearer depth. */
+static void fatten_edges(struct frame *frame, int stride)
+{
+    int pixels = (int)camera_pixels(&frame->camera);
+    uint16_t *before = memory_copy(frame->depth_mm, pixels, sizeof *before), *after = frame->depth_mm;
+    for (int i = stride; i < pixels - stride; i++) {
+        int nearest = min_int(before[i - stride], before[i + stride]);
+        after[i] = nearest != NO_DEPTH && nearest + LEAST_EDGE_MM < before[i] ? nearest : before[i];
+    }
+    free(before);
+}
+
 void shot_degrade(struct shot *shot, float harshness, struct random *random)
 {
     struct frame *frame = shot->frame;
@@ -85,6 +104,10 @@ void shot_degrade(struct shot *shot, float harshness, struct random *random)
     }
     if (random_chance(random, SHIFT_SHARE))
         misregister(frame, random);
+    if (random_chance(random, FATTEN_SHARE)) {
+        fatten_edges(frame, 1 + (int)random_below(random, 2));
+        fatten_edges(frame, frame->camera.width);
+    }
     int most_step_mm = MOST_SMOOTHED_STEP_MM / (1 + (int)random_below(random, 3));
     for (int reach_px = random_chance(random, SMOOTH_SHARE) ? 1 + (int)random_below(random, MOST_SMOOTHING_PX)
                                                             : 0;

@@ -18,6 +18,7 @@ enum {
     TAUGHT_MESHES = 8,
     TAUGHT_BY_VIEWS = 14,
     SHOTS_A_ROUND = 30,
+    LARGE_STRANGERS = 3,
     PACKED_SHOTS = 4,
     PACKED_COPIES = 9,
     FIRST_MESH_IDENTITY = TABLE_COUNT * IDENTITIES_A_SOURCE,
@@ -70,7 +71,7 @@ struct cast {
 
 static void choose_cast(struct corpus *corpus, int round, struct cast *cast)
 {
-    const float scanned_share = 0.55F, look_alike_share = 0.2F, stretch = 0.22F;
+    const float scanned_share = 0.45F, look_alike_share = 0.2F, stretch = 0.22F;
     struct random *random = &corpus->random;
     int first_scan = (int)random_below(random, corpus->mesh_count),
         stride = 1 + 2 * (int)random_below(random, 3);
@@ -84,7 +85,7 @@ static void choose_cast(struct corpus *corpus, int round, struct cast *cast)
             float scale = random_chance(random, 0.5F) ? random_between(random, 1.25F, 1.6F)
                                                       : random_between(random, 0.6F, 0.8F);
             mesh_scale(mesh, vec3(scale, scale, scale));
-        } else if (random_chance(random, scanned_share)) {
+        } else if (i < CAST_SIZE - LARGE_STRANGERS && random_chance(random, scanned_share)) {
             identity = FIRST_MESH_IDENTITY + scan;
             mesh_append(mesh, &corpus->meshes[scan], POSE_IDENTITY);
             float scale = random_between(random, 0.9F, 1.4F);
@@ -93,6 +94,9 @@ static void choose_cast(struct corpus *corpus, int round, struct cast *cast)
                                         scale));
         } else {
             *mesh = thing_invent(random);
+            /* The last strangers are as large as cartons and monitors, whose faces any box would fit into. */
+            float scale = i >= CAST_SIZE - LARGE_STRANGERS ? random_between(random, 1.5F, 2.6F) : 1;
+            mesh_scale(mesh, vec3(scale, scale, scale));
         }
         if (!mesh->colours)
             mesh_paint(mesh, MESH_PLAIN_GREY * 0x010101);

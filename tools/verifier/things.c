@@ -18,6 +18,7 @@ struct solid {
 static const struct solid WHOLES[] = {
     {OUTLINE_STRAIGHT, 60, 0, {0.06F, 0.04F, 0.04F}, {0.2F, 0.11F, 0.24F}},
     {OUTLINE_STRAIGHT, 60, 0, {0.05F, 0.03F, 0.1F}, {0.16F, 0.07F, 0.22F}},
+    {OUTLINE_STRAIGHT, 60, 0, {0.07F, 0.05F, 0.03F}, {0.2F, 0.16F, 0.08F}},
     {OUTLINE_STRAIGHT, 4, 0, {0.06F, 0.04F, 0.04F}, {0.16F, 0.1F, 0.2F}},
     {OUTLINE_STRAIGHT, 2, 0, {0.06F, 0, 0.035F}, {0.12F, 0, 0.2F}},
     {OUTLINE_BOTTLE, 2, 0, {0.06F, 0, 0.08F}, {0.12F, 0, 0.24F}},

@@ -30,7 +30,7 @@ struct region {
     struct appearance appearance;
 };
 
-enum origin { FROM_PRIOR, FROM_REGION, FROM_TEMPLATE, FROM_VOTES, FROM_REPEAT, FROM_FLIP };
+enum origin { FROM_PRIOR, FROM_REGION, FROM_TEMPLATE, FROM_VOTES, FROM_REPEAT, FROM_FLIP, FROM_SLIDE };
 
 /* A guess that a view of a model lies at a pose. */
 struct hypothesis {

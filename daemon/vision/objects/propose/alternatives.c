@@ -2,8 +2,9 @@
  * may have been found is proposed again: as it is, for a longer ICP, and in the poses that look most like it.
  */
 #include "vision/objects/propose/propose.h"
+#include "vision/objects/propose/slide.h"
 
-static const float LEAST_ODDS_TO_REPEAT = -5.5F, LEAST_ODDS_TO_FLIP = -4;
+static const float LEAST_ODDS_TO_REPEAT = -6, LEAST_ODDS_TO_FLIP = -4;
 static const float MOST_RIVAL_LEAD = 5; /* in odds */
 static const float LEAST_GAIN = 3;      /* in points, for a turn about the axis */
 enum { TURN_STEPS = 40 };
@@ -61,6 +62,9 @@ void propose_alternatives(const struct query *query, const struct instances *ins
         struct hypothesis repeat = verified->hypothesis;
         repeat.parent = verified;
         propose_at(query, repeat, FROM_REPEAT, box, hypotheses);
+        struct pose slide;
+        if (slide_onto_support(query, verified, &slide))
+            propose_at(query, repeat, FROM_SLIDE, pose_compose(slide, verified->box.pose), hypotheses);
         if (verified->odds < LEAST_ODDS_TO_FLIP)
             continue;
         for (int i = 0; i < model->near_symmetry_count; i++)

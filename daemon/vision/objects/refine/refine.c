@@ -23,6 +23,13 @@ static const struct icp_plan LONG_PLAN = {.point_count = VIEW_POINTS,
                                           .first_gate_m = 0.02F,
                                           .last_gate_m = 0.006F};
 
+static const struct icp_plan FLIP_PLAN = {.point_count = VIEW_POINTS / 2,
+                                          .silhouette_count = SILHOUETTE_POINTS,
+                                          .step_count = 6,
+                                          .most_floating = 1,
+                                          .first_gate_m = 0.02F,
+                                          .last_gate_m = 0.007F};
+
 static const struct icp_plan REGION_PLAN = {.point_count = VIEW_POINTS / 2,
                                             .silhouette_count = SILHOUETTE_POINTS / 2,
                                             .step_count = 4,
@@ -61,7 +68,10 @@ struct hypothesis refine_finely(const struct query *query, struct hypothesis hyp
     /* Without relief, ICP would only slide it over the table. */
     if (!view->has_depth || !has_relief(&view->appearance) || (region && !has_relief(&region->appearance)))
         return hypothesis;
-    bool is_rough = hypothesis.origin == FROM_REPEAT || hypothesis.origin == FROM_PRIOR;
-    icp_refine(query, view, is_rough ? &LONG_PLAN : region ? &REGION_PLAN : &SHORT_PLAN, &hypothesis.pose);
+    static const struct icp_plan *const PLANS[] = {
+        [FROM_PRIOR] = &LONG_PLAN,  [FROM_REGION] = &REGION_PLAN, [FROM_TEMPLATE] = &SHORT_PLAN,
+        [FROM_VOTES] = &SHORT_PLAN, [FROM_REPEAT] = &LONG_PLAN,   [FROM_FLIP] = &FLIP_PLAN,
+        [FROM_SLIDE] = &SHORT_PLAN};
+    icp_refine(query, view, PLANS[hypothesis.origin], &hypothesis.pose);
     return hypothesis;
 }

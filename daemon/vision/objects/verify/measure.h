@@ -31,3 +31,10 @@ static inline float bounded(float value)
     const float most = 3;
     return clamp_float(value, -most, most);
 }
+
+/* A mesh takes a region only if it can lie flat, and then its outline is what tells. */
+static inline enum description choose_description(const struct scene *scene, const struct object_model *model,
+                                                  const struct support *support)
+{
+    return model->from_mesh && !support_is_region(scene, support) ? DESCRIBE_BRIEFLY : DESCRIBE_FULLY;
+}

@@ -127,9 +127,10 @@ static const struct appearance *rank_views(const struct evidence *evidence, floa
     struct ranked nearest[RANKED_VIEWS] = {0};
     int count = 0;
     for (int i = 0; i < evidence->model->view_count; i++)
-        if (count < RANKED_VIEWS ||
-            extents_distance(evidence->seen->log_extents, views[i].appearance.log_extents) <
-                nearest[count - 1].cost)
+        if ((views[i].appearance.has_plane || !evidence->model->from_mesh) &&
+            (count < RANKED_VIEWS ||
+             extents_distance(evidence->seen->log_extents, views[i].appearance.log_extents) <
+                 nearest[count - 1].cost))
             count = ranking_insert(
                 nearest, count, RANKED_VIEWS,
                 (struct ranked){
@@ -145,7 +146,7 @@ void measure_appearance(const struct evidence *evidence, float *features)
     const struct object_model *model = evidence->model;
     const struct appearance *taught = &evidence->view->appearance;
     /* The view that fits in depth need not be the one that looks most like it. */
-    if (!model->from_mesh) {
+    if (choose_description(evidence->query->scene, model, evidence->support) == DESCRIBE_FULLY) {
         taught = rank_views(evidence, features);
         compare_layouts(evidence, taught, features);
     }

@@ -30,7 +30,8 @@ static void sum_up(const struct evidence *evidence, struct verified *verified)
     const float *features = verified->features;
     verified->odds = network_odds(model_verifier(evidence->query, evidence->model), features);
     verified->box2d = evidence->seen->box2d;
-    if (evidence->seen_box && evidence->support->layer != &evidence->query->scene->foreground.blobs)
+    if (!evidence->model->from_mesh && evidence->seen_box &&
+        evidence->support->layer != &evidence->query->scene->foreground.blobs)
         verified->box2d = support_bound(evidence->query->scene, evidence->support, verified->box2d);
     verified->position_from_plane = evidence->plane && !has_relief(evidence->seen);
     verified->visible =
@@ -61,7 +62,7 @@ void verify(const struct query *query, const struct hypothesis *hypothesis, stru
     const struct plane *plane = plane_under_cells(query->scene, cells.list);
     if (!hypothesis->region &&
         !appearance_describe(query->scene, cells.list, plane,
-                             model->from_mesh ? DESCRIBE_BRIEFLY : DESCRIBE_FULLY, &seen))
+                             choose_description(query->scene, model, &verified->support), &seen))
         return;
     struct evidence evidence = {query,
                                 model,
