@@ -4,9 +4,10 @@
 #include "vision/objects/propose/propose.h"
 #include "vision/objects/propose/slide.h"
 
-static const float LEAST_ODDS_TO_REPEAT = -6, LEAST_ODDS_TO_FLIP = -4;
+static const float LEAST_ODDS_TO_REPEAT = -6, LEAST_ODDS_TO_FLIP = -3.5F;
 static const float MOST_RIVAL_LEAD = 5; /* in odds */
 static const float LEAST_GAIN = 3;      /* in points, for a turn about the axis */
+static const float DOUBTFUL_ODDS = 1.5F, RESTART_RAD = 0.45F;
 enum { TURN_STEPS = 40 };
 
 /* The pose of the box at which the points that are not round fit best. */
@@ -44,6 +45,19 @@ static void propose_at(const struct query *query, struct hypothesis hypothesis, 
     hypotheses_add(hypotheses, hypothesis);
 }
 
+/* ICP stops at the nearest minimum, so a doubtful pose is tried again from a little way round it. */
+static void propose_restarts(const struct query *query, const struct verified *verified,
+                             struct hypotheses *hypotheses)
+{
+    for (int i = 0; i < 2 * 3; i++) {
+        struct pose turn =
+            turn_about(verified->hypothesis.pose.position,
+                       vec3_scale(MAT3_IDENTITY.row[i / 2], i % 2 ? RESTART_RAD : -RESTART_RAD));
+        propose_at(query, verified->hypothesis, FROM_FLIP, pose_compose(turn, verified->box.pose),
+                   hypotheses);
+    }
+}
+
 void propose_alternatives(const struct query *query, const struct instances *instances,
                           const struct verified *first_new, struct hypotheses *hypotheses)
 {
@@ -67,6 +81,8 @@ void propose_alternatives(const struct query *query, const struct instances *ins
             propose_at(query, repeat, FROM_SLIDE, pose_compose(slide, verified->box.pose), hypotheses);
         if (verified->odds < LEAST_ODDS_TO_FLIP)
             continue;
+        if (instance->rival == NO_RIVAL && verified->odds < DOUBTFUL_ODDS)
+            propose_restarts(query, verified, hypotheses);
         for (int i = 0; i < model->near_symmetry_count; i++)
             propose_at(query, verified->hypothesis, FROM_FLIP, pose_compose(box, model->near_symmetries[i]),
                        hypotheses);

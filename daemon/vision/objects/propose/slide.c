@@ -3,7 +3,7 @@
 
 #include "base/algebra.h"
 
-static const float LEAST_FLATNESS = 0.6F;
+static const float LEAST_FLATNESS = 0.35F;
 static const float ROUGH_COSINE = 0.75F, FACE_COSINE = 0.9F, FACE_GAP_M = 0.012F;
 static const float MOST_SPREAD_RATIO = 1.7F; /* of the variances, for both to be the same face */
 static const float LEAST_ELONGATION = 1.3F;  /* of the variances, for a face to have a direction */

@@ -65,6 +65,7 @@ enum feature {
 
     /* Shares of the silhouette, by what lies just past it. */
     FEATURE_EDGE_STEP,
+    FEATURE_EDGE_OF_SUPPORT,
     FEATURE_EDGE_CREASE,
     FEATURE_EDGE_OVERRUN,
     FEATURE_EDGE_OCCLUDED,

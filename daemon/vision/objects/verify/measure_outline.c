@@ -8,7 +8,7 @@ enum { EDGE_CONTRAST = 24, MOST_CONTRAST = 80 };           /* in opponent colour
 
 /* Where each point of the silhouette falls. */
 struct probes {
-    int own[SILHOUETTE_POINTS], inner[SILHOUETTE_POINTS], outer[SILHOUETTE_POINTS];
+    int own[SILHOUETTE_POINTS], beside[SILHOUETTE_POINTS], inner[SILHOUETTE_POINTS], outer[SILHOUETTE_POINTS];
     float depth_m[SILHOUETTE_POINTS];
 };
 
@@ -23,8 +23,20 @@ static void place_probes(const struct silhouette *silhouette, int count, struct 
         probes->own[i] = grid_cell_at(&grid, point);
         probes->inner[i] = grid_cell_at(&grid, vec3_sub(point, vec3_scale(outwards, INNER_CELLS)));
         probes->outer[i] = grid_cell_at(&grid, vec3_add(point, vec3_scale(outwards, OUTER_CELLS)));
+        probes->beside[i] = grid_cell_at(&grid, vec3_add(point, vec3_scale(outwards, INNER_CELLS)));
         probes->depth_m[i] = point.z;
     }
+}
+
+/* Of a step in colour, or of a line that is thinner than a cell. */
+static inline int contrast_across(const struct surface *surface, const struct probes *probes, int i)
+{
+    const struct tint *tints = surface->tints;
+    int step = max_int(tint_gap(tints[probes->own[i]], tints[probes->outer[i]]),
+                       tint_gap(tints[probes->inner[i]], tints[probes->outer[i]]));
+    return max_int(
+        step,
+        max_int(surface->colours[probes->own[i]].contrast, surface->colours[probes->beside[i]].contrast) / 2);
 }
 
 /* Without branches, as the kinds come in no order. */
@@ -37,7 +49,8 @@ void measure_outline(const struct evidence *evidence, float *features)
         count = min_int(silhouette->count, most);
     float step_m = STEP_M * query_noise(evidence->query, evidence->pose.position.z);
     int missing = 0, occluded = 0, steps = 0, creases = 0, overruns = 0, coloured = 0, contrasts = 0,
-        blank = 0;
+        blank = 0, ends = 0;
+    const struct support *support = evidence->support;
     struct probes probes;
     place_probes(silhouette, most, evidence->pose, surface->grid, &probes);
     for (int i = 0; i < count; i++) {
@@ -51,9 +64,9 @@ void measure_outline(const struct evidence *evidence, float *features)
             is_there & ((inner_m < depth_m - 2 * step_m) | ((outer_m > 0) & (outer_m < depth_m - step_m)));
         int is_step = is_there & !is_occluded & ((outer_m == 0) | (outer_m > depth_m + step_m));
         int is_level = is_there & !is_occluded & !is_step, is_overrun = is_level & (ids[inner] == ids[outer]);
-        int contrast = max_int(tint_gap(surface->tints[probes.own[i]], surface->tints[outer]),
-                               tint_gap(surface->tints[inner], surface->tints[outer])) &
-                       -(seen & !is_occluded);
+        int contrast = contrast_across(surface, &probes, i) & -(seen & !is_occluded);
+        ends += seen & support_has(support, support->layer->ids[inner]) &
+                !support_has(support, support->layer->ids[outer]);
         missing += is_missing;
         occluded += is_occluded;
         steps += is_step;
@@ -71,5 +84,6 @@ void measure_outline(const struct evidence *evidence, float *features)
     features[FEATURE_EDGE_MISSING] = (float)missing * each;
     features[FEATURE_EDGE_COLOUR] = (float)coloured * each;
     features[FEATURE_EDGE_CONTRAST] = (float)contrasts * each / MOST_CONTRAST;
+    features[FEATURE_EDGE_OF_SUPPORT] = (float)ends * each;
     features[FEATURE_EDGE_NONE] = (float)blank * each;
 }
