@@ -163,7 +163,7 @@ int tracker_priors(const struct tracker *tracker, struct object_prior priors[TRA
     const struct moment *moment = &tracker->moment;
     struct ranked best[TRACKER_MOST_PRIORS];
     int count = 0;
-    for (int i = 0; i < tracker->count; i++) {
+    for (int i = 0; i < tracker->count && moment->is_continuous; i++) {
         const struct track *track = tracker->tracks[i];
         bool is_recent = track_unseen_s(track, moment) - moment->elapsed_s < PRIOR_LIFE_S;
         bool is_due = is_confirmed(tracker, track) && !track_is_missing(track, moment) &&

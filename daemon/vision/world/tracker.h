@@ -22,7 +22,7 @@ void tracker_prune(struct tracker *tracker, bool (*keeps)(const void *context, c
  * stay held until tracker_end. */
 void tracker_begin(struct tracker *tracker, const struct frame *frame, const struct viewpoint *viewpoint);
 
-/* Where the search should look first, likeliest first. Returns how many. */
+/* Where the search should look first, likeliest first: nowhere after a cut. Returns how many. */
 int tracker_priors(const struct tracker *tracker, struct object_prior priors[TRACKER_MOST_PRIORS]);
 
 /* Whether a track awaits a second opinion, or has just gone from its place. */
