@@ -12,10 +12,16 @@ struct change_meter {
     int count;
     struct change_sample {
         struct vec3 point;
+        uint8_t column, row;
         float brightness, slack; /* the difference that a small error of place would explain */
     } samples[CHANGE_COLUMNS * CHANGE_ROWS];
 };
 
-/* The share of the last call's frame, from 0 to 1, that is different in this one. */
-float change_measure(struct change_meter *meter, const struct odometry_input *input,
-                     struct pose camera_to_world);
+struct change {
+    float share;    /* of the picture, from 0 to 1 */
+    bool has_patch; /* some of it lies together, as a thing does and noise does not */
+};
+
+/* Between the last call's frame and this one. */
+struct change change_measure(struct change_meter *meter, const struct odometry_input *input,
+                             struct pose camera_to_world);

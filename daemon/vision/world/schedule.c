@@ -4,10 +4,19 @@
 
 #include "base/clock.h"
 
-enum { MOST_SHARES = 4, LEAST_CALM_FRAMES = 3 };
+enum {
+    LEAST_CALM_FRAMES = 3,
+    LEAST_QUIET_FRAMES = 4,
+    MOST_SHARES = 8,
+    TURNS = 840 /* every count of shares divides it */
+};
 
-#define ROUND_S                                                                                              \
-    0.14F /* in which every share has its turn: a new object is found within five frames at 30 Hz */
+/* Every share has its turn in this time. A new object is then found within five frames at 30 Hz. While a
+ * camera moves through a scene in which no spot changes, the round is longer: what is new then comes into
+ * view slowly. A slow camera keeps to the short round, as each of its frames is a new view. */
+#define ROUND_S 0.14F
+#define QUIET_ROUND_S 0.28F
+#define QUICK_FRAME_S 0.07F
 #define CALM_CHANGE 0.015
 
 #define KEYFRAME_CHANGE 0.05
@@ -22,14 +31,21 @@ int schedule_objects(struct object_schedule *schedule, const struct frame *frame
     float elapsed_s = (float)clock_seconds_between(schedule->stamp_ns, frame->stamp_ns);
     bool is_calm = viewpoint->epoch == schedule->epoch &&
                    viewpoint->change - schedule->change < CALM_CHANGE && elapsed_s > 0;
+    bool is_quiet = is_calm && viewpoint->patches == schedule->patches && elapsed_s < QUICK_FRAME_S &&
+                    vec3_length(vec3_sub(viewpoint->camera_to_world.position, schedule->position)) > 0;
     *schedule = (struct object_schedule){
         .epoch = viewpoint->epoch,
         .change = viewpoint->change,
         .stamp_ns = frame->stamp_ns,
+        .patches = viewpoint->patches,
+        .position = viewpoint->camera_to_world.position,
         .calm_frames = is_calm ? min_int(schedule->calm_frames + 1, LEAST_CALM_FRAMES) : 0,
-        .turn = (schedule->turn + 1) % (2 * 3 * MOST_SHARES)};
-    return schedule->calm_frames < LEAST_CALM_FRAMES ? 1
-                                                     : (int)clamp_float(ROUND_S / elapsed_s, 1, MOST_SHARES);
+        .quiet_frames = is_quiet ? min_int(schedule->quiet_frames + 1, LEAST_QUIET_FRAMES) : 0,
+        .turn = (schedule->turn + 1) % TURNS};
+    if (schedule->calm_frames < LEAST_CALM_FRAMES)
+        return 1;
+    float round_s = schedule->quiet_frames < LEAST_QUIET_FRAMES ? ROUND_S : QUIET_ROUND_S;
+    return (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES);
 }
 
 static enum furniture_search choose_search(const struct furniture_schedule *schedule,

@@ -10,7 +10,11 @@ struct object_schedule {
     uint32_t epoch;
     double change;
     int64_t stamp_ns;
-    int calm_frames, turn;
+    uint32_t patches;
+    struct vec3 position; /* of the camera */
+    int calm_frames;      /* since much of the picture changed */
+    int quiet_frames;     /* since any spot did */
+    int turn;
 };
 
 /* Returns the number of shares, and moves `turn` on. */

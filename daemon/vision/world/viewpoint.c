@@ -301,10 +301,11 @@ struct viewpoint locator_update(struct locator *locator, const struct frame *fra
     viewpoint.ground_ms = clock_lap_ms(&mark_ns);
     extend_map(locator, &input, elapsed_s, &viewpoint);
 
-    float changed = change_measure(&locator->change_meter, &input, viewpoint.camera_to_world);
-    viewpoint.change = locator->last.change + max_float(changed - CHANGE_NOISE, 0);
-    locator->is_video |= changed < VIDEO_CHANGE && !is_first;
-    viewpoint.is_continuous = locator->is_video && changed < CUT_CHANGE;
+    struct change change = change_measure(&locator->change_meter, &input, viewpoint.camera_to_world);
+    viewpoint.change = locator->last.change + max_float(change.share - CHANGE_NOISE, 0);
+    viewpoint.patches = locator->last.patches + change.has_patch;
+    locator->is_video |= change.share < VIDEO_CHANGE && !is_first;
+    viewpoint.is_continuous = locator->is_video && change.share < CUT_CHANGE;
     viewpoint.epoch = locator->last.epoch;
     memcpy(viewpoint.world_frame_id, locator->last.world_frame_id, FRAME_ID_BYTES);
     viewpoint.odometry_ms += clock_lap_ms(&mark_ns);

@@ -21,6 +21,7 @@ struct viewpoint {
     /* The share of the picture that has changed from frame to frame, summed over all frames so far, so that a
      * lane that skips frames misses none of it. */
     double change;
+    uint32_t patches;   /* counts the frames in which one spot changed, as when a thing is put down */
     bool is_continuous; /* the frames look like a video, and this one follows from the last */
 };
 

@@ -304,12 +304,15 @@ TEST(test_identical_objects_keep_their_ids_as_they_circle)
 TEST(test_a_new_object_is_published_within_five_frames)
 {
     put(PROP_TEAPOT, vec3(-0.2F, 0, 0), -75);
-    for (int delay = 0; delay < 4; delay++) {
+    for (int delay = 0; delay < 8; delay++) {
         stage.count = 3;
         stretch++;
-        run(SETTLING_FRAMES + delay);
-        put(PROP_MUG, vec3(0.2F, 0.2F, 0), -80);
-        run(5);
+        for (int frame = -2 * SETTLING_FRAMES - delay; frame < 5; frame++) {
+            look(vec3(0.005F * (float)(frame * (delay % 2)), -0.7F, 0.45F), vec3(0, 0, 0.08F));
+            if (frame == 0)
+                put(PROP_MUG, vec3(0.2F, 0.2F, 0), -80);
+            run(1);
+        }
         assert_int_not_equal(id_of(objects, "mug"), 0);
     }
 }
