@@ -150,7 +150,7 @@ def test_a_lesson_shows_its_outline_and_ends_by_cancel_done_or_a_crash(sandbox, 
 
     teach(page, "carton", "milk")
     page.click("#lesson-done")
-    page.wait_found("milk")
+    page.wait_text("#notices", "Learned “milk”")
 
     teach(page, "mug", "mug")
     page.wait_text("#lesson-title", "Learning “mug”: 1 view")
