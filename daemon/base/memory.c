@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static _Noreturn void give_up(void)
 {
@@ -60,4 +61,18 @@ char *memory_format(const char *format, ...)
     if (length < 0)
         give_up();
     return text;
+}
+
+struct memory_use memory_measure(void)
+{
+    char text[128] = "", *next = text;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file && !fgets(text, sizeof text, file))
+        text[0] = '\0';
+    if (file)
+        fclose(file);
+    size_t bytes[3];
+    for (size_t i = 0; i < COUNT_OF(bytes); i++)
+        bytes[i] = strtoull(next, &next, 10) * getpagesize();
+    return (struct memory_use){bytes[0], bytes[1], bytes[2]};
 }

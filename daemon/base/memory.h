@@ -22,6 +22,14 @@ void *memory_copy(const void *block, size_t count, size_t size) __attribute__((m
 /* A new string. Release with free(). */
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), malloc, returns_nonnull));
 
+/* Of this process. All are 0 where /proc is missing. */
+struct memory_use {
+    size_t mapped_bytes, resident_bytes;
+    size_t file_bytes; /* the resident pages of mapped files, which the kernel may take back */
+};
+
+struct memory_use memory_measure(void);
+
 #define NEW(type, count) ((type *)memory_allocate(count, sizeof(type)))
 #define RESIZE(array, count) ((array) = memory_resize(array, count, sizeof(__typeof__(*(array)))))
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__((array)[0])))

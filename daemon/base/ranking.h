@@ -21,6 +21,15 @@ static inline int ranking_insert(struct ranked *list, int count, int most, struc
     return count;
 }
 
+/* Moves the best `most` to the front, in order, and returns how many those are. */
+static inline int ranking_keep(struct ranked *list, int count, int most)
+{
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        kept = ranking_insert(list, kept, most, list[i]);
+    return kept;
+}
+
 /* For qsort: by cost, and then by item, so that the order is the same with every libc. */
 static inline int ranked_compare(const void *a, const void *b)
 {

@@ -25,14 +25,10 @@ struct reply {
 /* The limit on memory is on top of what is mapped already, which under a sanitizer is terabytes. */
 static int limit_process(struct error *error)
 {
-    char pages[64];
-    FILE *sizes = fopen("/proc/self/statm", "re");
-    bool known = sizes && fgets(pages, sizeof pages, sizes);
-    if (sizes)
-        fclose(sizes);
-    if (!known)
+    size_t mapped_bytes = memory_measure().mapped_bytes;
+    if (mapped_bytes == 0)
         return FAIL(error, EIO, "cannot read /proc/self/statm");
-    rlim_t bytes = strtoull(pages, NULL, 10) * getpagesize() + ((rlim_t)MESH_FILE_MAX_MEMORY_MB << 20);
+    rlim_t bytes = mapped_bytes + ((rlim_t)MESH_FILE_MAX_MEMORY_MB << 20);
     /* These fail only where a lower limit is in force. */
     setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
     setrlimit(RLIMIT_CPU, &(struct rlimit){MESH_FILE_MAX_SECONDS, MESH_FILE_MAX_SECONDS + 1});

@@ -159,6 +159,7 @@ int kinectd_vision_detect(struct kinectd_vision *vision, const struct kinectd_im
         return -EINVAL;
     place_in_time(vision, image->stamp_ns, frame);
     const struct model_set *set = vision->selection.set;
+    model_set_trim(set);
     struct detector_models models = {set->objects, set->furniture, set->furniture_count};
     vision->written = detector_run(vision->detector, frame, &models, &vision->options, vision->messages);
     frame_release(&frame);

@@ -98,6 +98,7 @@ static int play_rounds(struct batch *batch, batch_callback *callback, void *cont
         workers_create(min_int(batch->settings->threads, 1 + LANE_COUNT * batch->width));
     int status = 0;
     do {
+        model_set_trim(batch->result.models);
         batch->searched = batch->read;
         batch->read.count = 0;
         workers_run(workers, 1 + LANE_COUNT * batch->searched.count, run_task, batch);

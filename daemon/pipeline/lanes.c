@@ -148,6 +148,7 @@ static void search(struct lane *lane, const struct job *job, unsigned detectors)
     options.detectors &= detectors;
     if (!options.detectors)
         return;
+    model_set_trim(job->configuration.models);
     struct detector_models models = lane_models(job->configuration.models);
     publish(lane, job,
             detector_search(lane->lanes->detector, job->located.frame, &job->located.viewpoint, &models,

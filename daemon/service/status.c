@@ -16,14 +16,7 @@ enum { COARSE_DECIMALS = 1, FINE_DECIMALS = 3, SETTING_DECIMALS = 6 };
 static double resident_mb(void)
 {
     const double bytes_per_mb = 1e6;
-    char text[128] = "", *after_size = text;
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (file) {
-        if (fgets(text, sizeof text, file))
-            strtod(text, &after_size);
-        fclose(file);
-    }
-    return strtod(after_size, NULL) * getpagesize() / bytes_per_mb;
+    return (double)memory_measure().resident_bytes / bytes_per_mb;
 }
 
 static void describe_daemon(const struct service *service, const struct settings *settings, cJSON *root)

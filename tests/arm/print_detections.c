@@ -83,8 +83,7 @@ static void detect_objects(void)
 {
     struct object_model *models[] = {
         build(&(struct lesson){.label = "carton", .mesh = prop_build(PROP_CARTON)}), teach_by_showing()};
-    struct object_set *set = object_set_create((const struct object_model *const *)models, COUNT_OF(models),
-                                               cpu_best_level(), NULL);
+    struct object_set *set = object_set_create((const struct object_model *const *)models, COUNT_OF(models));
     struct object_detector *detector = object_detector_create(cpu_best_level(), NULL);
     const char *const variants[] = {"room", "clutter", "room,333x251"};
     for (size_t i = 0; i < COUNT_OF(variants); i++) {

@@ -107,8 +107,7 @@ static bool run_lesson(struct span input)
         return false;
     struct frame *frame = fuzz_sample_frame(SHOWN, 0);
     memcpy(frame->filled_mm, frame->depth_mm, camera_pixels(&frame->camera) * sizeof *frame->depth_mm);
-    struct object_set *set =
-        object_set_create((const struct object_model *[]){model}, 1, cpu_best_level(), NULL);
+    struct object_set *set = object_set_create((const struct object_model *[]){model}, 1);
     struct object_detector *detector = object_detector_create(cpu_best_level(), NULL);
     findings.stage_count = 0;
     object_detect(detector, set, frame,

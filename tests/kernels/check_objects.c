@@ -10,18 +10,24 @@ enum { MOST_SIDE_PX = 150, MOST_STEP_PX = 5, PX_A_STEP = 131 };
 
 KERNEL_CHECK(nearest_keys)
 {
-    int quads = check_size(check, KEY_BYTES / 4), blocks = check_size(check, 20);
+    int quads = (random_below(&check->random, 2) ? KEY_BYTES : KEY_SHAPE_BYTES) / 4;
+    int blocks_a_run = check_size(check, 10), blocks = 2 * blocks_a_run, most = check_size(check, KEY_LANES);
     uint8_t *key = check_input(check, KEY_BYTES, 1);
     struct key_row *rows = check_input(check, (size_t)blocks * (quads + 1) * KEY_LANES, sizeof(int32_t));
     for (int i = 0; i < KEY_BYTES; i++)
         key[i] &= INT8_MAX;
     for (int i = 0; i < blocks * (quads + 1) * KEY_LANES; i++) {
         int32_t *lane = &rows[i / KEY_LANES].lanes[i % KEY_LANES];
-        *lane = i / KEY_LANES % (quads + 1) == quads ? -(*lane & 0x7ffff) : *lane & 0x7f7f7f7f;
+        int32_t last_row = *lane & 1 ? KEY_EMPTY : -(*lane & 0x3ffff);
+        *lane = i / KEY_LANES % (quads + 1) == quads ? last_row : *lane & 0x7f7f7f7f;
     }
-    struct check_output best = check_output(check, KEY_LANES, sizeof(int32_t));
-    match_kernels_reference.nearest_keys(key, quads, rows, blocks, best.expected);
-    match_kernels_for(check->level)->nearest_keys(key, quads, rows, blocks, best.actual);
+    struct key_scan scan = {(const struct key_row *[]){rows + blocks_a_run * (quads + 1), rows}, 2,
+                            blocks_a_run, quads};
+    struct check_output best = check_output(check, KEY_LANES + 1, sizeof(int32_t)); /* then their count */
+    int32_t *expected = memset(best.expected, 0, KEY_LANES * sizeof(int32_t)),
+            *actual = memset(best.actual, 0, KEY_LANES * sizeof(int32_t));
+    expected[KEY_LANES] = match_kernels_reference.nearest_keys(key, &scan, most, expected);
+    actual[KEY_LANES] = match_kernels_for(check->level)->nearest_keys(key, &scan, most, actual);
 }
 
 KERNEL_CHECK(match_rolls)
@@ -38,12 +44,15 @@ KERNEL_CHECK(match_rolls)
             root->values[value][i] = patch->values[value][i] ^ root->values[value][i] >> likeness;
     }
     struct check_output rolled = check_output(check, sizeof(struct rolled_patch), 1);
-    struct check_output costs = check_output(check, PATCH_ROLLS, sizeof(int32_t));
+    struct check_output costs =
+        check_output(check, PATCH_ROLLS + 1, sizeof(int32_t)); /* then the best roll */
     unsigned modalities = 1 + random_below(&check->random, MODALITY_ALL);
     match_kernels_reference.roll_patch(patch, rolled.expected);
-    match_kernels_reference.match_rolls(rolled.expected, root, modalities, costs.expected);
+    ((int32_t *)costs.expected)[PATCH_ROLLS] =
+        match_kernels_reference.match_rolls(rolled.expected, root, modalities, costs.expected);
     kernels->roll_patch(patch, rolled.actual);
-    kernels->match_rolls(rolled.actual, root, modalities, costs.actual);
+    ((int32_t *)costs.actual)[PATCH_ROLLS] =
+        kernels->match_rolls(rolled.actual, root, modalities, costs.actual);
 }
 
 /* Hills with holes and spikes in them, in random colours. */

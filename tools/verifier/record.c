@@ -163,8 +163,7 @@ void record_search(struct corpus *corpus, struct taught *taught, struct shot *sh
     if (blank.shot == 0)
         fwrite(&(float){sizeof blank / (float)sizeof(float)}, sizeof(float), 1, stdout);
     if (!taught->set)
-        taught->set = object_set_create((const struct object_model *const *)taught->models, taught->count,
-                                        cpu_best_level(), NULL);
+        taught->set = object_set_create((const struct object_model *const *)taught->models, taught->count);
     inpainter_fill(corpus->inpainter, &frame->camera, &frame->sensor, frame->depth_mm,
                    options.inpaint_reach_px, frame->filled_mm);
     object_detect(corpus->detector, taught->set, frame, &options.objects, NULL, 0, findings);

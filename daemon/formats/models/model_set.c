@@ -10,14 +10,20 @@
 #include "base/memory.h"
 #include "formats/models/furniture_file.h"
 #include "formats/models/object_file.h"
+#include "formats/models/template_cache.h"
 #include "protocol/label.h"
 
-/* What is costly to load, and so is shared between sets. It has one of the three. */
+/* A mesh's templates take about 2 MB. A larger catalogue is mapped, and this much of it stays resident. */
+enum { MOST_LOADED_FILES = 100, RESIDENT_BUDGET_BYTES = 300 << 20 };
+
+/* What is costly to load, and so is shared between sets. It has one of the four. */
 struct model_content {
     atomic_int holders;
     struct object_model *object;
+    struct mapped_model mapped;
     struct furniture_model *furniture;
     struct object_set *index;
+    atomic_size_t other_file_bytes; /* with an index: what was resident after the last eviction */
 };
 
 /* One file, as it was when read. */
@@ -64,6 +70,8 @@ static void release_content(struct model_content **holder)
         return;
     if (content->object)
         object_model_destroy(content->object);
+    if (content->mapped.model)
+        mapped_model_close(&content->mapped);
     if (content->furniture)
         furniture_model_destroy(content->furniture);
     if (content->index)
@@ -141,14 +149,28 @@ bool model_set_identify(const struct model_set *set, const char *path, char labe
     return *label;
 }
 
+static int load_object(const struct loading *loading, const struct model_file *file,
+                       struct model_content *content, struct error *error)
+{
+    const char *cache = loading->request->cache_folder;
+    bool maps = cache && loading->set->file_count > MOST_LOADED_FILES;
+    if (maps && template_cache_map(cache, file->label, file->hash, &content->mapped))
+        return 0;
+    int status = object_file_load(file->path, cache, loading->request->level, loading->file_workers,
+                                  &content->object, error);
+    if (status == 0 && maps && template_cache_map(cache, file->label, file->hash, &content->mapped)) {
+        object_model_destroy(content->object);
+        content->object = NULL;
+    }
+    return status;
+}
+
 static void load_content(const struct loading *loading, struct model_file *file)
 {
     struct model_content content = {0};
     struct error error;
-    int status = file->kind == MODEL_FURNITURE
-                     ? furniture_file_read(file->path, &content.furniture, &error)
-                     : object_file_load(file->path, loading->request->cache_folder, loading->request->level,
-                                        loading->file_workers, &content.object, &error);
+    int status = file->kind == MODEL_FURNITURE ? furniture_file_read(file->path, &content.furniture, &error)
+                                               : load_object(loading, file, &content, &error);
     if (status < 0)
         file->damage = memory_copy(&error, 1, sizeof error);
     else
@@ -291,11 +313,12 @@ static const struct object_model **list_objects(const struct model_set *set, int
     *count = 0;
     for (const struct model_entry *entry = set->entries; entry < set->entries + set->entry_count; entry++)
         if (entry->active && entry->kind == MODEL_OBJECT)
-            objects[(*count)++] = entry->file->content->object;
+            objects[(*count)++] = entry->file->content->object ? entry->file->content->object
+                                                               : entry->file->content->mapped.model;
     return objects;
 }
 
-static void index_objects(struct model_set *set, const struct model_set *earlier, struct workers *workers)
+static void index_objects(struct model_set *set, const struct model_set *earlier)
 {
     int count, earlier_count = 0;
     const struct object_model **objects = list_objects(set, &count);
@@ -303,8 +326,7 @@ static void index_objects(struct model_set *set, const struct model_set *earlier
     if (earlier && count == earlier_count && memcmp(objects, earlier_objects, count * sizeof(void *)) == 0)
         set->index = hold_content(earlier->index);
     else if (count > 0)
-        set->index = create_content(
-            (struct model_content){.index = object_set_create(objects, count, set->level, workers)});
+        set->index = create_content((struct model_content){.index = object_set_create(objects, count)});
     set->objects = set->index ? set->index->index : NULL;
     free(objects);
     free(earlier_objects);
@@ -339,7 +361,7 @@ int model_set_load(const struct model_request *request, const struct model_set *
     while (!load_winners(&loading, workers));
     keep_winners(made);
     made->level = request->level;
-    index_objects(made, earlier, workers);
+    index_objects(made, earlier);
     choose_furniture(made);
     made->detectors = request->detectors & ~((unsigned)!made->objects << KINECTD_OBJECTS |
                                              (unsigned)!made->furniture_count << KINECTD_FURNITURE);
@@ -352,6 +374,18 @@ struct model_set *model_set_hold(struct model_set *set)
     if (set)
         atomic_fetch_add(&set->holders, 1);
     return set;
+}
+
+/* The pages stay in the kernel's cache, so that the next search gets back those that it needs cheaply. */
+void model_set_trim(const struct model_set *set)
+{
+    if (set->file_count <= MOST_LOADED_FILES || !set->index ||
+        memory_measure().file_bytes < set->index->other_file_bytes + RESIDENT_BUDGET_BYTES)
+        return;
+    for (const struct model_file *file = set->files; file < set->files + set->file_count; file++)
+        if (file->content && file->content->mapped.model)
+            mapped_model_evict(&file->content->mapped);
+    set->index->other_file_bytes = memory_measure().file_bytes;
 }
 
 static void free_damage(struct model_damage *list, int count)

@@ -80,6 +80,9 @@ int model_set_load(const struct model_request *request, const struct model_set *
 struct model_set *model_set_hold(struct model_set *set);
 void model_set_release(struct model_set *set);
 
+/* To be called before each search: it bounds the memory of a large catalogue, and changes no result. */
+void model_set_trim(const struct model_set *set);
+
 /* Takes any spelling of the label. */
 const struct model_entry *model_set_find(const struct model_set *set, const char *label);
 

@@ -13,6 +13,11 @@ static inline float between_bins(float place, int bin_count, int *low)
     return place - (float)*low;
 }
 
+static inline float shade_bins(float shade, int *low)
+{
+    return between_bins((shade - DARKEST_SHADE) * (1 / SHADE_STEP), HISTOGRAM_SHADES, low);
+}
+
 /* Bins are finest near grey, where white, cream and wood must be told apart. */
 static inline float chroma_bins(float chroma, int *low)
 {
@@ -37,7 +42,7 @@ void histogram_fill(struct histogram *histogram, const float *shade, const float
     int firsts[HISTOGRAM_MOST_COLOURS];
     for (int i = 0; i < count; i++) {
         int s, r, y;
-        lighter[i] = between_bins((shade[i] - DARKEST_SHADE) * (1 / SHADE_STEP), HISTOGRAM_SHADES, &s);
+        lighter[i] = shade_bins(shade[i], &s);
         redder[i] = chroma_bins(red_green[i], &r);
         yellower[i] = chroma_bins(yellow_blue[i], &y);
         firsts[i] = (s * HISTOGRAM_CHROMAS + r) * HISTOGRAM_CHROMAS + y;
@@ -50,6 +55,14 @@ void histogram_fill(struct histogram *histogram, const float *shade, const float
                         (s ? lighter[i] : 1 - lighter[i]) * (r ? redder[i] : 1 - redder[i]) *
                         (y ? yellower[i] : 1 - yellower[i]);
     take_roots(histogram, shares, (float)count);
+}
+
+int histogram_bin(struct vec3 colour)
+{
+    int s, r, y;
+    bool lighter = shade_bins(colour.x, &s) > 0.5F, redder = chroma_bins(colour.y, &r) > 0.5F,
+         yellower = chroma_bins(colour.z, &y) > 0.5F;
+    return ((s + lighter) * HISTOGRAM_CHROMAS + r + redder) * HISTOGRAM_CHROMAS + y + yellower;
 }
 
 void histogram_pool(struct histogram *pooled, const struct histogram *first, int count, int stride_bytes)

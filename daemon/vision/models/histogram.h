@@ -16,6 +16,9 @@ struct histogram {
 void histogram_fill(struct histogram *histogram, const float *shade, const float *red_green,
                     const float *yellow_blue, int count);
 
+/* The bin that takes most of this colour. */
+int histogram_bin(struct vec3 colour);
+
 /* Of all that `count` histograms hold, which lie `stride_bytes` apart. */
 void histogram_pool(struct histogram *pooled, const struct histogram *first, int count, int stride_bytes);
 

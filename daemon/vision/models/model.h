@@ -6,11 +6,11 @@
 #include "vision/models/models.h"
 #include "vision/models/revolution.h"
 #include "vision/models/silhouette.h"
-#include "vision/models/templates/match_kernels.h"
+#include "vision/models/templates/key_index.h"
 #include "vision/sensor/box_fit.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 11 };
+enum { OBJECT_FEATURE_VERSION = 12 };
 
 enum { MOST_NEAR_SYMMETRIES = 23 /* those of a cube */, HULL_POINTS = 64 };
 
@@ -28,10 +28,18 @@ struct view {
 
 struct anchored_template {
     struct root_template root;
-    struct patch_key key;
     struct pose from_view; /* to the template's own frame */
     int view;
+    int unused[3]; /* to a whole number of cache lines */
 };
+
+/* A model that has colour is indexed by shape too, for the searches that do without colour. */
+enum index_kind { INDEX_SHAPE, INDEX_COLOURED, INDEX_KIND_COUNT };
+
+static inline int index_key_bytes(enum index_kind kind)
+{
+    return kind == INDEX_COLOURED ? KEY_BYTES : KEY_SHAPE_BYTES;
+}
 
 struct object_model {
     char label[KINECTD_LABEL_BYTES];
@@ -53,17 +61,18 @@ struct object_model {
     struct histogram colours[ILLUMINANT_COUNT];
 
     int view_count, template_count;
-    struct view views[]; /* and after them, the templates */
+    struct view views[]; /* and after them, from a new cache line, the templates and their indexes */
 };
 
-/* Reads only the counts. */
-static inline size_t object_model_bytes(const struct object_model *model)
-{
-    return sizeof *model + model->view_count * sizeof(struct view) +
-           model->template_count * sizeof(struct anchored_template);
-}
+/* Has the templates and their indexes. The views and the rest are zero, for the caller to fill. */
+struct object_model *object_model_create(int view_count, bool has_colour,
+                                         const struct anchored_template *templates,
+                                         const struct patch_key *keys, int template_count);
 
-static inline const struct anchored_template *object_model_templates(const struct object_model *model)
-{
-    return (const struct anchored_template *)(model->views + model->view_count);
-}
+/* Reads only the counts and `has_colour`. */
+size_t object_model_bytes(const struct object_model *model);
+
+const struct anchored_template *object_model_templates(const struct object_model *model);
+
+/* It names templates by their numbers. */
+struct key_index object_model_index(const struct object_model *model, enum index_kind kind);

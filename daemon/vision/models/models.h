@@ -29,12 +29,11 @@ struct object_summary {
 
 struct object_summary object_model_summary(const struct object_model *model);
 
-/* The models to search for, under one index. Immutable; the models must outlive it.
+/* The models to search for. Immutable; the models must outlive it.
  * Their order breaks ties. */
 struct object_set;
 
-struct object_set *object_set_create(const struct object_model *const *models, int count,
-                                     enum cpu_level level, struct workers *workers);
+struct object_set *object_set_create(const struct object_model *const *models, int count);
 void object_set_destroy(struct object_set *set);
 
 /* False for a set that is NULL. */

@@ -1,8 +1,8 @@
-/* The models to search for, with every template under one number. */
+/* The models to search for, and what it takes to choose among them without reading one. Each has its own
+ * index, so a set costs little to make. */
 #pragma once
 
 #include "vision/models/model.h"
-#include "vision/models/templates/key_index.h"
 
 /* A match of shape alone costs less than one of shape and colour, and would win wherever the two met. So
  * each family has its own share of every list, until verification gives odds that can be compared. */
@@ -13,25 +13,27 @@ static inline enum family model_family(const struct object_model *model)
     return model->has_colour ? FAMILY_COLOURED : FAMILY_PLAIN;
 }
 
-enum index_kind {
-    INDEX_COLOURED,       /* the models that have colour, by shape and colour */
-    INDEX_COLOURED_SHAPE, /* the same by shape alone, for frames that have none */
-    INDEX_PLAIN,          /* the other models */
-    INDEX_KIND_COUNT,
+/* A model that has templates. */
+struct member {
+    int model;
+    float log_area; /* of its largest view, in square metres */
+    const struct anchored_template *templates;
+    struct key_index indexes[INDEX_KIND_COUNT];
 };
 
-struct set_entry {
-    const struct anchored_template *template;
-    int model;
+struct members {
+    int count;
+    struct member *list;
 };
 
 struct object_set {
-    enum cpu_level level;
-    int model_count, family_counts[FAMILY_COUNT], entry_count;
+    int model_count, family_counts[FAMILY_COUNT];
     const struct object_model **models;
-    struct set_entry *entries;
-    struct key_index *indexes[INDEX_KIND_COUNT]; /* name entries */
-    bool has_outlines;                           /* some model has */
+    struct members members[FAMILY_COUNT];
+    /* For each bin of a histogram, a byte for each coloured member: the root of that colour's share of it. */
+    uint8_t *colour_roots;
+    struct key_row *centres; /* of every index, side by side, as a search may read them all */
+    bool has_outlines;       /* some model has */
     float most_diameter_m, least_area_m2;
 };
 

@@ -116,22 +116,27 @@ static struct object_model *gather_views(struct builder *builder)
         view_count += builder->extracted[i].is_usable;
         template_count += builder->extracted[i].template_count;
     }
-    if (view_count == 0)
-        return NULL;
-    struct object_model *model =
-        memory_allocate(1, object_model_bytes(&(struct object_model){.view_count = view_count,
-                                                                     .template_count = template_count}));
-    struct anchored_template *templates = (struct anchored_template *)(model->views + view_count);
-    for (struct view_templates *taken = builder->extracted; taken < builder->extracted + builder->view_count;
-         taken++) {
-        for (int i = 0; i < taken->template_count; i++) {
-            taken->templates[i].view = model->view_count;
-            templates[model->template_count++] = taken->templates[i];
+    struct anchored_template *templates = NEW(struct anchored_template, template_count);
+    struct patch_key *keys = NEW(struct patch_key, template_count);
+    for (int i = 0, view = 0, count = 0; i < builder->view_count; i++) {
+        struct view_templates *taken = &builder->extracted[i];
+        for (int k = 0; k < taken->template_count; k++, count++) {
+            templates[count] = taken->templates[k];
+            templates[count].view = view;
+            keys[count] = taken->keys[k];
         }
-        if (taken->is_usable)
-            model->views[model->view_count++] = taken->view;
+        view += taken->is_usable;
         free(taken->templates);
+        free(taken->keys);
     }
+    struct object_model *model =
+        view_count > 0 ? object_model_create(view_count, builder->has_colour, templates, keys, template_count)
+                       : NULL;
+    for (int i = 0, view = 0; view < view_count; i++)
+        if (builder->extracted[i].is_usable)
+            model->views[view++] = builder->extracted[i].view;
+    free(templates);
+    free(keys);
     return model;
 }
 
@@ -213,7 +218,6 @@ int object_model_build(const struct lesson *lesson, enum cpu_level level, struct
     if (made) {
         memcpy(made->label, lesson->label, sizeof made->label);
         made->from_mesh = from_mesh;
-        made->has_colour = builder.has_colour;
         model_sum_up(made);
         if (from_mesh)
             mesh_shape_analyse(lesson, &builder.mesh, made);

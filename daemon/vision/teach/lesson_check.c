@@ -38,7 +38,7 @@ static struct trial *trial_create(const struct object_model *model, enum cpu_lev
     struct trial *trial = NEW(struct trial, 1);
     trial->detector = object_detector_create(level, workers);
     trial->inpainter = inpainter_create(level);
-    trial->set = object_set_create(&model, 1, level, workers);
+    trial->set = object_set_create(&model, 1);
     return trial;
 }
 

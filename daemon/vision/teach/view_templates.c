@@ -222,6 +222,7 @@ static void make_templates(const struct surface *surface, const struct segments 
     float spacing_m = min_float(plan->spacing_m, sqrtf(object->area_m2 / (2 * LEAST_TEMPLATES)));
     taken->template_count = spread_out(surface, object->list, count, plan->most_templates, spacing_m);
     taken->templates = NEW(struct anchored_template, taken->template_count);
+    taken->keys = NEW(struct patch_key, taken->template_count);
     const struct match_kernels *kernels = match_kernels_for(plan->level);
     for (int i = 0; i < taken->template_count; i++) {
         struct anchored_template *made = &taken->templates[i];
@@ -229,7 +230,7 @@ static void make_templates(const struct surface *surface, const struct segments 
         struct patch patch;
         kernels->patch_read(surface, segments->ids, object->list[i], &site, &patch);
         patch_learn(surface, object->on_object, &patch, &site, &made->root);
-        made->key = kernels->patch_key(&site, &patch);
+        taken->keys[i] = kernels->patch_key(&site, &patch);
         site.frame.position = vec3_add(site.frame.position, taken->view.eye);
         made->from_view = pose_invert(site.frame);
     }

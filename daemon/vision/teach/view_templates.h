@@ -8,6 +8,7 @@ struct view_templates {
     bool is_usable;   /* false if the image shows too little */
     int template_count;
     struct anchored_template *templates;
+    struct patch_key *keys; /* one for each */
 };
 
 struct extraction {

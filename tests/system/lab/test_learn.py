@@ -140,6 +140,8 @@ def test_the_cache_changes_nothing(sandbox, taught_room):
     built = objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]
     cached = objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]
     short, spoilt = sandbox.state_dir.rglob("*.templates")
+    for path in short, spoilt:
+        path.chmod(0o600)
     short.write_bytes(short.read_bytes()[:1000])
     spoilt.write_bytes(spoilt.read_bytes()[:4000] + bytes(4000) + spoilt.read_bytes()[8000:])
     rebuilt = objects(sandbox, taught_room.scene, *taught_room.objects)["detections"]

@@ -55,8 +55,7 @@ static void teach(struct bench *bench, const char *label, struct lesson *lesson)
     if (object_model_build(lesson, cpu_best_level(), NULL, &bench->models[bench->model_count++], &error) < 0)
         fail_msg("%s", error.text);
     object_set_destroy(bench->set);
-    bench->set = object_set_create((const struct object_model *const *)bench->models, bench->model_count,
-                                   cpu_best_level(), NULL);
+    bench->set = object_set_create((const struct object_model *const *)bench->models, bench->model_count);
 }
 
 void bench_teach_mesh(struct bench *bench, const char *label, struct mesh mesh)

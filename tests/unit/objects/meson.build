@@ -1,4 +1,5 @@
 unit_tests += {
+  'feature_version': files('test_feature_version.c'),
   'object_pieces': files('test_object_pieces.c'),
   'objects': files('bench.c', 'test_objects.c'),
   'regions': files('bench.c', 'test_regions.c'),

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "vision/models/templates/key_index.h"
+#include "vision/models/model.h"
 #include "vision/sensor/components.h"
 
 enum { WIDTH = 40, HEIGHT = 30, CELLS = WIDTH * HEIGHT, LEAST_COMPONENT_CELLS = 10 };
@@ -60,31 +60,44 @@ static void components_are_those_of_a_flood_fill(void **state)
     free(classes);
 }
 
+/* Keys come in tight groups of any size, and each template carries its key's number as its view. */
 static void the_index_finds_each_key_that_it_holds(void **state)
 {
     (void)state;
-    enum { FIRST_NAME = 1000 };
-    const int counts[] = {1, 5, 17, 3000};
+    enum { GROUP_COUNT = 40, SPREAD = 24, FEW_CLUSTERS = 3 };
+    const int counts[] = {1, 5, 33, 500};
     struct random random = {2};
     for (size_t trial = 0; trial < COUNT_OF(counts); trial++) {
-        int count = counts[trial], *names = NEW(int, count), found[KEY_MOST_FOUND];
+        int count = counts[trial], early = 0;
         struct patch_key *keys = NEW(struct patch_key, count);
+        struct anchored_template *templates = NEW(struct anchored_template, count);
         for (int i = 0; i < count; i++) {
-            names[i] = FIRST_NAME + i;
+            struct random group = {random_below(&random, GROUP_COUNT)};
+            templates[i].view = i;
             for (int k = 0; k < KEY_BYTES; k++)
-                keys[i].bytes[k] = random_below(&random, INT8_MAX + 1);
+                keys[i].bytes[k] = random_below(&group, INT8_MAX - SPREAD) + random_below(&random, SPREAD);
         }
-        struct key_index *index =
-            key_index_create(match_kernels_for(cpu_best_level()), keys, names, count, KEY_BYTES);
-        for (int i = 0; i < count; i++) {
-            int near = key_index_search(index, &keys[i], 1, found);
-            assert_in_range(near, 1, count);
-            assert_int_equal(found[0], names[i]);
-            assert_in_range(found[near - 1], FIRST_NAME, FIRST_NAME + count - 1);
+        struct object_model *model = object_model_create(1, true, templates, keys, count);
+        for (int i = 0; i < INDEX_KIND_COUNT * count; i++) {
+            struct key_index index = object_model_index(model, i / count);
+            struct key_query query =
+                key_query_of(match_kernels_for(cpu_best_level()), keys[i % count], index.key_bytes);
+            struct ranked near[KEY_LANES];
+            struct key_cluster clusters[KEY_LANES];
+            struct near_key found[KEY_LANES];
+            int cluster_count = key_index_near_clusters(&index, &query, KEY_LANES, near);
+            for (int k = 0; k < cluster_count; k++)
+                clusters[k] = (struct key_cluster){&index, near[k].item};
+            assert_int_equal(key_clusters_search(clusters, cluster_count, &query, KEY_LANES, found),
+                             min_int(count, KEY_LANES));
+            assert_int_equal(object_model_templates(model)[found[0].name].view, i % count);
+            assert_true(found[0].distance < 5); /* not 0, as the ranks are rounded */
+            early += found[0].cluster < FEW_CLUSTERS;
         }
-        key_index_destroy(index);
+        assert_true(early > 0.9 * INDEX_KIND_COUNT * count);
+        object_model_destroy(model);
+        free(templates);
         free(keys);
-        free(names);
     }
 }
 

@@ -133,8 +133,7 @@ static int build_studio(void **state __attribute__((unused)))
     teach_from_mesh(PROP_MUG, &models[0]);
     teach_from_mesh(PROP_TEAPOT, &models[1]);
     teach_carton_from_one_side(&models[2]);
-    set = object_set_create((const struct object_model *const *)models, COUNT_OF(models), cpu_best_level(),
-                            NULL);
+    set = object_set_create((const struct object_model *const *)models, COUNT_OF(models));
     return 0;
 }
 

@@ -1,202 +1,209 @@
+/* Clusters come from bisection: two-means finds the direction in which the keys differ most, and they are cut
+ * across it, at a whole number of clusters. It is all in integers, so every machine builds the same index. */
 #include "vision/models/templates/key_index.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/random.h"
 
-enum { CLUSTERING_ROUNDS = 4, SAMPLES_A_CLUSTER = 24 };
-enum { EMPTY_LANE = -2000000 }; /* below any true sum, and small enough to multiply by KEY_MOST_BLOCKS */
+enum { CLUSTER_BLOCKS = CLUSTER_KEYS / KEY_LANES, TWO_MEANS_ROUNDS = 3 };
+static const struct patch_key ORIGIN = {{0}};
 
-/* Keys laid out for the kernel, each with its name. */
-struct key_blocks {
-    struct key_row *rows;
-    int *names;
-};
-
-struct key_index {
-    const struct match_kernels *kernels;
-    int quad_count, cluster_count;
-    struct key_blocks centres, leaves;
-    int *first_block; /* of each cluster in `leaves`, and then the end */
-};
-
-static int blocks_for(int key_count)
+static int count_clusters(int key_count)
 {
-    return round_up(key_count, KEY_LANES) / KEY_LANES;
+    return round_up(key_count, CLUSTER_KEYS) / CLUSTER_KEYS;
 }
 
-static struct key_blocks allocate_blocks(int block_count, int quad_count)
+static int count_centre_blocks(int key_count)
 {
-    size_t bytes = (size_t)max_int(block_count, 1) * (quad_count + 1) * sizeof(struct key_row);
-    struct key_blocks blocks = {memory_allocate_aligned(bytes), NEW(int, block_count *KEY_LANES)};
-    for (int slot = 0; slot < block_count * KEY_LANES; slot++) {
-        blocks.rows[slot / KEY_LANES * (quad_count + 1) + quad_count].lanes[slot % KEY_LANES] = EMPTY_LANE;
-    }
-    return blocks;
+    return round_up(count_clusters(key_count), KEY_LANES) / KEY_LANES;
 }
 
-static void put_key(struct key_blocks *blocks, int quad_count, int slot, const struct patch_key *key,
-                    int name)
+static int count_blocks(int key_count)
 {
-    struct key_row *rows = blocks->rows + slot / KEY_LANES * (quad_count + 1);
-    int squares = 0;
-    for (int quad = 0; quad < quad_count; quad++)
-        memcpy(&rows[quad].lanes[slot % KEY_LANES], key->bytes + 4 * quad, 4);
-    for (int i = 0; i < 4 * quad_count; i++)
-        squares += key->bytes[i] * key->bytes[i];
-    rows[quad_count].lanes[slot % KEY_LANES] = -squares / 2;
-    blocks->names[slot] = name;
+    return count_centre_blocks(key_count) + count_clusters(key_count) * CLUSTER_BLOCKS;
 }
 
-/* The nearest key so far in each lane. */
-struct lane_winners {
-    int32_t nearness[KEY_LANES], slots[KEY_LANES];
-};
-
-static struct lane_winners no_winners(void)
+static size_t rows_in(int block_count, int key_bytes)
 {
-    struct lane_winners winners = {0};
-    for (int lane = 0; lane < KEY_LANES; lane++)
-        winners.nearness[lane] = INT32_MIN;
-    return winners;
+    return (size_t)block_count * (key_bytes / 4 + 1);
 }
 
-static void search_blocks(const struct key_index *index, const struct key_blocks *blocks, int first, int end,
-                          const struct patch_key *key, struct lane_winners *winners)
+size_t key_index_row_count(int key_count, int key_bytes)
 {
-    for (; first < end; first += KEY_MOST_BLOCKS) {
-        struct key_row best;
-        index->kernels->nearest_keys(key->bytes, index->quad_count,
-                                     blocks->rows + first * (index->quad_count + 1),
-                                     min_int(end - first, KEY_MOST_BLOCKS), &best);
-#pragma GCC unroll 1
-        for (int lane = 0; lane < KEY_LANES; lane++) {
-            /* The lane takes the block's place in the low bits, so that no two lanes tie. */
-            int block = best.lanes[lane] & (KEY_MOST_BLOCKS - 1), nearness = best.lanes[lane] - block + lane;
-            int slot = (first + block) * KEY_LANES + lane, better = -(nearness > winners->nearness[lane]);
-            winners->slots[lane] = (slot & better) | (winners->slots[lane] & ~better);
-            winners->nearness[lane] = max_int(nearness, winners->nearness[lane]);
-        }
-    }
+    return rows_in(count_blocks(key_count), key_bytes) + count_clusters(key_count);
 }
 
-/* Sorts by counting, which has no branches to mispredict. */
-static int rank_winners(const struct key_blocks *blocks, const struct lane_winners *winners,
-                        int found[KEY_LANES], int most)
+size_t key_index_centre_row_count(int key_count, int key_bytes)
 {
-    int count = 0;
-    for (int lane = 0; lane < KEY_LANES; lane++) {
-        int rank = 0;
-#pragma GCC unroll 1
-        for (int other = 0; other < KEY_LANES; other++)
-            rank += winners->nearness[other] > winners->nearness[lane];
-        found[rank] = winners->slots[lane];
-        count += winners->nearness[lane] >= (EMPTY_LANE + 1) * KEY_MOST_BLOCKS;
-    }
-    count = min_int(count, most);
+    return rows_in(count_centre_blocks(key_count), key_bytes);
+}
+
+_Static_assert(CLUSTER_KEYS * sizeof(uint16_t) == sizeof(struct key_row), "a cluster's names fill a row");
+
+static struct patch_key mean_key(const struct patch_key *keys, const int *order, int count)
+{
+    int sums[KEY_BYTES] = {0};
+    struct patch_key mean;
     for (int i = 0; i < count; i++)
-        found[i] = blocks->names[found[i]];
+        for (int k = 0; k < KEY_BYTES; k++)
+            sums[k] += keys[order[i]].bytes[k];
+    for (int k = 0; k < KEY_BYTES; k++)
+        mean.bytes[k] = (sums[k] + count / 2) / count;
+    return mean;
+}
+
+static int square_gap(const struct patch_key *a, const struct patch_key *b, int key_bytes)
+{
+    int sum = 0;
+    for (int k = 0; k < key_bytes; k++)
+        sum += (a->bytes[k] - b->bytes[k]) * (a->bytes[k] - b->bytes[k]);
+    return sum;
+}
+
+struct bisection {
+    const struct patch_key *keys;
+    int key_bytes;
+    struct ranked *scratch;
+};
+
+static struct patch_key farthest_key(const struct bisection *job, const int *order, int count,
+                                     struct patch_key from)
+{
+    struct ranked best = {INFINITY, 0};
+    for (int i = 0; i < count; i++)
+        ranking_insert(
+            &best, 1, 1,
+            (struct ranked){(float)-square_gap(&job->keys[order[i]], &from, job->key_bytes), order[i]});
+    return job->keys[best.item];
+}
+
+/* Orders the keys from one mean to the other, and returns how many are nearer the first. */
+static int sort_between(const struct bisection *job, const struct patch_key means[2], int *order, int count)
+{
+    int nearer = 0;
+    for (int i = 0; i < count; i++) {
+        const struct patch_key *key = &job->keys[order[i]];
+        int lead = square_gap(key, &means[0], job->key_bytes) - square_gap(key, &means[1], job->key_bytes);
+        job->scratch[i] = (struct ranked){(float)lead, order[i]};
+        nearer += lead < 0;
+    }
+    qsort(job->scratch, count, sizeof *job->scratch, ranked_compare);
+    for (int i = 0; i < count; i++)
+        order[i] = job->scratch[i].item;
+    return nearer;
+}
+
+/* Returns the length of the first part. */
+static int bisect(const struct bisection *job, int *order, int count)
+{
+    struct patch_key means[2] = {farthest_key(job, order, count, mean_key(job->keys, order, count))};
+    means[1] = farthest_key(job, order, count, means[0]);
+    int cut = 0;
+    for (int round = 0; round < TWO_MEANS_ROUNDS; round++) {
+        int nearer = sort_between(job, means, order, count);
+        cut = CLUSTER_KEYS *
+              clamp_int((nearer + CLUSTER_KEYS / 2) / CLUSTER_KEYS, 1, count_clusters(count) - 1);
+        means[0] = mean_key(job->keys, order, cut);
+        means[1] = mean_key(job->keys, order + cut, count - cut);
+    }
+    return cut;
+}
+
+void keys_cluster(const struct patch_key *keys, int count, int key_bytes, int *order)
+{
+    struct bisection job = {keys, key_bytes, NEW(struct ranked, count)};
+    int *ends = NEW(int, count_clusters(count) + 1), depth = 0; /* of the parts that are still to be cut */
+    for (int i = 0; i < count; i++)
+        order[i] = i;
+    ends[0] = count;
+    for (int first = 0; first < count; first = ends[depth--])
+        for (; ends[depth] - first > CLUSTER_KEYS; depth++)
+            ends[depth + 1] = first + bisect(&job, order + first, ends[depth] - first);
+    free(ends);
+    free(job.scratch);
+}
+
+static void put_key(struct key_row *blocks, int key_bytes, int slot, const struct patch_key *key)
+{
+    struct key_row *rows = blocks + rows_in(slot / KEY_LANES, key_bytes);
+    for (int quad = 0; quad < key_bytes / 4; quad++)
+        memcpy(&rows[quad].lanes[slot % KEY_LANES], key->bytes + 4 * quad, 4);
+    rows[key_bytes / 4].lanes[slot % KEY_LANES] = -square_gap(key, &ORIGIN, key_bytes) / 2;
+}
+
+void key_index_fill(const struct patch_key *keys, const int *order, const int *names, int count,
+                    int key_bytes, struct key_row *rows)
+{
+    struct key_row *leaves = rows + key_index_centre_row_count(count, key_bytes);
+    uint16_t *slot_names = (uint16_t *)(rows + rows_in(count_blocks(count), key_bytes));
+    for (int slot = 0; slot < count_blocks(count) * KEY_LANES; slot++)
+        rows[rows_in(slot / KEY_LANES + 1, key_bytes) - 1].lanes[slot % KEY_LANES] = KEY_EMPTY;
+    for (int first = 0; first < count; first += CLUSTER_KEYS) {
+        struct patch_key centre = mean_key(keys, order + first, min_int(count - first, CLUSTER_KEYS));
+        put_key(rows, key_bytes, first / CLUSTER_KEYS, &centre);
+    }
+    for (int slot = 0; slot < count; slot++) {
+        put_key(leaves, key_bytes, slot, &keys[order[slot]]);
+        slot_names[slot] = names[slot];
+    }
+}
+
+struct key_query key_query_of(const struct match_kernels *kernels, struct patch_key key, int key_bytes)
+{
+    return (struct key_query){kernels, key, square_gap(&key, &ORIGIN, key_bytes)};
+}
+
+static int slot_of(int32_t rank)
+{
+    return rank & (KEY_MOST_SLOTS - 1);
+}
+
+static float distance_of(const struct key_query *query, int32_t rank)
+{
+    int sum = (rank - slot_of(rank)) / (KEY_MOST_SLOTS >> KEY_DROPPED_BITS);
+    return sqrtf((float)max_int(query->square - 2 * sum, 0));
+}
+
+int key_index_near_clusters(const struct key_index *index, const struct key_query *query, int most,
+                            struct ranked *found)
+{
+    int32_t ranks[KEY_LANES];
+    struct key_scan scan = {&index->centres, 1, count_centre_blocks(index->key_count), index->key_bytes / 4};
+    int count = query->kernels->nearest_keys(query->key.bytes, &scan, most, ranks);
+    for (int i = 0; i < count; i++)
+        found[i] = (struct ranked){distance_of(query, ranks[i]), slot_of(ranks[i])};
     return count;
 }
 
-static int search_centres(const struct key_index *index, const struct patch_key *key, int found[KEY_LANES],
-                          int most)
+static const struct key_row *cluster_rows(struct key_cluster cluster)
 {
-    struct lane_winners winners = no_winners();
-    search_blocks(index, &index->centres, 0, blocks_for(index->cluster_count), key, &winners);
-    return rank_winners(&index->centres, &winners, found, most);
+    int block = count_centre_blocks(cluster.index->key_count) + cluster.number * CLUSTER_BLOCKS;
+    return cluster.index->rows + rows_in(block, cluster.index->key_bytes);
 }
 
-static int nearest_cluster(const struct key_index *index, const struct patch_key *key)
+static const uint16_t *cluster_names(struct key_cluster cluster)
 {
-    int nearest[KEY_LANES] = {0};
-    search_centres(index, key, nearest, 1);
-    return nearest[0];
+    const struct key_index *index = cluster.index;
+    return (const uint16_t *)(index->rows + rows_in(count_blocks(index->key_count), index->key_bytes) +
+                              cluster.number);
 }
 
-/* One round of k-means, on a sample of the keys. */
-static void move_centres(struct key_index *index, const struct patch_key *keys, int count,
-                         struct random *random)
+int key_clusters_search(const struct key_cluster *clusters, int count, const struct key_query *query,
+                        int most, struct near_key *found)
 {
-    int(*sums)[KEY_BYTES] = memory_allocate(index->cluster_count, sizeof *sums),
-    *sizes = NEW(int, index->cluster_count);
-    for (int i = 0; i < index->cluster_count * SAMPLES_A_CLUSTER; i++) {
-        const struct patch_key *key = &keys[random_below(random, count)];
-        int cluster = nearest_cluster(index, key);
-        sizes[cluster]++;
-        for (int k = 0; k < KEY_BYTES; k++)
-            sums[cluster][k] += key->bytes[k];
-    }
-    for (int cluster = 0; cluster < index->cluster_count; cluster++) {
-        struct patch_key centre = keys[random_below(random, count)]; /* an empty cluster starts again */
-        for (int k = 0; k < KEY_BYTES && sizes[cluster] > 0; k++)
-            centre.bytes[k] = (sums[cluster][k] + sizes[cluster] / 2) / sizes[cluster];
-        put_key(&index->centres, index->quad_count, cluster, &centre, cluster);
-    }
-    free(sums);
-    free(sizes);
-}
-
-static void fill_leaves(struct key_index *index, const struct patch_key *keys, const int *names, int count)
-{
-    int *clusters = NEW(int, count), *sizes = NEW(int, index->cluster_count);
+    const struct key_row *runs[KEY_LANES];
+    int32_t ranks[KEY_LANES];
     for (int i = 0; i < count; i++) {
-        clusters[i] = nearest_cluster(index, &keys[i]);
-        sizes[clusters[i]]++;
+        runs[i] = cluster_rows(clusters[i]);
+        __builtin_prefetch(cluster_names(clusters[i]));
     }
-    for (int cluster = 0; cluster < index->cluster_count; cluster++)
-        index->first_block[cluster + 1] = index->first_block[cluster] + blocks_for(sizes[cluster]);
-    index->leaves = allocate_blocks(index->first_block[index->cluster_count], index->quad_count);
-    for (int i = 0; i < count; i++)
-        put_key(&index->leaves, index->quad_count,
-                index->first_block[clusters[i]] * KEY_LANES + --sizes[clusters[i]], &keys[i], names[i]);
-    free(clusters);
-    free(sizes);
-}
-
-struct key_index *key_index_create(const struct match_kernels *kernels, const struct patch_key *keys,
-                                   const int *names, int count, int key_bytes)
-{
-    struct key_index *index = NEW(struct key_index, 1);
-    struct random random = {0};
-    index->kernels = kernels;
-    index->quad_count = key_bytes / 4;
-    index->cluster_count = (int)ceilf(2 * sqrtf((float)count));
-    index->first_block = NEW(int, index->cluster_count + 1);
-    index->centres = allocate_blocks(blocks_for(index->cluster_count), index->quad_count);
-    for (int cluster = 0; cluster < index->cluster_count; cluster++)
-        put_key(&index->centres, index->quad_count, cluster, &keys[random_below(&random, count)], cluster);
-    for (int round = 0; round < CLUSTERING_ROUNDS; round++)
-        move_centres(index, keys, count, &random);
-    fill_leaves(index, keys, names, count);
-    return index;
-}
-
-void key_index_destroy(struct key_index *index)
-{
-    if (!index)
-        return;
-    free(index->centres.rows);
-    free(index->centres.names);
-    free(index->leaves.rows);
-    free(index->leaves.names);
-    free(index->first_block);
-    free(index);
-}
-
-int key_index_search(const struct key_index *index, const struct patch_key *key, int shares,
-                     int found[KEY_MOST_FOUND])
-{
-    int clusters[KEY_LANES], cluster_count = search_centres(index, key, clusters, KEY_CLUSTERS_READ),
-                             count = 0;
-    for (int share = 0; share < min_int(shares, cluster_count); share++) {
-        struct lane_winners winners = no_winners();
-        for (int i = share; i < cluster_count; i += shares) {
-            const int *first_block = index->first_block + clusters[i];
-            search_blocks(index, &index->leaves, first_block[0], first_block[1], key, &winners);
-        }
-        count += rank_winners(&index->leaves, &winners, found + count, KEY_LANES);
+    struct key_scan scan = {runs, count, CLUSTER_BLOCKS, clusters[0].index->key_bytes / 4};
+    count = query->kernels->nearest_keys(query->key.bytes, &scan, most, ranks);
+    for (int i = 0; i < count; i++) {
+        int slot = slot_of(ranks[i]), cluster = slot / CLUSTER_KEYS;
+        found[i] = (struct near_key){cluster, cluster_names(clusters[cluster])[slot % CLUSTER_KEYS],
+                                     distance_of(query, ranks[i])};
     }
     return count;
 }

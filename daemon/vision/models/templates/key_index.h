@@ -1,21 +1,59 @@
-/* Finds near keys among many in time that grows with the root of their number: keys are clustered, and a
- * search reads only the clusters whose centres are nearest. This rejects templates as the root filter
- * rejects regions, the closing idea of Karpathy's paper. */
+/* Finds near keys among one model's. Keys lie in clusters of equal size, and a search reads only the clusters
+ * whose centres are nearest. This rejects templates as the root filter rejects regions, the closing idea of
+ * Karpathy's paper.
+ *
+ * An index is rows with no pointers: the centres' blocks, the keys' blocks, and each key's name. */
 #pragma once
 
+#include "base/ranking.h"
 #include "vision/models/templates/match_kernels.h"
 
-enum { KEY_CLUSTERS_READ = 4, KEY_MOST_FOUND = KEY_CLUSTERS_READ * KEY_LANES };
+enum { CLUSTER_KEYS = 2 * KEY_LANES };
 
-struct key_index;
+struct key_index {
+    int key_count;
+    int key_bytes; /* the first of each key that count: KEY_SHAPE_BYTES or KEY_BYTES */
+    const struct key_row *rows;
+    const struct key_row *centres; /* the first rows, or a copy of them */
+};
 
-/* Key i has `key_bytes` bytes (a multiple of 4, up to KEY_BYTES) at keys[i].bytes,
- * and is known as names[i]. */
-struct key_index *key_index_create(const struct match_kernels *kernels, const struct patch_key *keys,
-                                   const int *names, int count, int key_bytes);
-void key_index_destroy(struct key_index *index);
+size_t key_index_row_count(int key_count, int key_bytes);
+size_t key_index_centre_row_count(int key_count, int key_bytes);
 
-/* The names of near keys. The nearest clusters are dealt into `shares`, and each vector lane offers its best
- * from each share: so the nearest key in those clusters is found, with others that are nearly the next. */
-int key_index_search(const struct key_index *index, const struct patch_key *key, int shares,
-                     int found[KEY_MOST_FOUND]);
+/* Lists the keys' numbers so that each CLUSTER_KEYS in turn are alike. */
+void keys_cluster(const struct patch_key *keys, int count, int key_bytes, int *order);
+
+/* Key number order[i] is named names[i]. The rows must be zeroed. */
+void key_index_fill(const struct patch_key *keys, const int *order, const int *names, int count,
+                    int key_bytes, struct key_row *rows);
+
+/* A key to look for, in indexes of one length of key. */
+struct key_query {
+    const struct match_kernels *kernels;
+    struct patch_key key;
+    int square; /* of its length */
+};
+
+struct key_query key_query_of(const struct match_kernels *kernels, struct patch_key key, int key_bytes);
+
+/* Lists up to `most` clusters, nearest first, with the distances to their centres.
+ *
+ * Here and below `most` is at most KEY_LANES, and each vector lane offers its best: so the nearest is found,
+ * with others that are nearly the next. */
+int key_index_near_clusters(const struct key_index *index, const struct key_query *query, int most,
+                            struct ranked *found);
+
+struct key_cluster {
+    const struct key_index *index;
+    int number;
+};
+
+struct near_key {
+    int cluster; /* its place among those that were searched */
+    int name;
+    float distance;
+};
+
+/* Searches up to KEY_LANES clusters, which may be of several indexes. */
+int key_clusters_search(const struct key_cluster *clusters, int count, const struct key_query *query,
+                        int most, struct near_key *found);

@@ -5,9 +5,10 @@
 #include "vision/models/templates/key_passes.h"
 #include "vision/models/templates/patch_passes.h"
 
-static void nearest_keys(const uint8_t *key, int quad_count, const struct key_row *blocks, int block_count,
-                         struct key_row *best)
+static inline void rank_lanes(const uint8_t *key, const struct key_scan *scan, int quad_count,
+                              struct key_row *best)
 {
+    static const int32_t lane_numbers[KEY_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     u8v quads[KEY_BYTES / 4];
     for (int quad = 0; quad < quad_count; quad++) {
         int32_t bytes;
@@ -16,17 +17,40 @@ static void nearest_keys(const uint8_t *key, int quad_count, const struct key_ro
     }
     for (int lane = 0; lane < KEY_LANES; lane += LANES_32) {
         i32v greatest = splat_i32(INT32_MIN);
-        for (int block = 0; block < block_count; block++) {
-            const struct key_row *rows = blocks + block * (quad_count + 1);
-            i32v sums = load_i32(rows[quad_count].lanes + lane);
-#pragma GCC unroll 6
-            for (int quad = 0; quad < quad_count; quad++)
-                sums = add_dot_quads(sums, quads[quad], (i8v)load_i32(rows[quad].lanes + lane));
-            sums = sums * KEY_MOST_BLOCKS + block;
-            greatest = select_i32(sums > greatest, sums, greatest);
+        for (int run = 0, block = 0; run < scan->run_count; run++) {
+            const struct key_row *rows = scan->runs[run];
+            for (int i = 0; i < scan->blocks_a_run; i++, block++, rows += quad_count + 1) {
+                i32v sums[2] = {load_i32(rows[quad_count].lanes + lane)}; /* two chains, for latency */
+#pragma GCC unroll 12
+                for (int quad = 0; quad < quad_count; quad++)
+                    sums[quad % 2] =
+                        add_dot_quads(sums[quad % 2], quads[quad], (i8v)load_i32(rows[quad].lanes + lane));
+                i32v ranks = ((sums[0] + sums[1]) >> KEY_DROPPED_BITS) * KEY_MOST_SLOTS + block * KEY_LANES;
+                greatest = select_i32(ranks > greatest, ranks, greatest);
+            }
         }
-        store_i32(best->lanes + lane, greatest);
+        store_i32(best->lanes + lane, greatest + load_i32(lane_numbers + lane));
     }
+}
+
+static int nearest_keys(const uint8_t *key, const struct key_scan *scan, int most, int32_t *ranks)
+{
+    struct key_row best;
+    if (scan->quad_count == KEY_BYTES / 4)
+        rank_lanes(key, scan, KEY_BYTES / 4, &best);
+    else
+        rank_lanes(key, scan, KEY_SHAPE_BYTES / 4, &best);
+    int count = 0;
+    for (int32_t last = INT32_MAX; count < most; ranks[count++] = last) {
+        int32_t next = INT32_MIN;
+#pragma GCC unroll 1
+        for (int lane = 0; lane < KEY_LANES; lane++)
+            next = max_int(next, best.lanes[lane] = best.lanes[lane] == last ? INT32_MIN : best.lanes[lane]);
+        if (next < KEY_LEAST_RANK)
+            break;
+        last = next;
+    }
+    return count;
 }
 
 /* Each bit, and those on either side of it round the byte. */
@@ -111,8 +135,8 @@ static inline void match_rolls_on(const struct rolled_patch *rolled, const struc
 }
 
 /* The usual sets of modalities get loops without tests. */
-static void match_rolls(const struct rolled_patch *rolled, const struct root_template *root,
-                        unsigned modalities, int32_t costs[PATCH_ROLLS])
+static int match_rolls(const struct rolled_patch *rolled, const struct root_template *root,
+                       unsigned modalities, int32_t costs[PATCH_ROLLS])
 {
     if (modalities == MODALITY_ALL)
         match_rolls_on(rolled, root, MODALITY_ALL, costs);
@@ -120,6 +144,11 @@ static void match_rolls(const struct rolled_patch *rolled, const struct root_tem
         match_rolls_on(rolled, root, MODALITY_DEPTH, costs);
     else
         match_rolls_on(rolled, root, modalities, costs);
+    int least = INT32_MAX;
+#pragma GCC unroll 1
+    for (int roll = 0; roll < PATCH_ROLLS; roll++)
+        least = min_int(least, costs[roll] * PATCH_ROLLS + roll);
+    return least % PATCH_ROLLS;
 }
 
 const struct match_kernels KERNEL_TABLE(match) = {nearest_keys, roll_patch, match_rolls, patch_read,

@@ -6,19 +6,35 @@
 #include "vision/models/templates/match_kernels.h"
 #include "vision/models/templates/patch_passes.h"
 
-static void nearest_keys(const uint8_t *key, int quad_count, const struct key_row *blocks, int block_count,
-                         struct key_row *best)
+static int32_t key_rank(const uint8_t *key, const struct key_scan *scan, int block, int lane)
 {
+    const struct key_row *rows =
+        scan->runs[block / scan->blocks_a_run] + block % scan->blocks_a_run * (scan->quad_count + 1);
+    int sum = rows[scan->quad_count].lanes[lane];
+    for (int i = 0; i < 4 * scan->quad_count; i++)
+        sum += key[i] * ((const int8_t *)&rows[i / 4].lanes[lane])[i % 4];
+    return (sum >> KEY_DROPPED_BITS) * KEY_MOST_SLOTS + block * KEY_LANES + lane;
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+    int32_t a = *(const int32_t *)first, b = *(const int32_t *)second;
+    return (a < b) - (a > b);
+}
+
+static int nearest_keys(const uint8_t *key, const struct key_scan *scan, int most, int32_t *ranks)
+{
+    int32_t best[KEY_LANES];
     for (int lane = 0; lane < KEY_LANES; lane++) {
-        best->lanes[lane] = INT32_MIN;
-        for (int block = 0; block < block_count; block++) {
-            const struct key_row *rows = blocks + block * (quad_count + 1);
-            int sum = rows[quad_count].lanes[lane];
-            for (int i = 0; i < 4 * quad_count; i++)
-                sum += key[i] * ((const int8_t *)&rows[i / 4].lanes[lane])[i % 4];
-            best->lanes[lane] = max_int(best->lanes[lane], sum * KEY_MOST_BLOCKS + block);
-        }
+        best[lane] = INT32_MIN;
+        for (int block = 0; block < scan->run_count * scan->blocks_a_run; block++)
+            best[lane] = max_int(best[lane], key_rank(key, scan, block, lane));
     }
+    qsort(best, KEY_LANES, sizeof *best, compare_ranks);
+    int count = 0;
+    for (; count < most && best[count] >= KEY_LEAST_RANK; count++)
+        ranks[count] = best[count];
+    return count;
 }
 
 static void roll_patch(const struct patch *patch, struct rolled_patch *rolled)
@@ -62,14 +78,17 @@ static int sample_cost(const struct rolled_patch *rolled, int roll, const struct
     return min_int(cost, patch->on_limit[i]);
 }
 
-static void match_rolls(const struct rolled_patch *rolled, const struct root_template *root,
-                        unsigned modalities, int32_t costs[PATCH_ROLLS])
+static int match_rolls(const struct rolled_patch *rolled, const struct root_template *root,
+                       unsigned modalities, int32_t costs[PATCH_ROLLS])
 {
+    int best = 0;
     for (int roll = 0; roll < PATCH_ROLLS; roll++) {
         costs[roll] = 0;
         for (int i = 0; i < PATCH_SAMPLES; i++)
             costs[roll] += sample_cost(rolled, roll, root, modalities, i);
+        best = costs[roll] < costs[best] ? roll : best;
     }
+    return best;
 }
 
 const struct match_kernels match_kernels_reference = {nearest_keys, roll_patch, match_rolls, patch_read,

@@ -33,7 +33,7 @@ struct seeds {
 void seeds_place(const struct query *query, const uint8_t *explained, int round, struct seeds *seeds);
 
 struct root_match {
-    int entry, model;
+    int model, template;
     float cost; /* for each sample */
     float roll;
 };

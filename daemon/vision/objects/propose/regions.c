@@ -5,12 +5,14 @@
 #include "vision/models/lesson.h"
 #include "vision/objects/propose/propose.h"
 
-enum { MODELS_A_REGION = 4, COVER_SAMPLES = 12 };
+enum { MOST_COMPARED = 32, MODELS_A_REGION = 4, COVER_SAMPLES = 12 };
 
 /* Set on held-out teaching frames, where looser limits find under 1% more. */
 static const float MOST_SIZE_GAP = 0.55F; /* from the range of a model's views, in logarithms */
 static const float MOST_DISTANCE = 1.55F;
 static const float MOST_LEAD = 0.45F; /* of the nearest model over another that is tried */
+
+static const float USUAL_NOVELTY = 0.2F, SIZE_WEIGHT = 0.3F; /* these only order a large catalogue */
 
 static const float SAME_AS_BLOB = 0.9F; /* the share of its blob from which a piece is nothing new */
 static const float MOST_RAISED = 0.6F;  /* a region with more measured relief is left to a mesh's templates */
@@ -92,16 +94,35 @@ static struct ranked nearest_view(const struct object_model *model, const struct
     return best;
 }
 
+/* The models whose views are worth reading. Of too many, those that lack least of the region's colours. */
+static int list_models(const struct query *query, const struct appearance *seen, struct ranked *models)
+{
+    int count = 0;
+    for (int index = 0; index < query->set->model_count; index++)
+        if (may_be(query->set->models[index], seen))
+            models[count++] = (struct ranked){0, index};
+    if (count <= MOST_COMPARED)
+        return count;
+    for (struct ranked *entry = models; entry < models + count; entry++) {
+        const struct object_model *model = query->set->models[entry->item];
+        entry->cost = compares_colour(query, model) ? 1 : USUAL_NOVELTY;
+        for (enum illuminant light = 0; light < ILLUMINANT_COUNT && compares_colour(query, model); light++)
+            entry->cost = min_float(
+                entry->cost, histogram_novelty(&seen->colours[light].histogram, &model->colours[light]));
+        entry->cost += SIZE_WEIGHT * extents_distance(seen->log_extents, model->usual_log_extents);
+    }
+    return ranking_keep(models, count, MOST_COMPARED);
+}
+
 static void propose_for_region(const struct query *query, const struct region *region,
                                struct hypotheses *hypotheses)
 {
     const struct appearance *seen = &region->appearance;
-    struct ranked nearest[MODELS_A_REGION];
-    int count = 0;
-    for (int index = 0; index < query->set->model_count; index++) {
+    struct ranked nearest[MODELS_A_REGION], models[OBJECTS_MAX_MODELS];
+    int count = 0, model_count = list_models(query, seen, models);
+    for (int i = 0; i < model_count; i++) {
+        int index = models[i].item;
         const struct object_model *model = query->set->models[index];
-        if (!may_be(model, seen))
-            continue;
         float limit = count > 0 ? min_float(nearest[0].cost + MOST_LEAD, MOST_DISTANCE) : MOST_DISTANCE;
         struct ranked view = nearest_view(model, seen, compares_colour(query, model), limit);
         if (view.cost < limit)
