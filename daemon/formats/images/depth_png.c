@@ -78,7 +78,8 @@ static void unfilter_rows(const uint8_t *const rows[LANES], const uint16_t *row_
             stored[lane] = pair;
         }
         lanes above = shift_in(left, (int16_t)(row_above && step < width ? row_above[step] : 0));
-        lanes high = stored + predict(&filters, high_bytes(left), high_bytes(above), high_bytes(corner));
+        lanes high =
+            (stored & UINT8_MAX) + predict(&filters, high_bytes(left), high_bytes(above), high_bytes(corner));
         lanes low =
             high_bytes(stored) + predict(&filters, left & UINT8_MAX, above & UINT8_MAX, corner & UINT8_MAX);
         left = ((lanes)((unsigned_lanes)high << 8) | (low & UINT8_MAX)) & (places <= (int16_t)step);
