@@ -56,9 +56,9 @@ def loss_slopes(odds: Array, targets: Array, sizes: Array, single_weight: float)
         return np.repeat(np.add.reduceat(values, np.cumsum(sizes) - sizes), sizes)
 
     mass = np.exp(np.clip(odds, -30, 30))
-    right = mass * targets ** 3
-    wanted = right / (over_group(right) + 1e-30)
-    wanted *= np.repeat(np.maximum.reduceat(targets, np.cumsum(sizes) - sizes), sizes)
+    best = np.repeat(np.maximum.reduceat(targets, np.cumsum(sizes) - sizes), sizes)
+    right = mass * (targets == best)
+    wanted = best * right / (over_group(right) + 1e-30)
     slopes: Array = mass / (1 + over_group(mass)) - wanted + single_weight * (logistic(odds) - targets)
     return slopes
 

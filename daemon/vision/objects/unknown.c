@@ -7,7 +7,7 @@
 #include "vision/objects/detector.h"
 #include "vision/objects/suppress/nms.h"
 
-static const float EXPLAINED_SCORE = 0.5F;
+static const float EXPLAINED_SCORE = DEFAULT_MIN_SCORE, SAME_BOX = 0.5F;
 static const float LEVEL = 0.9F; /* a cosine */
 static const float OVERHEAD_NORMAL_Y =
     0.3F; /* without up, a plane that faces down the picture holds nothing */
@@ -96,17 +96,32 @@ static struct box box_of(const struct scene *scene, const struct thing *thing)
                                                        : outline_box(&thing->appearance);
 }
 
+/* By its cells, or by its place, as the inside of a mug may not be among those that the mug claims. */
+static bool is_explained(const struct object_detector *detector, const struct thing *thing)
+{
+    const uint8_t *cues = detector->scene.foreground.cues;
+    int explained = 0, all = 0;
+    for (int i = 0; i < thing->cells.count; i++) {
+        all += cues[thing->cells.cells[i]] != 0;
+        explained += cues[thing->cells.cells[i]] && detector->explained[thing->cells.cells[i]];
+    }
+    for (const struct instance *instance = detector->instances.list;
+         instance < detector->instances.list + detector->instances.count; instance++) {
+        const struct verified *found = instance->verified;
+        if (instance->score >= EXPLAINED_SCORE &&
+            (box2d_overlap(found->box2d, thing->appearance.box2d) > SAME_BOX ||
+             (box_holds(&found->support.box, &found->support.to_box, thing->appearance.centre, 0) &&
+              4 * explained > all)))
+            return true;
+    }
+    return 2 * explained > all;
+}
+
 static void report(struct survey *survey, const struct thing *thing)
 {
     const struct object_detector *detector = survey->detector;
-    int explained = 0, all = 0;
-    for (int i = 0; i < thing->cells.count; i++) {
-        all += detector->scene.foreground.cues[thing->cells.cells[i]] != 0;
-        explained += detector->scene.foreground.cues[thing->cells.cells[i]] &&
-                     detector->explained[thing->cells.cells[i]];
-    }
     float length_m = appearance_extent_m(&thing->appearance, EXTENT_FRONT_LENGTH);
-    if (2 * explained > all || length_m < LEAST_LENGTH_M || length_m > MOST_LENGTH_M)
+    if (is_explained(detector, thing) || length_m < LEAST_LENGTH_M || length_m > MOST_LENGTH_M)
         return;
     float score = logistic(odds_of(&detector->scene, thing));
     bool is_full = survey->count == KINECTD_MAX_DETECTIONS;

@@ -58,6 +58,16 @@ static void propose_restarts(const struct query *query, const struct verified *v
     }
 }
 
+/* One of several copies is worth more tries than a stray match. */
+static bool has_copies(const struct instances *instances, int model)
+{
+    int copies = 0;
+    for (int i = 0; i < instances->count && instances->list[i].verified->odds > 0; i++)
+        copies +=
+            instances->list[i].verified->hypothesis.model == model && instances->list[i].rival == NO_RIVAL;
+    return copies > 1;
+}
+
 void propose_alternatives(const struct query *query, const struct instances *instances,
                           const struct verified *first_new, struct hypotheses *hypotheses)
 {
@@ -79,7 +89,7 @@ void propose_alternatives(const struct query *query, const struct instances *ins
         struct pose slide;
         if (slide_onto_support(query, verified, &slide))
             propose_at(query, repeat, FROM_SLIDE, pose_compose(slide, verified->box.pose), hypotheses);
-        if (verified->odds < LEAST_ODDS_TO_FLIP)
+        if (verified->odds < LEAST_ODDS_TO_FLIP && !has_copies(instances, verified->hypothesis.model))
             continue;
         if (instance->rival == NO_RIVAL && verified->odds < DOUBTFUL_ODDS)
             propose_restarts(query, verified, hypotheses);

@@ -21,6 +21,8 @@ static const float VIEW_PLACE = 0.08F;   /* in diameters, for the same reason */
 static const float PLANE_PLACE = 0.15F;  /* in diameters, along the line of sight, without measured depth */
 static const float HANDLE_TURN_RAD = 0.15F; /* about an axis that only a handle or a print pins */
 
+static const float LEAST_PRINT_CORRELATION = 0.6F; /* under it, the print may be matched at the wrong turn */
+
 /* Adds an error of one deviation along this direction. */
 static void add_direction(double covariance[SIZE * SIZE], struct vec3 shift_m, struct vec3 turn_rad)
 {
@@ -90,8 +92,8 @@ void pose_covariance(const struct query *query, const struct verified *verified,
         add_direction(covariance, vec3_scale(axes.row[axis], floor_m), vec3(0, 0, 0));
         add_turn(covariance, vec3_scale(axes.row[axis], turn_rad), box->position, about);
     }
-    if (model->revolution.exists)
-        add_turn(covariance, vec3_scale(mat3_apply(&box->rotation, model->revolution.axis), HANDLE_TURN_RAD),
+    bool is_pinned = !model->revolution.by_colour || max_float(verified->features[FEATURE_SHADE_CORRELATION], verified->features[FEATURE_CHROMA_CORRELATION]) > LEAST_PRINT_CORRELATION;
+if (model->revolution.exists) add_turn(covariance, vec3_scale(mat3_apply(&box->rotation, model->revolution.axis), is_pinned ? HANDLE_TURN_RAD : ANY_TURN_RAD),
                  pose_apply(box, model->revolution.centre), about);
     if (verified->position_from_plane && !model->from_mesh)
         add_direction(covariance, vec3_scale(vec3_unit(box->position), PLANE_PLACE * model->diameter_m),
