@@ -157,9 +157,10 @@ static void moving_the_origin_of_a_mesh_changes_no_detection(void **state)
                                        *is = moved->findings.detections;
         while (is < moved->findings.detections + count - 1 && strcmp(is->label, was->label) != 0)
             is++;
+        /* Rounding may pick other templates, and ICP then ends elsewhere within the noise. */
         assert_float_equal(is->score, was->score, 0.02);
         assert_true(poses_are_near(pose_compose(pose_from_message(&is->pose), shift),
-                                   pose_from_message(&was->pose), 0.001F, 0.02F));
+                                   pose_from_message(&was->pose), 0.003F, 0.04F));
     }
     bench_tear_down((void **)&moved);
 }

@@ -92,8 +92,13 @@ void pose_covariance(const struct query *query, const struct verified *verified,
         add_direction(covariance, vec3_scale(axes.row[axis], floor_m), vec3(0, 0, 0));
         add_turn(covariance, vec3_scale(axes.row[axis], turn_rad), box->position, about);
     }
-    bool is_pinned = !model->revolution.by_colour || max_float(verified->features[FEATURE_SHADE_CORRELATION], verified->features[FEATURE_CHROMA_CORRELATION]) > LEAST_PRINT_CORRELATION;
-if (model->revolution.exists) add_turn(covariance, vec3_scale(mat3_apply(&box->rotation, model->revolution.axis), is_pinned ? HANDLE_TURN_RAD : ANY_TURN_RAD),
+    bool is_pinned = !model->revolution.by_colour ||
+                     max_float(verified->features[FEATURE_SHADE_CORRELATION],
+                               verified->features[FEATURE_CHROMA_CORRELATION]) > LEAST_PRINT_CORRELATION;
+    if (model->revolution.exists)
+        add_turn(covariance,
+                 vec3_scale(mat3_apply(&box->rotation, model->revolution.axis),
+                            is_pinned ? HANDLE_TURN_RAD : ANY_TURN_RAD),
                  pose_apply(box, model->revolution.centre), about);
     if (verified->position_from_plane && !model->from_mesh)
         add_direction(covariance, vec3_scale(vec3_unit(box->position), PLANE_PLACE * model->diameter_m),
