@@ -13,8 +13,9 @@
 #include "formats/models/template_cache.h"
 #include "protocol/label.h"
 
-/* A mesh's templates take about 2 MB. A larger catalogue is mapped, and this much of it stays resident. */
-enum { MOST_LOADED_FILES = 100, RESIDENT_BUDGET_BYTES = 300 << 20 };
+/* A mesh's templates take about 2 MB. A larger catalogue is mapped, and its pages are given back once they
+ * pass the budget. One search of a new scene among 1,000 meshes may add as much again. */
+enum { MOST_LOADED_FILES = 100, RESIDENT_BUDGET_BYTES = 220 << 20 };
 
 /* What is costly to load, and so is shared between sets. It has one of the four. */
 struct model_content {
