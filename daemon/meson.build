@@ -27,9 +27,9 @@ foreach level, flags : levels
 endforeach
 
 # What the programs and the installed library share.
-vision_core = static_library('vision', vision_sources, model_file_sources, link_with: kernels,
-                             include_directories: includes, dependencies: vision_deps,
-                             gnu_symbol_visibility: 'hidden')
+vision_core = static_library('vision', vision_sources, model_file_sources, c_args: kernel_flags,
+                             link_with: kernels, include_directories: includes,
+                             dependencies: vision_deps, gnu_symbol_visibility: 'hidden')
 
 core_library = static_library(
   'core', core_sources, link_with: vision_core,

@@ -21,6 +21,28 @@ enum cpu_level { CPU_REFERENCE, CPU_BASELINE, CPU_DOTPROD, CPU_LEVEL_COUNT };
         return (const struct name##_kernels *[]){EACH_KERNEL_TABLE(&name##_kernels)}[level];                 \
     }
 
+/* For plain C whose loops the compiler turns into vectors. Defines NAME_by_level[], the static function NAME
+ * compiled for each level, with all that it calls in its file. AArch64's levels differ only in an instruction
+ * that such code does not use. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and lists
+#ifdef __x86_64__
+#define COMPILE_FOR_LEVELS(type, name, parameters, arguments)                                                \
+    __attribute__((flatten, target("avx2"))) static type name##_avx2 parameters                              \
+    {                                                                                                        \
+        return name arguments;                                                                               \
+    }                                                                                                        \
+    __attribute__((flatten,                                                                                  \
+                   target("avx512bw,avx512vl,avx512dq,avx512vnni"))) static type name##_avx512 parameters    \
+    {                                                                                                        \
+        return name arguments;                                                                               \
+    }                                                                                                        \
+    static type(*const name##_by_level[]) parameters = {name, name, name##_avx2, name##_avx512};
+#else
+#define COMPILE_FOR_LEVELS(type, name, parameters, arguments)                                                \
+    static type(*const name##_by_level[]) parameters = {name, name, name};
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* Every level up to this one runs on this machine. */
 enum cpu_level cpu_best_level(void);
 

@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-/* Every block is followed by this many spare bytes, so that a kernel may read a whole vector at its end. */
+/* Every block is followed by this many spare bytes, so that a kernel may read or write a whole vector at its
+ * end. */
 enum { MEMORY_SLACK_BYTES = 64 };
 
 /* Zeroed. Release with free(). */

@@ -55,7 +55,7 @@ struct detector *detector_create(enum cpu_level level, struct workers *workers)
     struct detector *detector = NEW(struct detector, 1);
     detector->level = level;
     detector->workers = workers;
-    detector->locator = locator_create();
+    detector->locator = locator_create(level);
     detector->world = world_create();
     return detector;
 }
@@ -90,7 +90,8 @@ struct viewpoint detector_locate(struct detector *detector, const struct frame *
     if (options->detectors && !options->stills)
         return locator_update(detector->locator, frame, options->odometry, options->mount_up);
     locator_interrupt(detector->locator);
-    return options->detectors ? viewpoint_of_still(frame, options->mount_up) : (struct viewpoint){0};
+    return options->detectors ? viewpoint_of_still(frame, options->mount_up, detector->level)
+                              : (struct viewpoint){0};
 }
 
 static enum kinectd_quality judge_quality(const struct request *request, enum kinectd_detector kind)
@@ -327,7 +328,7 @@ unsigned detector_search(struct detector *detector, struct frame *frame, const s
     /* The options may have changed since the frame was located, as when a paused frame is searched again. */
     struct viewpoint alone;
     if (options->detectors && (!viewpoint->is_found || (options->stills && viewpoint->has_world))) {
-        alone = viewpoint_of_still(frame, options->mount_up);
+        alone = viewpoint_of_still(frame, options->mount_up, detector->level);
         viewpoint = &alone;
     }
     able.stills = !viewpoint->has_world;

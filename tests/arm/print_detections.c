@@ -134,7 +134,7 @@ static void detect_furniture(void)
         choices[index] = (struct furniture_choice){model, index};
     struct furniture_detector *detector = furniture_detector_create(cpu_best_level());
     struct frame *frame = simulate("room", 0);
-    struct ground ground = ground_find(frame);
+    struct ground ground = ground_find(frame, cpu_best_level());
     furniture_detect(detector, frame, &ground, choices, model->class_count, &(struct search_options){0.4F, 5},
                      NULL, &findings);
     print_findings("furniture");

@@ -102,7 +102,7 @@ static void run_variants(struct furniture_detector *detector, const struct furni
     struct furniture_model *unaided = memory_copy(model, 1, sizeof *model);
     memset(unaided->score_weights, 0, sizeof unaided->score_weights);
     unaided->score_weights[SCORE_EXEMPLAR] = 1;
-    struct ground ground = ground_find(frame);
+    struct ground ground = ground_find(frame, cpu_best_level());
     for (variant = 0; variant < (frame->has_pose ? VARIANT_COUNT : FUSED); variant++) {
         struct furniture_choice choices[FURNITURE_MOST_CLASSES];
         for (int index = 0; index < model->class_count; index++)

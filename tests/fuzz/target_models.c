@@ -169,7 +169,7 @@ static bool run_furniture(struct span input)
     if (!fuzz_accepts(furniture_file_read(CASE, &model, &fuzz_error)))
         return false;
     struct frame *frame = fuzz_sample_frame("80x60", 0);
-    struct ground ground = ground_find(frame);
+    struct ground ground = ground_find(frame, cpu_best_level());
     struct furniture_detector *detector = furniture_detector_create(cpu_best_level());
     furniture_detect(detector, frame, &ground, &(struct furniture_choice){model, 0}, 1,
                      &(struct search_options){0.4F, 2.5F}, NULL, &findings);

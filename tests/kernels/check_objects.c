@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 #include "tests/kernels/check.h"
+#include "vision/models/appearance.h"
 #include "vision/models/templates/match_kernels.h"
 #include "vision/objects/kernels/pose_kernels.h"
 #include "vision/objects/objects.h"
+#include "vision/sensor/ground.h"
 
 enum { MOST_SIDE_PX = 150, MOST_STEP_PX = 5, PX_A_STEP = 131 };
 
@@ -90,6 +92,58 @@ KERNEL_CHECK(surface)
                SAME_MAP(spread_hues));
     surface_clear(&a);
     surface_clear(&b);
+}
+
+static bool same_segments(const struct segments *a, const struct segments *b, size_t cells)
+{
+    return a->count == b->count && memcmp(a->ids, b->ids, cells * sizeof *a->ids) == 0 &&
+           memcmp((const void *)a->list, (const void *)b->list, a->count * sizeof *a->list) == 0;
+}
+
+/* What is compiled for each level from plain C: a scene on a given plane, a region's appearance, and the
+ * ground. */
+KERNEL_CHECK(scene)
+{
+    struct rgbd_image image = make_image(check);
+    const struct frame frame = {.camera = image.camera, .depth_mm = (uint16_t *)image.measured_mm};
+    const struct plane table = {vec3(0, 0, -1), 0.83F};
+    struct scene scenes[2] = {0};
+    struct results {
+        struct profile lengthwise;
+        struct colour_summary colours[ILLUMINANT_COUNT];
+        float log_extents[EXTENT_COUNT], distance;
+        struct plane floor;
+        struct vec3 ahead;
+    };
+    struct check_output output = check_output(check, sizeof(struct results) / sizeof(float), sizeof(float));
+    for (int fast = 0; fast < 2; fast++) {
+        enum cpu_level level = fast ? check->level : CPU_REFERENCE;
+        const struct segments *blobs = &scenes[fast].foreground.blobs;
+        struct appearance seen = {0};
+        scene_prepare(&scenes[fast], &image, ANY_DEPTH, &table, level);
+        if (blobs->count > 1)
+            appearance_describe(&scenes[fast],
+                                (struct cell_list){blobs->cells, blobs->list[1].count, true, 1}, &table,
+                                DESCRIBE_FULLY, &seen);
+        struct ground ground = ground_find_near(&frame, table.normal, GROUND_MOUNT_ERROR_RAD, level);
+        struct results *results = fast ? output.actual : output.expected;
+        *results = (struct results){.lengthwise = seen.lengthwise,
+                                    .colours = {seen.colours[AS_SEEN], seen.colours[RELATIVE_TO_PLANE]},
+                                    .distance =
+                                        histogram_distance(&seen.colours[AS_SEEN].histogram,
+                                                           &seen.colours[RELATIVE_TO_PLANE].histogram, level),
+                                    .floor = ground.floor,
+                                    .ahead = ground.ahead};
+        memcpy(results->log_extents, seen.log_extents, sizeof seen.log_extents);
+    }
+    const struct foreground *a = &scenes[0].foreground, *b = &scenes[1].foreground;
+    size_t cells = camera_pixels(&scenes[0].surface.grid);
+    CHECK_THAT(same_segments(&scenes[0].segments, &scenes[1].segments, cells));
+    CHECK_THAT(memcmp(a->cues, b->cues, cells) == 0 &&
+               memcmp((const void *)a->heights_m, (const void *)b->heights_m, cells * sizeof(float)) == 0);
+    CHECK_THAT(same_segments(&a->blobs, &b->blobs, cells) && same_segments(&a->pieces, &b->pieces, cells));
+    scene_clear(&scenes[0]);
+    scene_clear(&scenes[1]);
 }
 
 static int random_cell(struct check *check, const struct camera *grid)

@@ -141,8 +141,10 @@ static void print_gravity(struct frame *const *frames, int count)
         if (!frames[i]->has_up)
             continue;
         lacking = "no floor is in view";
-        struct ground ground = ground_find(&(struct frame){
-            .camera = frames[i]->camera, .sensor = frames[i]->sensor, .depth_mm = frames[i]->depth_mm});
+        struct ground ground = ground_find(&(struct frame){.camera = frames[i]->camera,
+                                                           .sensor = frames[i]->sensor,
+                                                           .depth_mm = frames[i]->depth_mm},
+                                           cpu_best_level());
         if (!ground.has_floor)
             continue;
         struct vec3 up = frames[i]->up, normal = ground.floor.normal;

@@ -17,6 +17,7 @@ struct pixel_bounds {
 #define NO_PIXELS ((struct pixel_bounds){INT16_MAX, INT16_MAX, -1, -1})
 
 struct furniture_detector {
+    enum cpu_level level;
     struct cascade *cascade;
     struct cells *cells;
     struct cell_map *map;
@@ -34,6 +35,7 @@ struct furniture_detector {
 struct furniture_detector *furniture_detector_create(enum cpu_level level)
 {
     struct furniture_detector *detector = NEW(struct furniture_detector, 1);
+    detector->level = level;
     detector->cascade = cascade_create(level);
     detector->cells = cells_create();
     detector->map = cell_map_create();
@@ -146,7 +148,7 @@ void furniture_detect(struct furniture_detector *detector, const struct frame *f
     struct room_frame room =
         camera_to_world ? cell_map_place_view(detector->map, ground, camera_to_world) : room_frame_on(ground);
     detector->step = thinning_step(&frame->camera, CELLS_FOCAL_PX, CELLS_MOST_PIXELS);
-    thinning_apply(frame, detector->step, &detector->depth);
+    thinning_apply(frame, detector->step, detector->level, &detector->depth);
     cells_describe(detector->cells, &detector->depth, &room, options);
     bound_cells(detector);
     if (camera_to_world)

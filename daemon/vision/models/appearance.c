@@ -144,10 +144,10 @@ static void cast_outline(const struct region_samples *samples, const struct came
                        (plane.offset_m * grid->fx * grid->fy);
 }
 
-/* Some of the samples' opponent colours: number i is that of sample i * stride. */
+/* The opponent colours of some of the samples, taken at an even stride. */
 struct colours {
     int count;
-    float stride;
+    int samples[SLICE_SAMPLES];
     float shade[SLICE_SAMPLES], red_green[SLICE_SAMPLES], yellow_blue[SLICE_SAMPLES];
 };
 
@@ -156,9 +156,11 @@ static void take_colours(const struct region_samples *samples, int most, struct 
 {
     int32_t bits[SLICE_SAMPLES];
     int count = colours->count = min_int(samples->count, most);
-    colours->stride = (float)samples->count / (float)count;
+    float stride = (float)samples->count / (float)count;
     for (int i = 0; i < count; i++)
-        bits[i] = samples->colours[(int)((float)i * colours->stride)];
+        colours->samples[i] = (int)((float)i * stride);
+    for (int i = 0; i < count; i++)
+        bits[i] = samples->colours[colours->samples[i]];
     for (int i = 0; i < count; i++) {
         struct vec3 rgb = unpack_rgb(bits[i]),
                     colour = opponent_colour(vec3(rgb.x * gains.x, rgb.y * gains.y, rgb.z * gains.z));
@@ -173,15 +175,22 @@ static void slice(const struct colours *colours, const struct outline *outline, 
 {
     const float prior_samples = 1;
     backdrop sums[PROFILE_BINS] = {0}; /* three channels, and the offset */
-    int counts[PROFILE_BINS] = {0};
+    int counts[PROFILE_BINS] = {0}, bins[SLICE_SAMPLES];
+    float x[SLICE_SAMPLES], y[SLICE_SAMPLES], offsets[SLICE_SAMPLES];
     along = vec3_scale(along, 1 / (STEPS_A_METRE * max_float(length_m, EXTENT_SLACK_M)));
     for (int i = 0; i < colours->count; i++) {
-        int k = (int)((float)i * colours->stride);
-        float x = outline->x[k], y = outline->y[k];
-        int bin = (int)clamp_float((x * along.x + y * along.y + 0.5F) * PROFILE_BINS, 0, PROFILE_BINS - 1);
-        counts[bin]++;
-        sums[bin] += (backdrop){colours->shade[i], colours->red_green[i], colours->yellow_blue[i],
-                                y * along.x - x * along.y};
+        x[i] = outline->x[colours->samples[i]];
+        y[i] = outline->y[colours->samples[i]];
+    }
+    for (int i = 0; i < colours->count; i++) {
+        bins[i] =
+            (int)clamp_float((x[i] * along.x + y[i] * along.y + 0.5F) * PROFILE_BINS, 0, PROFILE_BINS - 1);
+        offsets[i] = y[i] * along.x - x[i] * along.y;
+    }
+    for (int i = 0; i < colours->count; i++) {
+        counts[bins[i]]++;
+        sums[bins[i]] +=
+            (backdrop){colours->shade[i], colours->red_green[i], colours->yellow_blue[i], offsets[i]};
     }
     for (int bin = 0; bin < PROFILE_BINS; bin++) {
         backdrop means = (sums[bin] - (float)counts[bin] * (backdrop){mean.x, mean.y, mean.z, 0}) /
@@ -192,7 +201,8 @@ static void slice(const struct colours *colours, const struct outline *outline, 
     }
 }
 
-static void summarise(const struct region_samples *samples, struct vec3 gains, struct colour_summary *summary)
+static void summarise(const struct region_samples *samples, struct vec3 gains, enum cpu_level level,
+                      struct colour_summary *summary)
 {
     struct colours colours;
     backdrop sum = {0}, squares = {0};
@@ -206,18 +216,20 @@ static void summarise(const struct region_samples *samples, struct vec3 gains, s
     summary->mean = vec3(mean[0], mean[1], mean[2]);
     summary->spread = vec3(sqrtf(max_float(variance[0], 0)), sqrtf(max_float(variance[1], 0)),
                            sqrtf(max_float(variance[2], 0)));
-    histogram_fill(&summary->histogram, colours.shade, colours.red_green, colours.yellow_blue, colours.count);
+    histogram_fill(&summary->histogram, colours.shade, colours.red_green, colours.yellow_blue, colours.count,
+                   level);
 }
 
 static void describe_colours(const struct region_samples *samples, const struct cell_facts *facts,
-                             enum description description, struct appearance *appearance)
+                             enum description description, enum cpu_level level,
+                             struct appearance *appearance)
 {
     bool has_backdrop = facts->behind[0] + facts->behind[1] + facts->behind[2] > 0;
     backdrop behind = has_backdrop ? facts->behind / (float)facts->count : (backdrop){0} + REFERENCE_GREY;
     appearance->plane_colour = opponent_colour(vec3(behind[0], behind[1], behind[2]));
-    summarise(samples, vec3(1, 1, 1), &appearance->colours[AS_SEEN]);
+    summarise(samples, vec3(1, 1, 1), level, &appearance->colours[AS_SEEN]);
     if (description == DESCRIBE_FULLY)
-        summarise(samples, vec3_scale(backdrop_reciprocal(behind), REFERENCE_GREY + DARK_CHANNEL),
+        summarise(samples, vec3_scale(backdrop_reciprocal(behind), REFERENCE_GREY + DARK_CHANNEL), level,
                   &appearance->colours[RELATIVE_TO_PLANE]);
 }
 
@@ -293,8 +305,8 @@ static void describe_shape(const struct region_samples *samples, const struct ce
                       (2 * facts->holes < facts->count ? LEAST_ELONGATION : CLEAR_ELONGATION) * plan.width_m;
 }
 
-bool appearance_describe(const struct scene *scene, struct cell_list list, const struct plane *plane,
-                         enum description description, struct appearance *appearance)
+static bool describe(const struct scene *scene, struct cell_list list, const struct plane *plane,
+                     enum description description, struct appearance *appearance)
 {
     struct cell_facts facts;
     struct region_samples samples;
@@ -316,7 +328,18 @@ bool appearance_describe(const struct scene *scene, struct cell_list list, const
     appearance->border_share =
         min_float((float)samples.on_border * samples.cells_each / sqrtf(appearance->cell_count), 1);
     appearance->up = plane ? plane->normal : vec3_scale(vec3_unit(appearance->centre), -1);
-    describe_colours(&samples, &facts, description, appearance);
+    describe_colours(&samples, &facts, description, scene->surface.level, appearance);
     describe_shape(&samples, &facts, &scene->surface.grid, description, appearance);
     return true;
+}
+
+COMPILE_FOR_LEVELS(bool, describe,
+                   (const struct scene *scene, struct cell_list list, const struct plane *plane,
+                    enum description description, struct appearance *appearance),
+                   (scene, list, plane, description, appearance))
+
+bool appearance_describe(const struct scene *scene, struct cell_list list, const struct plane *plane,
+                         enum description description, struct appearance *appearance)
+{
+    return describe_by_level[scene->surface.level](scene, list, plane, description, appearance);
 }

@@ -1,3 +1,6 @@
+/* The distance between two appearances is a weighted sum of three parts: the gaps between the logarithms of
+ * their extents, the gaps between their lengthwise profiles, and the Hellinger distance between their
+ * histograms under the illuminant that suits them better. */
 #include "vision/models/appearance_match.h"
 
 /* These only order the views that are tried; the verifier has its own, learned weights. */
@@ -43,15 +46,18 @@ float extents_distance(const float seen[EXTENT_COUNT], const float taught[EXTENT
     return min_float(flat, min_float(round, upright)) + height_weight * min_float(gaps[EXTENT_HEIGHT], 1);
 }
 
-float appearance_distance(const struct appearance *seen, const struct appearance *taught, bool by_colour)
+float appearance_distance(const struct appearance *seen, const struct appearance *taught, bool by_colour,
+                          float limit, enum cpu_level level)
 {
     float distance = extents_distance(seen->log_extents, taught->log_extents) +
                      min_float(profile_cost(&seen->lengthwise, &taught->lengthwise, false, by_colour),
                                profile_cost(&seen->lengthwise, &taught->lengthwise, true, by_colour));
+    if (distance >= limit)
+        return distance;
     float colours = 1;
     for (enum illuminant light = 0; light < ILLUMINANT_COUNT && by_colour; light++)
-        colours = min_float(
-            colours, histogram_distance(&seen->colours[light].histogram, &taught->colours[light].histogram));
+        colours = min_float(colours, histogram_distance(&seen->colours[light].histogram,
+                                                        &taught->colours[light].histogram, level));
     return distance + HISTOGRAM_WEIGHT * (by_colour ? colours : COLOURLESS_DISTANCE);
 }
 

@@ -14,8 +14,10 @@ struct profile_distance profile_compare(const struct profile *a, const struct pr
 /* Whether their lengthwise profiles agree better end for end. */
 bool appearance_is_reversed(const struct appearance *seen, const struct appearance *taught, bool by_colour);
 
-/* For ranking alone: about 0.5 between views of one object, and over 1.5 between unlike things. */
-float appearance_distance(const struct appearance *seen, const struct appearance *taught, bool by_colour);
+/* For ranking alone: about 0.5 between views of one object, and over 1.5 between unlike things. Once it is
+ * known to reach `limit`, only some value of at least that is returned. */
+float appearance_distance(const struct appearance *seen, const struct appearance *taught, bool by_colour,
+                          float limit, enum cpu_level level);
 
 /* The part of that which size alone accounts for. */
 float extents_distance(const float seen[EXTENT_COUNT], const float taught[EXTENT_COUNT]);

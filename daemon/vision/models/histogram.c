@@ -1,3 +1,9 @@
+/* Each colour is shared trilinearly among the eight bins round it. With shares p and q, the Hellinger
+ * distance is
+ *
+ *     H = sqrt(sum over bins of (sqrt(p) - sqrt(q))^2 / 2),
+ *
+ * so the roots are what is stored, in a byte each. */
 #include "vision/models/histogram.h"
 
 static const float DARKEST_SHADE = 75;
@@ -34,8 +40,8 @@ static void take_roots(struct histogram *histogram, const float shares[HISTOGRAM
         histogram->roots[bin] = (uint8_t)(int)(sqrtf(shares[bin] * each) * UINT8_MAX + 0.5F);
 }
 
-void histogram_fill(struct histogram *histogram, const float *shade, const float *red_green,
-                    const float *yellow_blue, int count)
+static void fill(struct histogram *histogram, const float *shade, const float *red_green,
+                 const float *yellow_blue, int count)
 {
     float shares[HISTOGRAM_BINS] = {0}, lighter[HISTOGRAM_MOST_COLOURS], redder[HISTOGRAM_MOST_COLOURS],
           yellower[HISTOGRAM_MOST_COLOURS];
@@ -57,6 +63,17 @@ void histogram_fill(struct histogram *histogram, const float *shade, const float
     take_roots(histogram, shares, (float)count);
 }
 
+COMPILE_FOR_LEVELS(void, fill,
+                   (struct histogram * histogram, const float *shade, const float *red_green,
+                    const float *yellow_blue, int count),
+                   (histogram, shade, red_green, yellow_blue, count))
+
+void histogram_fill(struct histogram *histogram, const float *shade, const float *red_green,
+                    const float *yellow_blue, int count, enum cpu_level level)
+{
+    fill_by_level[level](histogram, shade, red_green, yellow_blue, count);
+}
+
 int histogram_bin(struct vec3 colour)
 {
     int s, r, y;
@@ -74,7 +91,7 @@ void histogram_pool(struct histogram *pooled, const struct histogram *first, int
     take_roots(pooled, shares, (float)count * square(UINT8_MAX));
 }
 
-float histogram_distance(const struct histogram *a, const struct histogram *b)
+static float distance(const struct histogram *a, const struct histogram *b)
 {
     int sum = 0;
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
@@ -82,6 +99,13 @@ float histogram_distance(const struct histogram *a, const struct histogram *b)
         sum += gap * gap;
     }
     return sqrtf((float)sum / (2 * square(UINT8_MAX)));
+}
+
+COMPILE_FOR_LEVELS(float, distance, (const struct histogram *a, const struct histogram *b), (a, b))
+
+float histogram_distance(const struct histogram *a, const struct histogram *b, enum cpu_level level)
+{
+    return distance_by_level[level](a, b);
 }
 
 float histogram_novelty(const struct histogram *histogram, const struct histogram *known)

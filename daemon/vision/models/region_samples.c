@@ -1,3 +1,6 @@
+/* Cells are taken at an even stride, and pixels within each by ordered dithering. The pixels are read in a
+ * loop of their own, as most miss the cache. In cells at the outline, only those that have not the plane's
+ * colour are kept. */
 #include "vision/models/region_samples.h"
 
 #include <string.h>
@@ -13,45 +16,61 @@ enum {
 /* The order of a Bayer matrix, so that any beginning covers a cell evenly. */
 static const uint8_t DITHER[DITHER_PLACES] = {5, 15, 7, 13, 0, 10, 2, 8, 4, 14, 6, 12, 1, 11, 3, 9};
 
-struct pixels {
-    int count;
-    int16_t x[MOST_REGION_SAMPLES], y[MOST_REGION_SAMPLES];
-    int32_t colours[MOST_REGION_SAMPLES];
+/* A cell at the outline, and the first of its pixels. */
+struct doubtful_cell {
+    int column, row, plane, first;
 };
 
-static int32_t read_pixel(const struct rgbd_image *image, int x, int y)
-{
-    const uint8_t *rgb = image->rgb + 3 * (y * image->camera.width + x);
-    return rgb[0] | rgb[1] << 8 | rgb[2] << 16;
-}
+struct pixels {
+    int count, each; /* in all, and from one cell */
+    int16_t x[MOST_REGION_SAMPLES], y[MOST_REGION_SAMPLES];
+    int32_t colours[MOST_REGION_SAMPLES + DITHER_SIDE];
+    int doubtful_count;
+    struct doubtful_cell doubtful[MOST_REGION_SAMPLES];
+};
 
-static void add_cell(const struct surface *surface, int column, int row, int first, int count,
-                     struct pixels *pixels)
+static void add_cell(int step, int column, int row, int first, struct pixels *pixels)
 {
-    int step = surface->step_px, left = (column - SURFACE_BORDER) * step, top = (row - SURFACE_BORDER) * step;
-    for (int k = 0, i = pixels->count; k < count; k++, i++) {
+    int left = (column - SURFACE_BORDER) * step, top = (row - SURFACE_BORDER) * step;
+    for (int k = 0, i = pixels->count; k < pixels->each; k++, i++) {
         unsigned place = DITHER[(unsigned)(first + k) % DITHER_PLACES];
         pixels->x[i] = (int16_t)(left + (int)(place % DITHER_SIDE * step / DITHER_SIDE));
         pixels->y[i] = (int16_t)(top + (int)(place / DITHER_SIDE * step / DITHER_SIDE));
-        pixels->colours[i] = surface->image.rgb ? read_pixel(&surface->image, pixels->x[i], pixels->y[i]) : 0;
     }
-    pixels->count += count;
+    pixels->count += pixels->each;
 }
 
-/* Of the last `count` pixels, keeps those that have not the plane's colour. */
-static void keep_deviating(struct vec3 reciprocal, float least, int count, struct pixels *pixels)
+static void read_colours(const struct rgbd_image *image, struct pixels *restrict pixels)
 {
-    int32_t keeps[DITHER_PLACES], colours[DITHER_PLACES] = {0};
-    int first = pixels->count -= count;
-    memcpy(colours, pixels->colours + first, count * sizeof *colours);
-    for (int k = 0; k < round_up(count, DITHER_SIDE); k++)
-        keeps[k] = colour_deviation(unpack_rgb(colours[k]), reciprocal) > least;
-    for (int k = 0; k < count; k++) {
-        pixels->x[pixels->count] = pixels->x[first + k];
-        pixels->y[pixels->count] = pixels->y[first + k];
-        pixels->colours[pixels->count] = colours[k];
-        pixels->count += keeps[k];
+    memset(pixels->colours, 0, (pixels->count + DITHER_SIDE) * sizeof *pixels->colours);
+    for (int i = 0, count = image->rgb ? pixels->count : 0; i < count; i++) {
+        const uint8_t *rgb = image->rgb + 3 * (pixels->y[i] * image->camera.width + pixels->x[i]);
+        pixels->colours[i] = rgb[0] | rgb[1] << 8 | rgb[2] << 16;
     }
+}
+
+static void drop_plane_colours(const struct scene *scene, struct pixels *restrict pixels)
+{
+    int32_t drops[MOST_REGION_SAMPLES + DITHER_SIDE];
+    int count = 0, each = pixels->each;
+    memset(drops, 0, pixels->count * sizeof *drops);
+    for (const struct doubtful_cell *cell = pixels->doubtful;
+         cell < pixels->doubtful + pixels->doubtful_count; cell++) {
+        struct vec3 reciprocal =
+            backdrop_reciprocal(background_at(&scene->background, cell->column, cell->row));
+        float least = scene->foreground.least_deviation[cell->plane];
+        for (int k = 0; k < round_up(each, DITHER_SIDE); k++)
+            drops[cell->first + k] =
+                (k < each) &
+                (colour_deviation(unpack_rgb(pixels->colours[cell->first + k]), reciprocal) <= least);
+    }
+    for (int i = 0; i < pixels->count; i++) {
+        pixels->x[count] = pixels->x[i];
+        pixels->y[count] = pixels->y[i];
+        pixels->colours[count] = pixels->colours[i];
+        count += !drops[i];
+    }
+    pixels->count = count;
 }
 
 static void finish(const struct surface *surface, const struct pixels *pixels,
@@ -81,8 +100,8 @@ static void finish(const struct surface *surface, const struct pixels *pixels,
     samples->on_border = on_border;
 }
 
-void region_sample(const struct scene *scene, struct cell_list list, bool by_colour,
-                   struct region_samples *samples)
+static void sample_cells(const struct scene *scene, struct cell_list list, bool by_colour,
+                         struct region_samples *samples)
 {
     const uint8_t *cues = scene->foreground.cues;
     int width = scene->surface.grid.width,
@@ -90,7 +109,8 @@ void region_sample(const struct scene *scene, struct cell_list list, bool by_col
     int each = clamp_int(budget / list.count, 1, DITHER_PLACES), taken = min_int(list.count, budget);
     float stride = (float)list.count / (float)taken;
     struct pixels pixels;
-    pixels.count = 0;
+    pixels.count = pixels.doubtful_count = 0;
+    pixels.each = each;
     for (int i = 0; i < taken; i++) {
         int cell = list.cells[(int)((float)i * stride)], plane = scene->planes.ids[cell], row = cell / width,
             column = cell - row * width;
@@ -100,11 +120,24 @@ void region_sample(const struct scene *scene, struct cell_list list, bool by_col
              (!by_colour || (cues[cell - 1] && cues[cell + 1] && cues[cell - width] && cues[cell + width])));
         if (!is_sure && (!by_colour || plane == NO_PLANE))
             continue;
-        add_cell(&scene->surface, column, row, i * each, each, &pixels);
-        if (!is_sure)
-            keep_deviating(backdrop_reciprocal(background_at(&scene->background, column, row)),
-                           scene->foreground.least_deviation[plane], each, &pixels);
+        pixels.doubtful[pixels.doubtful_count] = (struct doubtful_cell){column, row, plane, pixels.count};
+        pixels.doubtful_count += !is_sure;
+        add_cell(scene->surface.step_px, column, row, i * each, &pixels);
     }
+    read_colours(&scene->surface.image, &pixels);
+    if (pixels.doubtful_count > 0)
+        drop_plane_colours(scene, &pixels);
     samples->cells_each = list.cells_each * stride / (float)each;
     finish(&scene->surface, &pixels, samples);
+}
+
+COMPILE_FOR_LEVELS(void, sample_cells,
+                   (const struct scene *scene, struct cell_list list, bool by_colour,
+                    struct region_samples *samples),
+                   (scene, list, by_colour, samples))
+
+void region_sample(const struct scene *scene, struct cell_list list, bool by_colour,
+                   struct region_samples *samples)
+{
+    sample_cells_by_level[scene->surface.level](scene, list, by_colour, samples);
 }

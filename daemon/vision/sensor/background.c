@@ -116,8 +116,8 @@ static void pull_push(struct level finest)
                                       (level[-1].weights[i] + PRIOR_CELLS);
 }
 
-void background_estimate(struct background *background, const struct surface *surface,
-                         const struct segments *segments, const struct planes *planes)
+static void estimate_background(struct background *background, const struct surface *surface,
+                                const struct segments *segments, const struct planes *planes)
 {
     const struct camera *grid = &surface->grid;
     background->width = (grid->width + 1) / 2;
@@ -141,6 +141,17 @@ void background_estimate(struct background *background, const struct surface *su
                 if (plane == 1 || planes->ids[2 * (y * grid->width + x)] == plane)
                     background->tiles[y * background->width + x] = interpolate(&level, x, y);
     }
+}
+
+COMPILE_FOR_LEVELS(void, estimate_background,
+                   (struct background * background, const struct surface *surface,
+                    const struct segments *segments, const struct planes *planes),
+                   (background, surface, segments, planes))
+
+void background_estimate(struct background *background, const struct surface *surface,
+                         const struct segments *segments, const struct planes *planes)
+{
+    estimate_background_by_level[surface->level](background, surface, segments, planes);
 }
 
 void background_clear(struct background *background)

@@ -1,6 +1,10 @@
+/* The box of least footprint round an axis, by exhaustive search: the points' extents are taken along 32
+ * directions over half a turn, and the pair at right angles with the smallest product wins. */
 #include "vision/sensor/box_fit.h"
 
-enum { YAW_STEPS = 16, NORMAL_TRIALS = 8, NORMAL_VOTERS = 48 };
+#include "vision/sensor/normal_modes.h"
+
+enum { YAW_STEPS = 16, NORMAL_VOTERS = 48 };
 static const float SAME_FACE = 0.95F; /* a cosine */
 
 /* Along a set of directions at once, so that the loop over them is a few vectors wide. */
@@ -50,17 +54,16 @@ struct box box_fit(const struct vec3 *points, int count, struct vec3 axis)
 
 struct vec3 box_face_normal(const struct surface *surface, const int *cells, int count)
 {
-    struct vec3 normals[NORMAL_VOTERS], best = {0};
-    int voters = min_int(count, NORMAL_VOTERS), trials = min_int(voters, NORMAL_TRIALS);
+    struct vec3 normals[NORMAL_VOTERS], sums[MODE_STARTS] = {0}, best = {0};
+    int voters = min_int(count, NORMAL_VOTERS), trials = min_int(voters, MODE_STARTS);
     for (int i = 0; i < voters; i++)
         normals[i] = surface_normal(surface, cells[i * count / voters]);
-    for (int trial = 0; trial < trials; trial++) {
-        struct vec3 sum = {0}, tried = normals[trial * voters / trials];
-        for (int i = 0; i < voters; i++)
-            sum = vec3_add(sum, vec3_scale(normals[i], vec3_dot(normals[i], tried) > SAME_FACE));
-        if (vec3_dot(sum, sum) > vec3_dot(best, best))
-            best = sum;
-    }
+    for (int trial = 0; trial < trials; trial++)
+        sums[trial] = normals[trial * voters / trials];
+    sum_like_normals(normals, voters, SAME_FACE, sums);
+    for (int trial = 0; trial < trials; trial++)
+        if (vec3_dot(sums[trial], sums[trial]) > vec3_dot(best, best))
+            best = sums[trial];
     return vec3_unit(best);
 }
 

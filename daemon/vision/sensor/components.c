@@ -1,20 +1,25 @@
+/* Run-based labelling: each row is cut into runs of one class, and a union-find forest with path halving
+ * joins the runs that overlap in neighbouring rows. The time goes with the number of runs, not of cells. */
 #include "vision/sensor/components.h"
-
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "vision/sensor/marks.h"
 
-/* Eight cells at a time. It may read into the slack that follows every block. */
-static int run_end(const uint8_t *classes, int cell, int end)
+/* Leaves out the runs of class 0. The grid begins and ends with one. */
+static int list_runs(const struct components *components, const uint8_t *classes, int cell_count)
 {
-    const uint64_t same = classes[cell] * UINT64_C(0x0101010101010101);
-    for (uint64_t eight; cell < end; cell += sizeof eight) {
-        memcpy(&eight, classes + cell, sizeof eight);
-        if (eight != same)
-            return min_int(cell + __builtin_ctzll(eight ^ same) / 8, end);
+    uint8_t *restrict marks = components->marks;
+    const int32_t *starts = components->starts;
+    int count = 0;
+    marks[0] = 0;
+    for (int cell = 1; cell < cell_count; cell++)
+        marks[cell] = classes[cell] != classes[cell - 1];
+    for (int i = 0, listed = list_marked(marks, cell_count, components->starts); i + 1 < listed; i++) {
+        components->runs[count] = (struct run){starts[i], starts[i + 1] - starts[i], count};
+        count += classes[starts[i]] != 0;
     }
-    return end;
+    return count;
 }
 
 static int find_root(struct run *runs, int run)
@@ -25,29 +30,20 @@ static int find_root(struct run *runs, int run)
 }
 
 /* The lower number becomes the root, so that a parent always comes before its children. */
-static void join(struct run *runs, int a, int b)
+static void join_runs(struct run *runs, int count, const uint8_t *classes, int width)
 {
-    a = find_root(runs, a);
-    b = find_root(runs, b);
-    runs[max_int(a, b)].component = min_int(a, b);
-}
-
-static int join_runs(struct run *runs, const uint8_t *classes, int width, int cell_count)
-{
-    int count = 0, above = 0;
-    for (int first = 0, end; first < cell_count; first = end) {
-        end = run_end(classes, first, cell_count);
-        if (classes[first] == 0)
-            continue;
-        runs[count] = (struct run){first, end - first, count};
+    for (int run = 0, above = 0; run < count; run++) {
+        int first = runs[run].first, end = first + runs[run].length, root = run;
         while (runs[above].first + runs[above].length <= first - width)
             above++;
-        for (int other = above; runs[other].first < end - width; other++)
-            if (classes[runs[other].first] == classes[first])
-                join(runs, count, other);
-        count++;
+        for (int other = above; runs[other].first < end - width; other++) {
+            if (classes[runs[other].first] != classes[first])
+                continue;
+            int other_root = find_root(runs, other);
+            runs[max_int(root, other_root)].component = min_int(root, other_root);
+            root = min_int(root, other_root);
+        }
     }
-    return count;
 }
 
 /* A root's size is read before its place in `sizes` can be taken by a component's. */
@@ -80,8 +76,11 @@ void components_find(struct components *components, const uint8_t *classes, int 
         components->capacity = width * height;
         RESIZE(components->runs, components->capacity);
         RESIZE(components->sizes, components->capacity);
+        RESIZE(components->marks, components->capacity);
+        RESIZE(components->starts, components->capacity);
     }
-    components->run_count = join_runs(components->runs, classes, width, width * height);
+    components->run_count = list_runs(components, classes, width * height);
+    join_runs(components->runs, components->run_count, classes, width);
     number_components(components, least_cells);
 }
 
@@ -89,5 +88,7 @@ void components_clear(struct components *components)
 {
     free(components->runs);
     free(components->sizes);
+    free(components->marks);
+    free(components->starts);
     *components = (struct components){0};
 }

@@ -16,6 +16,9 @@ struct components {
     int run_count;
     struct run *runs; /* in raster order */
     int *sizes;       /* by component */
+
+    uint8_t *marks; /* scratch, from here on */
+    int32_t *starts;
     int capacity;
 };
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "vision/sensor/marks.h"
 
 static const float RAISED_NOISES = 3.5F;
 static const float CONTRAST_WEIGHT =
@@ -179,39 +180,43 @@ static void find_cues(const struct foreground *foreground, const struct surface 
     }
 }
 
-static bool is_step(const struct foreground *foreground, const struct surface *surface, int cell, int other)
+static inline int is_step(const uint8_t *cues, const float *depth_m, int cell, int other)
 {
-    return foreground->cues[cell] & foreground->cues[other] & CUE_RAISED &&
-           fabsf(surface->depth_m[cell] - surface->depth_m[other]) > CUT_STEP_M * surface->depth_m[cell];
+    return cues[cell] & cues[other] & CUE_RAISED &
+           -(fabsf(depth_m[cell] - depth_m[other]) > CUT_STEP_M * depth_m[cell]);
+}
+
+/* The piece of the first neighbour that is in the cell's blob and not across a step. */
+static int piece_beside(const struct foreground *foreground, const struct surface *surface, int cell)
+{
+    const int32_t *blob_ids = foreground->blobs.ids, *ids = foreground->pieces.ids;
+    const int others[] = {cell - 1, cell + 1, cell - surface->grid.width, cell + surface->grid.width};
+    int piece = NO_SEGMENT;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        piece |= ids[others[i]] & -((piece == NO_SEGMENT) & (blob_ids[others[i]] == blob_ids[cell]) &
+                                    !is_step(foreground->cues, surface->depth_m, cell, others[i]));
+    return piece;
 }
 
 /* Gives the waiting cells to the pieces beside them, a ring at a time, and leaves the rest in `classes`. */
 static void grow_pieces(struct foreground *foreground, const struct surface *surface)
 {
     struct segments *pieces = &foreground->pieces;
-    const int offsets[] = {-1, 1, -surface->grid.width, surface->grid.width};
     int32_t *waiting = pieces->scratch, *chosen = pieces->cells;
-    int count = 0, end = (int)camera_pixels(&surface->grid);
-    for (int cell = 0; cell < end; cell++) {
-        waiting[count] = cell;
-        count += (foreground->blobs.ids[cell] != NO_SEGMENT) & (pieces->ids[cell] == NO_SEGMENT);
-    }
+    const int32_t *blob_ids = foreground->blobs.ids, *ids = pieces->ids;
+    uint8_t *restrict marks = pieces->marks;
+    int end = (int)camera_pixels(&surface->grid);
+    for (int cell = 0; cell < end; cell++)
+        marks[cell] = (blob_ids[cell] != NO_SEGMENT) & (ids[cell] == NO_SEGMENT);
+    int count = list_marked(marks, end, waiting);
     for (int round = 0; round < GROWTH_ROUNDS; round++) {
-        for (int i = 0; i < count; i++) {
-            chosen[i] = pieces->ids[waiting[i]];
-            for (size_t k = 0; k < COUNT_OF(offsets) && chosen[i] == NO_SEGMENT; k++)
-                if (pieces->ids[waiting[i] + offsets[k]] &&
-                    foreground->blobs.ids[waiting[i] + offsets[k]] == foreground->blobs.ids[waiting[i]] &&
-                    !is_step(foreground, surface, waiting[i], waiting[i] + offsets[k]))
-                    chosen[i] = pieces->ids[waiting[i] + offsets[k]];
-        }
         for (int i = 0; i < count; i++)
-            pieces->ids[waiting[i]] = chosen[i];
+            chosen[i] = piece_beside(foreground, surface, waiting[i]);
+        count = segments_settle(pieces, count);
     }
     memset(pieces->classes, 0, end);
     for (int i = 0; i < count; i++)
-        pieces->classes[waiting[i]] =
-            chosen[i] == NO_SEGMENT ? 1 + foreground->blobs.ids[waiting[i]] % UINT8_MAX : 0;
+        pieces->classes[waiting[i]] = 1 + blob_ids[waiting[i]] % UINT8_MAX;
 }
 
 static void add_components(struct segments *segments, const struct camera *grid, int least_cells)
@@ -248,22 +253,24 @@ static void find_pieces(struct foreground *foreground, const struct surface *sur
 {
     struct segments *pieces = &foreground->pieces;
     int width = surface->grid.width, end = (int)camera_pixels(&surface->grid);
-    erode(foreground->cues, width, end, pieces->classes);
+    const uint8_t *cues = foreground->cues;
+    const float *depth_m = surface->depth_m;
+    uint8_t *restrict classes = pieces->classes;
+    erode(cues, width, end, classes);
     for (int cell = width; cell < end - width; cell++)
-        if (pieces->classes[cell] && (is_step(foreground, surface, cell, cell + 1) ||
-                                      is_step(foreground, surface, cell, cell + width) ||
-                                      is_step(foreground, surface, cell, cell - 1) ||
-                                      is_step(foreground, surface, cell, cell - width)))
-            pieces->classes[cell] = 0;
+        classes[cell] &=
+            (is_step(cues, depth_m, cell, cell + 1) | is_step(cues, depth_m, cell, cell + width) |
+             is_step(cues, depth_m, cell, cell - 1) | is_step(cues, depth_m, cell, cell - width)) -
+            1;
     add_components(pieces, &surface->grid, LEAST_PIECE_CELLS);
     grow_pieces(foreground, surface);
     add_components(pieces, &surface->grid, LEAST_PIECE_CELLS);
     segments_list_cells(pieces, end);
 }
 
-void foreground_find(struct foreground *foreground, const struct surface *surface,
-                     const struct segments *segments, const struct planes *planes,
-                     const struct background *background)
+static void find_foreground(struct foreground *foreground, const struct surface *surface,
+                            const struct segments *segments, const struct planes *planes,
+                            const struct background *background)
 {
     size_t cells = camera_pixels(&surface->grid);
     segments_reset(&foreground->blobs, cells);
@@ -280,6 +287,19 @@ void foreground_find(struct foreground *foreground, const struct surface *surfac
 
     find_blobs(foreground, &surface->grid);
     find_pieces(foreground, surface);
+}
+
+COMPILE_FOR_LEVELS(void, find_foreground,
+                   (struct foreground * foreground, const struct surface *surface,
+                    const struct segments *segments, const struct planes *planes,
+                    const struct background *background),
+                   (foreground, surface, segments, planes, background))
+
+void foreground_find(struct foreground *foreground, const struct surface *surface,
+                     const struct segments *segments, const struct planes *planes,
+                     const struct background *background)
+{
+    find_foreground_by_level[surface->level](foreground, surface, segments, planes, background);
 }
 
 void foreground_clear(struct foreground *foreground)

@@ -100,22 +100,23 @@ static struct ground ground_with_up(const struct normal_samples *samples, struct
                            .ahead = up_wall_direction(samples, up)};
 }
 
-struct ground ground_find(const struct frame *frame)
+struct ground ground_find(const struct frame *frame, enum cpu_level level)
 {
     struct normal_samples samples;
-    normal_samples_take(frame, &samples);
+    normal_samples_take(frame, level, &samples);
     if (frame->has_up)
         return ground_with_up(&samples, up_refine(&samples, frame->up, GRAVITY_WEIGHT));
     struct vec3 up;
     return up_search(&samples, &up) ? ground_with_up(&samples, up) : (struct ground){0};
 }
 
-struct ground ground_find_near(const struct frame *frame, struct vec3 expected_up, float within_rad)
+struct ground ground_find_near(const struct frame *frame, struct vec3 expected_up, float within_rad,
+                               enum cpu_level level)
 {
     if (frame->has_up)
-        return ground_find(frame);
+        return ground_find(frame, level);
     struct normal_samples samples;
-    normal_samples_take(frame, &samples);
+    normal_samples_take(frame, level, &samples);
     return ground_with_up(&samples, up_search_near(&samples, expected_up, within_rad));
 }
 

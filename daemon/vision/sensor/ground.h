@@ -1,6 +1,7 @@
 /* Which way is up, and where the floor is. */
 #pragma once
 
+#include "base/cpu.h"
 #include "base/frame.h"
 
 struct ground {
@@ -14,15 +15,15 @@ struct ground {
 
 /* From measured depth, from the source's gravity, or from both. A function of this frame alone, so detectors
  * that rest on it give the same results on replay. Any thread. */
-struct ground ground_find(const struct frame *frame);
+struct ground ground_find(const struct frame *frame, enum cpu_level level);
 
 /* The same, where up is known to lie within an angle of `expected_up`: from the mount, or from the last
  * frame. The source's gravity, if it has any, is used instead. The result always has an up. */
-struct ground ground_find_near(const struct frame *frame, struct vec3 expected_up, float within_rad);
+struct ground ground_find_near(const struct frame *frame, struct vec3 expected_up, float within_rad,
+                               enum cpu_level level);
 
-#define GROUND_MOUNT_ERROR_RAD                                                                               \
-    (35 * RAD_PER_DEG) /* a mount's pitch is often a guess, and the motor tilts                              \
-                        */
+/* A mount's pitch is often a guess, and the motor tilts. */
+#define GROUND_MOUNT_ERROR_RAD (35 * RAD_PER_DEG)
 
 /* Smooths the estimate over a stream, for publishing. Start from zero. */
 struct ground_filter {

@@ -1,3 +1,5 @@
+/* Depth is thinned to about 0.9 degrees a pixel. A normal is the cross product of the central differences of
+ * the points round it. */
 #include "vision/sensor/normal_samples.h"
 
 #include "vision/sensor/thinning.h"
@@ -15,12 +17,12 @@ static void put_sample(struct normal_samples *samples, int i, struct vec3 point,
     samples->normals[2][i] = normal.z;
 }
 
-void normal_samples_take(const struct frame *frame, struct normal_samples *samples)
+static void take_samples(const struct frame *frame, enum cpu_level level, struct normal_samples *samples)
 {
     uint16_t depth_mm[MOST_NORMAL_SAMPLES];
     struct vec3 points[MOST_NORMAL_SAMPLES] = {0};
     struct thin_depth thin = {.depth_mm = depth_mm};
-    thinning_apply(frame, thinning_step(&frame->camera, SAMPLE_FOCAL_PX, MOST_NORMAL_SAMPLES), &thin);
+    thinning_apply(frame, thinning_step(&frame->camera, SAMPLE_FOCAL_PX, MOST_NORMAL_SAMPLES), level, &thin);
     const struct camera camera = thin.camera;
     const float per_fx = 1 / camera.fx, per_fy = 1 / camera.fy;
     for (int y = 0; y < camera.height; y++)
@@ -39,6 +41,16 @@ void normal_samples_take(const struct frame *frame, struct normal_samples *sampl
             }
     for (int lane = 0; lane < SAMPLE_LANES; lane++)
         put_sample(samples, count + lane, vec3(0, 0, 0), vec3(0, 0, 0));
+    samples->level = level;
     samples->count = count;
     samples->area_at_1_m = per_fx * per_fy;
+}
+
+COMPILE_FOR_LEVELS(void, take_samples,
+                   (const struct frame *frame, enum cpu_level level, struct normal_samples *samples),
+                   (frame, level, samples))
+
+void normal_samples_take(const struct frame *frame, enum cpu_level level, struct normal_samples *samples)
+{
+    take_samples_by_level[level](frame, level, samples);
 }

@@ -2,6 +2,7 @@
  * estimated from. */
 #pragma once
 
+#include "base/cpu.h"
 #include "base/frame.h"
 
 enum {
@@ -12,12 +13,13 @@ enum {
 /* Stored by coordinate. Zero normals follow the last sample, up to a whole number of lanes. The order is
  * interleaved, so that the first quarter or half also covers the whole image. */
 struct normal_samples {
+    enum cpu_level level; /* for all that is computed from them */
     int count;
     float points[3][MOST_NORMAL_SAMPLES + SAMPLE_LANES], normals[3][MOST_NORMAL_SAMPLES + SAMPLE_LANES];
     float area_at_1_m; /* of a sample that faces the camera */
 };
 
-void normal_samples_take(const struct frame *frame, struct normal_samples *samples);
+void normal_samples_take(const struct frame *frame, enum cpu_level level, struct normal_samples *samples);
 
 static inline struct vec3 sample_point(const struct normal_samples *samples, int i)
 {

@@ -1,8 +1,11 @@
+/* RANSAC on 64 cells of each large component: a trial plane passes through one of them, and the trial that
+ * most lie on, in height and in normal, is refitted to those by least squares. */
 #include "vision/sensor/peel.h"
 
 #include "base/algebra.h"
+#include "vision/sensor/normal_modes.h"
 
-enum { PLANE_SAMPLES = 64, PLANE_TRIALS = 8, LEAST_PLANE_CELLS = 300, GOLDEN_STRIDE = 40503 };
+enum { PLANE_SAMPLES = 64, LEAST_PLANE_CELLS = 300, GOLDEN_STRIDE = 40503 };
 static const float LEAST_PLANE_M2 = 0.015F;
 static const float LEAST_PLANE_SHARE = 0.25F;
 static const float PARALLEL = 0.93F;  /* a cosine */
@@ -39,22 +42,21 @@ static bool lies_on(const struct plane *plane, const struct plane_samples *sampl
            (vec3_dot(plane->normal, samples->normals[i]) > PARALLEL);
 }
 
-/* One sample's normal is noisy, so a trial takes the mean of those like it. */
-static struct plane trial_plane(const struct plane_samples *samples, int trial)
+static int trial_sample(int trial)
 {
-    struct vec3 sum = {0};
-    for (int i = 0; i < PLANE_SAMPLES; i++)
-        sum = vec3_add(sum, vec3_scale(samples->normals[i],
-                                       vec3_dot(samples->normals[i], samples->normals[trial]) > PARALLEL));
-    struct vec3 normal = vec3_unit(sum);
-    return (struct plane){normal, -vec3_dot(normal, samples->points[trial])};
+    return (2 * trial + 1) * PLANE_SAMPLES / (2 * MODE_STARTS);
 }
 
 static bool fit_plane(const struct plane_samples *samples, struct plane *plane)
 {
+    struct vec3 sums[MODE_STARTS];
+    for (int trial = 0; trial < MODE_STARTS; trial++)
+        sums[trial] = samples->normals[trial_sample(trial)];
+    sum_like_normals(samples->normals, PLANE_SAMPLES, PARALLEL, sums);
     int most = 0;
-    for (int trial = PLANE_TRIALS / 2; trial < PLANE_SAMPLES; trial += PLANE_SAMPLES / PLANE_TRIALS) {
-        struct plane tried = trial_plane(samples, trial);
+    for (int trial = 0; trial < MODE_STARTS; trial++) {
+        struct vec3 normal = vec3_unit(sums[trial]);
+        struct plane tried = {normal, -vec3_dot(normal, samples->points[trial_sample(trial)])};
         int count = 0;
         for (int i = 0; i < PLANE_SAMPLES; i++)
             count += lies_on(&tried, samples, i, 2);
@@ -81,18 +83,21 @@ static int peel_run(const struct surface *surface, const struct run *run, struct
     const float *ray_x = surface->ray_x + first % width, *depth_m = surface->smooth_m + first;
     const struct sensor sensor = surface->image.sensor;
     float row_slope = plane.normal.y * surface->ray_y[first / width] + plane.normal.z;
-    for (int i = 0; i < run->length; i++) {
+    const float *normal_x = surface->normal_x + first, *normal_y = surface->normal_y + first,
+                *normal_z = surface->normal_z + first;
+    for (int i = 0, length = run->length; i < length; i++) {
         float height_m = (plane.normal.x * ray_x[i] + row_slope) * depth_m[i] + plane.offset_m;
         float rise_m = RISE_M * noise_factor(&sensor, depth_m[i]);
-        bool tilted = vec3_dot(plane.normal, surface_normal(surface, first + i)) < PARALLEL;
-        bool raised = (height_m > FLAT_RISES * rise_m) | (tilted & (height_m > rise_m));
+        int tilted = vec3_dot(plane.normal, vec3(normal_x[i], normal_y[i], normal_z[i])) < PARALLEL;
+        int raised = (height_m > FLAT_RISES * rise_m) | (tilted & (height_m > rise_m));
         classes[first + i] += raised;
         count += raised;
     }
     return count;
 }
 
-int peel_planes(const struct surface *surface, const struct components *components, uint8_t *classes)
+static int peel_components(const struct surface *surface, const struct components *components,
+                           uint8_t *classes)
 {
     int count = 0;
     for (int component = 1; component < components->count; component++) {
@@ -108,4 +113,13 @@ int peel_planes(const struct surface *surface, const struct components *componen
                 count += peel_run(surface, run, plane, classes);
     }
     return count;
+}
+
+COMPILE_FOR_LEVELS(int, peel_components,
+                   (const struct surface *surface, const struct components *components, uint8_t *classes),
+                   (surface, components, classes))
+
+int peel_planes(const struct surface *surface, const struct components *components, uint8_t *classes)
+{
+    return peel_components_by_level[surface->level](surface, components, classes);
 }

@@ -1,3 +1,6 @@
+/* Forward warping with a depth buffer, on the tables of libfreenect's factory calibration: a pixel's place in
+ * the colour image is a fixed place, from one table, plus a shift along the row that depends on its depth
+ * alone. */
 #include "vision/sensor/registration.h"
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* Each stage reads those before it. */
 #include "vision/sensor/scene.h"
 
 void scene_prepare(struct scene *scene, const struct rgbd_image *image, struct search_options range,

@@ -1,3 +1,6 @@
+/* A cell is on a seam if it is a valley of brightness along its row or its column: darker, by a margin, than
+ * the brighter of the two cells on each side. A segment is cut there if most of it then falls into large
+ * parts. */
 #include "vision/sensor/seams.h"
 
 #include <string.h>
@@ -13,16 +16,24 @@ struct division {
     float area_m2;
 };
 
-static inline int darkest(struct cell_colour colour)
+static inline int is_valley(const int16_t *at, int stride)
 {
-    return colour.green - colour.contrast / 2;
+    int16_t sides =
+        (int16_t)min_int(max_int(at[-stride], at[-2 * stride]), max_int(at[stride], at[2 * stride]));
+    return *at < (int16_t)(sides - DARKER_LEVELS - sides / DARKER_FRACTION);
 }
 
-static inline int is_valley(const struct cell_colour *at, int stride)
+/* Copies the classes, with 0 in the valleys. */
+static void cut_valleys(const struct surface *surface, const uint8_t *classes, int16_t *restrict darkest,
+                        uint8_t *restrict cut)
 {
-    int sides = min_int(max_int(darkest(at[-stride]), darkest(at[-2 * stride])),
-                        max_int(darkest(at[stride]), darkest(at[2 * stride])));
-    return darkest(*at) < sides - DARKER_LEVELS - sides / DARKER_FRACTION;
+    int width = surface->grid.width, end = (int)camera_pixels(&surface->grid);
+    const struct cell_colour *colours = surface->colours;
+    for (int cell = 0; cell < end; cell++)
+        darkest[cell] = (int16_t)(colours[cell].green - colours[cell].contrast / 2);
+    memcpy(cut, classes, end);
+    for (int cell = 2 * width; cell < end - 2 * width; cell++)
+        cut[cell] &= (is_valley(darkest + cell, 1) | is_valley(darkest + cell, width)) - 1;
 }
 
 static void count_cells(const struct surface *surface, const struct components *components,
@@ -55,17 +66,15 @@ static bool is_packed(const struct division *division)
            division->area_m2 < MOST_AREA_M2;
 }
 
-bool cut_seams(const struct surface *surface, struct segments *segments)
+static bool cut_packed(const struct surface *surface, struct segments *segments)
 {
     int width = surface->grid.width, end = (int)camera_pixels(&surface->grid);
-    const struct cell_colour *colours = surface->colours;
     const uint8_t *classes = segments->classes;
-    uint8_t *restrict cut = memcpy(segments->scratch, classes, end);
+    uint8_t *cut = segments->marks;
     struct division *divisions = NEW(struct division, segments->count);
     bool any = false;
     count_cells(surface, &segments->components, divisions);
-    for (int cell = 2 * width; cell < end - 2 * width; cell++)
-        cut[cell] = classes[cell] & ((is_valley(colours + cell, 1) | is_valley(colours + cell, width)) - 1);
+    cut_valleys(surface, classes, (int16_t *)segments->scratch, cut);
     components_find(&segments->parts, cut, width, surface->grid.height, LEAST_PART_CELLS);
     count_parts(segments, divisions);
     for (int id = 1; id < segments->count; id++)
@@ -75,4 +84,12 @@ bool cut_seams(const struct surface *surface, struct segments *segments)
             segments->classes[cell] = 0;
     free(divisions);
     return any;
+}
+
+COMPILE_FOR_LEVELS(bool, cut_packed, (const struct surface *surface, struct segments *segments),
+                   (surface, segments))
+
+bool cut_seams(const struct surface *surface, struct segments *segments)
+{
+    return cut_packed_by_level[surface->level](surface, segments);
 }

@@ -1,9 +1,13 @@
+/* Segments are the connected components of the cells that have no concave crease or step (surface_passes.h).
+ * Wide planes are then peeled from what stands on them, packed things are cut at their seams, and the
+ * segments grow back over the creases. */
 #include "vision/sensor/segments.h"
 
 #include <string.h>
 
 #include "base/algebra.h"
 #include "base/memory.h"
+#include "vision/sensor/marks.h"
 #include "vision/sensor/peel.h"
 #include "vision/sensor/seams.h"
 
@@ -47,70 +51,74 @@ static int nearest_segment(const struct surface *surface, const int32_t *ids, in
 {
     const int offsets[] = {-1, 1, -surface->grid.width, surface->grid.width};
     int best = NO_SEGMENT;
+    static const float penalties[] = {INFINITY, 0}; /* in place of a branch, which could not be predicted */
     float best_likeness = -1;
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
         int other = cell + offsets[i];
-        if (ids[other] == NO_SEGMENT || !on_one_surface(surface->depth_m[cell], surface->depth_m[other]))
-            continue;
-        float likeness = vec3_dot(surface_normal(surface, cell), surface_normal(surface, other));
-        if (likeness > best_likeness) {
-            best_likeness = likeness;
-            best = ids[other];
-        }
+        int is_joined =
+            (ids[other] != NO_SEGMENT) & on_one_surface(surface->depth_m[cell], surface->depth_m[other]);
+        float likeness =
+            vec3_dot(surface_normal(surface, cell), surface_normal(surface, other)) - penalties[is_joined];
+        best ^= (best ^ ids[other]) & -(likeness > best_likeness);
+        best_likeness = max_float(likeness, best_likeness);
     }
     return best;
 }
 
-/* Gives the cells of creases to the segments beside them. */
-static void grow(const struct surface *surface, int32_t *ids, int32_t *waiting, int32_t *chosen)
+int segments_settle(const struct segments *segments, int count)
 {
-    int count = 0, end = (int)camera_pixels(&surface->grid);
-    for (int cell = 0; cell < end; cell++) {
-        waiting[count] = cell;
-        count += (ids[cell] == NO_SEGMENT) & (surface->depth_m[cell] > 0);
+    int32_t *waiting = segments->scratch, left = 0;
+    for (int i = 0; i < count; i++) {
+        segments->ids[waiting[i]] = segments->cells[i];
+        waiting[left] = waiting[i];
+        left += segments->cells[i] == NO_SEGMENT;
     }
+    return left;
+}
+
+/* Gives the cells of creases to the segments beside them. */
+static void grow(const struct segments *segments, const struct surface *surface)
+{
+    int32_t *ids = segments->ids, *waiting = segments->scratch, *chosen = segments->cells;
+    uint8_t *restrict marks = segments->marks;
+    const float *depth_m = surface->depth_m;
+    int end = (int)camera_pixels(&surface->grid);
+    for (int cell = 0; cell < end; cell++)
+        marks[cell] = (ids[cell] == NO_SEGMENT) & (depth_m[cell] > 0);
+    int count = list_marked(marks, end, waiting);
     for (int round = 0; round < GROWTH_ROUNDS; round++) {
         for (int i = 0; i < count; i++)
             chosen[i] = nearest_segment(surface, ids, waiting[i]);
-        int left = 0;
-        for (int i = 0; i < count; i++) {
-            ids[waiting[i]] = chosen[i];
-            waiting[left] = waiting[i];
-            left += chosen[i] == NO_SEGMENT;
-        }
-        count = left;
+        count = segments_settle(segments, count);
     }
 }
 
-static int run_length(const int32_t *ids, int cell, int end)
-{
-    int length = 1;
-    while (cell + length < end && ids[cell + length] == ids[cell])
-        length++;
-    return length;
-}
-
+/* A counting sort of the runs of one id. The grid begins and ends with cells of no segment. */
 void segments_list_cells(struct segments *segments, int end)
 {
-    const int32_t *ids = segments->ids;
+    const int32_t *ids = segments->ids, *starts = segments->scratch;
+    uint8_t *restrict marks = segments->marks;
+    marks[0] = 0;
+    for (int cell = 1; cell < end; cell++)
+        marks[cell] = ids[cell] != ids[cell - 1];
+    int run_count = list_marked(marks, end, segments->scratch) - 1;
     memset(segments->list, 0, segments->count * sizeof *segments->list);
-    for (int cell = 0, length; cell < end; cell += length) {
-        length = run_length(ids, cell, end);
-        segments->list[ids[cell]].count += length;
-    }
-    for (int id = 0, first = 0; id < segments->count; id++) {
+    for (int run = 0; run < run_count; run++)
+        segments->list[ids[starts[run]]].count += starts[run + 1] - starts[run];
+    segments->list[NO_SEGMENT].count = 0;
+    for (int id = 1, first = 0; id < segments->count; id++) {
         segments->list[id].first = first;
         first += segments->list[id].count;
         segments->list[id].count = 0;
     }
-    for (int cell = 0, length; cell < end; cell += length) {
-        struct segment *segment = &segments->list[ids[cell]];
-        length = run_length(ids, cell, end);
-        if (ids[cell] == NO_SEGMENT)
+    for (int run = 0; run < run_count; run++) {
+        int first = starts[run], length = starts[run + 1] - first;
+        if (ids[first] == NO_SEGMENT)
             continue;
+        struct segment *segment = &segments->list[ids[first]];
         int32_t *listed = segments->cells + segment->first + segment->count;
         for (int i = 0; i < length; i++)
-            listed[i] = cell + i;
+            listed[i] = first + i;
         segment->count += length;
     }
 }
@@ -137,6 +145,7 @@ void segments_reset(struct segments *segments, size_t cells)
         segments->capacity = cells;
         RESIZE(segments->list, cells / FEWEST_CELLS + 1);
         RESIZE(segments->classes, cells);
+        RESIZE(segments->marks, cells);
         RESIZE(segments->ids, cells);
         RESIZE(segments->cells, cells);
         RESIZE(segments->scratch, cells);
@@ -145,15 +154,23 @@ void segments_reset(struct segments *segments, size_t cells)
     memset(segments->ids, 0, cells * sizeof *segments->ids);
 }
 
-void segments_find(struct segments *segments, const struct surface *surface)
+static void find_segments(struct segments *segments, const struct surface *surface)
 {
     size_t cells = camera_pixels(&surface->grid);
     segments_reset(segments, cells);
     label(segments, surface);
-    grow(surface, segments->ids, segments->scratch, segments->cells);
+    grow(segments, surface);
     segments_list_cells(segments, (int)cells);
     for (int id = 1; id < segments->count; id++)
         measure(segments, surface, &segments->list[id]);
+}
+
+COMPILE_FOR_LEVELS(void, find_segments, (struct segments * segments, const struct surface *surface),
+                   (segments, surface))
+
+void segments_find(struct segments *segments, const struct surface *surface)
+{
+    find_segments_by_level[surface->level](segments, surface);
 }
 
 void segments_clear(struct segments *segments)
@@ -161,6 +178,7 @@ void segments_clear(struct segments *segments)
     components_clear(&segments->components);
     components_clear(&segments->parts);
     free(segments->classes);
+    free(segments->marks);
     free(segments->list);
     free(segments->ids);
     free(segments->cells);

@@ -31,7 +31,7 @@ struct segments {
 
     struct components components; /* scratch, from here on */
     struct components parts;
-    uint8_t *classes;
+    uint8_t *classes, *marks;
     int32_t *scratch;
     size_t capacity;
 };
@@ -44,6 +44,10 @@ void segments_clear(struct segments *segments);
 void segments_reset(struct segments *segments, size_t cells);
 void segments_add_components(struct segments *segments);
 void segments_list_cells(struct segments *segments, int end);
+
+/* Ends a round of growth: each of the `count` cells that wait in `scratch` joins the segment that is at the
+ * same place in `cells`. Returns how many have none, and still wait. */
+int segments_settle(const struct segments *segments, int count);
 
 /* The `index`th of a sequence of a segment's cells, any beginning of which covers it evenly. */
 static inline int segment_sample(const struct segments *segments, const struct segment *segment, int index)

@@ -1,3 +1,4 @@
+/* Chooses the grid and owns its maps. surface_passes.h computes them. */
 #include "vision/sensor/surface.h"
 
 #include "base/memory.h"
@@ -56,6 +57,7 @@ void surface_compute(struct surface *surface, const struct rgbd_image *image, st
     surface->image = *image;
     surface->grid = grid;
     surface->step_px = step_px;
+    surface->level = level;
     for (int x = 0; x < grid.width; x++)
         surface->ray_x[x] = ((float)x - grid.cx) / grid.fx;
     for (int y = 0; y < grid.height; y++)

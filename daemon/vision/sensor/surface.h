@@ -89,6 +89,7 @@ struct surface {
     struct rgbd_image image;
     struct camera grid;
     int step_px;
+    enum cpu_level level; /* for all that is computed from it */
     float *ray_x, *ray_y; /* x / z by column and y / z by row */
 
     float *depth_m; /* 0 where there is none in range */

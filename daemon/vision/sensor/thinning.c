@@ -1,12 +1,12 @@
+/* An edge-preserving box filter: each block of pixels becomes the mean of those that are within a 32nd of the
+ * depth at its centre, so that no depth is made up between two surfaces. */
 #include "vision/sensor/thinning.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     SAME_SURFACE_SHIFT = 5, /* within a 32nd of the depth */
     SAMPLES_ACROSS = 3,     /* of a block, at least; more would cost time and add little */
-    NEIGHBOUR_SHIFT = 3,    /* a step of over an eighth of the depth is an edge */
     KINECT_FINE_STEP = 3,
     KINECT_COARSE_STEP = 8,
 };
@@ -84,7 +84,7 @@ static inline __attribute__((always_inline)) void thin_row(const uint16_t *block
     }
 }
 
-void thinning_apply(const struct frame *frame, int step, struct thin_depth *thin)
+static void thin_rows(const struct frame *frame, int step, struct thin_depth *thin)
 {
     int stride = frame->camera.width;
     thin->camera = thinning_camera(&frame->camera, step);
@@ -101,21 +101,10 @@ void thinning_apply(const struct frame *frame, int step, struct thin_depth *thin
     }
 }
 
-/* The neighbour if it is on the pixel's surface, or else the pixel. */
-static inline int along_surface(const uint16_t *depth_mm, int pixel, int offset)
-{
-    return abs(depth_mm[pixel + offset] - depth_mm[pixel]) < depth_mm[pixel] >> NEIGHBOUR_SHIFT
-               ? pixel + offset
-               : pixel;
-}
+COMPILE_FOR_LEVELS(void, thin_rows, (const struct frame *frame, int step, struct thin_depth *thin),
+                   (frame, step, thin))
 
-struct vec3 thin_normal(const struct thin_depth *thin, const struct vec3 *points, int pixel)
+void thinning_apply(const struct frame *frame, int step, enum cpu_level level, struct thin_depth *thin)
 {
-    const uint16_t *depth_mm = thin->depth_mm;
-    int width = thin->camera.width;
-    struct vec3 across =
-        vec3_sub(points[along_surface(depth_mm, pixel, 1)], points[along_surface(depth_mm, pixel, -1)]);
-    struct vec3 down = vec3_sub(points[along_surface(depth_mm, pixel, width)],
-                                points[along_surface(depth_mm, pixel, -width)]);
-    return vec3_unit(vec3_cross(down, across));
+    thin_rows_by_level[level](frame, step, thin);
 }

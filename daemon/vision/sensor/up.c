@@ -89,6 +89,11 @@ static struct vec3 search_axis(const struct normal_samples *samples, struct vec3
     return vec3(x[best], y[best], z[best]);
 }
 
+COMPILE_FOR_LEVELS(struct vec3, search_axis,
+                   (const struct normal_samples *samples, struct vec3 centre, float within_rad,
+                    float rim_weight),
+                   (samples, centre, within_rad, rim_weight))
+
 /* The normal equations for a small turn of up, along two directions square to it. */
 struct turn_fit {
     struct vec3 axes[2];
@@ -116,12 +121,16 @@ static struct turn_fit fit_turn(const struct normal_samples *samples, int count,
         {turn.row[0], turn.row[1]}, total(xx), total(xy), total(yy), total(pull_x), total(pull_y)};
 }
 
+COMPILE_FOR_LEVELS(struct turn_fit, fit_turn,
+                   (const struct normal_samples *samples, int count, struct vec3 up, float tolerance),
+                   (samples, count, up, tolerance))
+
 struct vec3 up_refine(const struct normal_samples *samples, struct vec3 start, float start_weight)
 {
     struct vec3 up = start;
     for (int iteration = 0; iteration < COARSE_ITERATIONS + FINE_ITERATIONS; iteration++) {
         int count = iteration < COARSE_ITERATIONS ? samples->count / 4 : samples->count;
-        struct turn_fit fit = fit_turn(
+        struct turn_fit fit = fit_turn_by_level[samples->level](
             samples, count, up, iteration < COARSE_ITERATIONS - 1 ? SEARCH_TOLERANCE : FINAL_TOLERANCE);
         float weight = 1 + start_weight * (float)count;
         fit.xx += weight;
@@ -139,12 +148,15 @@ struct vec3 up_search_near(const struct normal_samples *samples, struct vec3 exp
 {
     const float rim_weight = 0.8F; /* so that a bare wall, which fits a whole circle of ups, keeps the hint */
     return up_refine(samples,
-                     within_rad > 0 ? search_axis(samples, expected, within_rad, rim_weight) : expected, 0);
+                     within_rad > 0
+                         ? search_axis_by_level[samples->level](samples, expected, within_rad, rim_weight)
+                         : expected,
+                     0);
 }
 
 /* Walls meet at right angles, so four times their normals' angles agree. This is their weighted mean, in
  * which each iteration drops the normals that disagree with the last. */
-struct vec3 up_wall_direction(const struct normal_samples *samples, struct vec3 up)
+static struct vec3 find_wall_direction(const struct normal_samples *samples, struct vec3 up)
 {
     const int iterations = 3;
     const float steepest_sine = 0.999F;
@@ -170,10 +182,18 @@ struct vec3 up_wall_direction(const struct normal_samples *samples, struct vec3 
     return vec3_add(vec3_scale(forward, cosf(turn_rad)), vec3_scale(left, sinf(turn_rad)));
 }
 
+COMPILE_FOR_LEVELS(struct vec3, find_wall_direction, (const struct normal_samples *samples, struct vec3 up),
+                   (samples, up))
+
+struct vec3 up_wall_direction(const struct normal_samples *samples, struct vec3 up)
+{
+    return find_wall_direction_by_level[samples->level](samples, up);
+}
+
 /* False for noise, and for one bare plane, which might be a wall or the floor and lets up turn about it. */
 static bool is_constrained(const struct normal_samples *samples, struct vec3 up)
 {
-    struct turn_fit fit = fit_turn(samples, samples->count, up, FINAL_TOLERANCE);
+    struct turn_fit fit = fit_turn_by_level[samples->level](samples, samples->count, up, FINAL_TOLERANCE);
     float weakest = (fit.xx + fit.yy) / 2 - sqrtf(square((fit.xx - fit.yy) / 2) + square(fit.xy));
     float agreed[SAMPLE_LANES] = {0}, count = (float)samples->count;
     EACH_SAMPLE(i, lane, samples->count)
@@ -299,7 +319,8 @@ bool up_search(const struct normal_samples *samples, struct vec3 *up)
 {
     if (samples->count < LEAST_SAMPLES)
         return false;
-    struct vec3 first = up_refine(samples, search_axis(samples, vec3(0, 0, 1), PI_F / 2, 1), 0);
+    struct vec3 first =
+        up_refine(samples, search_axis_by_level[samples->level](samples, vec3(0, 0, 1), PI_F / 2, 1), 0);
     struct vec3 second = up_wall_direction(samples, first);
     if (!choose_up(samples, (struct vec3[]){first, second, vec3_cross(first, second)}, up))
         return false;

@@ -121,14 +121,14 @@ bool lesson_blame_size(const struct object_model *model, const struct frame *fra
 }
 
 /* The least distance between a view of one and a view of the other, under either illuminant. */
-static float colour_distance(const struct object_model *a, const struct object_model *b)
+static float colour_distance(const struct object_model *a, const struct object_model *b, enum cpu_level level)
 {
     float least = 1;
     for (const struct view *p = a->views; p < a->views + a->view_count; p++)
         for (const struct view *q = b->views; q < b->views + b->view_count; q++)
             for (enum illuminant light = 0; light < ILLUMINANT_COUNT; light++)
                 least = min_float(least, histogram_distance(&p->appearance.colours[light].histogram,
-                                                            &q->appearance.colours[light].histogram));
+                                                            &q->appearance.colours[light].histogram, level));
     return least;
 }
 
@@ -142,7 +142,7 @@ void lesson_compare(const struct lesson *lesson, const struct object_model *earl
     float length_m = added->ranked_size_m[0], earlier_m = earlier->ranked_size_m[0];
     float ratio = max_float(length_m / earlier_m, earlier_m / length_m);
     float colours =
-        added->has_colour && earlier->has_colour ? colour_distance(added, earlier) : UNKNOWN_COLOURS;
+        added->has_colour && earlier->has_colour ? colour_distance(added, earlier, level) : UNKNOWN_COLOURS;
     for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
         if (ratio > FOREIGN[i].size_ratio && colours > FOREIGN[i].colours)
             snprintf(warning->text, sizeof warning->text,

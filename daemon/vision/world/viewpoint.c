@@ -58,6 +58,7 @@ struct map {
 };
 
 struct locator {
+    enum cpu_level level;
     struct odometry *odometry;
     struct brightness brightness;
     struct change_meter change_meter;
@@ -72,9 +73,10 @@ struct locator {
     struct map map;
 };
 
-struct locator *locator_create(void)
+struct locator *locator_create(enum cpu_level level)
 {
     struct locator *locator = NEW(struct locator, 1);
+    locator->level = level;
     locator->odometry = odometry_create();
     return locator;
 }
@@ -85,10 +87,10 @@ void locator_destroy(struct locator *locator)
     free(locator);
 }
 
-static struct ground find_ground_alone(const struct frame *frame, struct vec3 mount_up)
+static struct ground find_ground_alone(const struct frame *frame, struct vec3 mount_up, enum cpu_level level)
 {
-    return vec3_length(mount_up) > 0 ? ground_find_near(frame, mount_up, GROUND_MOUNT_ERROR_RAD)
-                                     : ground_find(frame);
+    return vec3_length(mount_up) > 0 ? ground_find_near(frame, mount_up, GROUND_MOUNT_ERROR_RAD, level)
+                                     : ground_find(frame, level);
 }
 
 void locator_interrupt(struct locator *locator)
@@ -96,10 +98,10 @@ void locator_interrupt(struct locator *locator)
     locator->has_last = false;
 }
 
-struct viewpoint viewpoint_of_still(const struct frame *frame, struct vec3 mount_up)
+struct viewpoint viewpoint_of_still(const struct frame *frame, struct vec3 mount_up, enum cpu_level level)
 {
     int64_t mark_ns = clock_steady_ns();
-    struct ground ground = find_ground_alone(frame, mount_up);
+    struct ground ground = find_ground_alone(frame, mount_up, level);
     return (struct viewpoint){
         .is_found = true, .ground = ground, .steady_ground = ground, .ground_ms = clock_lap_ms(&mark_ns)};
 }
@@ -182,12 +184,12 @@ static struct ground find_ground(struct locator *locator, const struct frame *fr
 {
     struct map *map = &locator->map;
     if (viewpoint->odometry == KINECTD_ODOMETRY_LOST || viewpoint->odometry == KINECTD_ODOMETRY_NONE)
-        return find_ground_alone(frame, mount_up);
+        return find_ground_alone(frame, mount_up, locator->level);
     struct mat3 to_camera = mat3_transpose(viewpoint->camera_to_world.rotation);
     struct vec3 expected = mat3_apply(&to_camera, map->up);
     if (map->up_votes >= SURE_VOTES && locator->frame_count % FRAMES_BETWEEN_SEARCHES != 0)
-        return ground_find_near(frame, expected, 0);
-    struct ground ground = find_ground_alone(frame, mount_up);
+        return ground_find_near(frame, expected, 0, locator->level);
+    struct ground ground = find_ground_alone(frame, mount_up, locator->level);
     bool agrees = ground.has_up && vec3_dot(ground.floor.normal, expected) > SAME_UP_COSINE;
     if (ground.has_up)
         map->up_votes = clamp_int(map->up_votes + (agrees ? 1 : -1), 0, 2 * SURE_VOTES);
@@ -196,7 +198,7 @@ static struct ground find_ground(struct locator *locator, const struct frame *fr
         map->up_votes = 1;
         map->has_floor = false;
     } else if (!agrees && map->up_votes > 1) {
-        ground = ground_find_near(frame, expected, 0);
+        ground = ground_find_near(frame, expected, 0, locator->level);
     }
     return ground;
 }

@@ -28,7 +28,7 @@ struct viewpoint {
 /* Finds the viewpoints of a stream of frames. One thread at a time. */
 struct locator;
 
-struct locator *locator_create(void);
+struct locator *locator_create(enum cpu_level level);
 void locator_destroy(struct locator *locator);
 
 /* `mount_up` is roughly up, in the optical frame, or zero. */
@@ -39,4 +39,4 @@ struct viewpoint locator_update(struct locator *locator, const struct frame *fra
 void locator_interrupt(struct locator *locator);
 
 /* Of a frame that is taken alone. Any thread. */
-struct viewpoint viewpoint_of_still(const struct frame *frame, struct vec3 mount_up);
+struct viewpoint viewpoint_of_still(const struct frame *frame, struct vec3 mount_up, enum cpu_level level);

@@ -212,7 +212,7 @@ static int fuse_view(struct cell_map *map, unsigned contents, struct vec3 eye, s
     struct room_frame truth = look(contents, eye, target);
     struct pose camera_to_world = pose_compose(tilt, truth.from_camera);
     struct ground ground = ground_find_near(&(struct frame){.camera = depth.camera, .depth_mm = depth_mm},
-                                            truth.from_camera.rotation.row[2], 0);
+                                            truth.from_camera.rotation.row[2], 0, cpu_best_level());
     describe(cell_map_place_view(map, &ground, &camera_to_world), INFINITY);
     cell_map_fuse(map, cells);
     struct vec3 sight = mat3_apply(&cells->room.from_camera.rotation, vec3(0, 0, 1)),

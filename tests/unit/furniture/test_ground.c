@@ -44,7 +44,7 @@ static void finds_up_and_the_floor_from_any_height(void **state __attribute__((u
         float height_m = 0.3F + 2.1F * i / ROOMS, x_m = random_between(&random, -1, 1);
         struct vec3 target = vec3(x_m, random_between(&random, 1.5F, 3), 0.3F);
         struct frame frame = look(vec3(0, 0, height_m), target, random_between(&random, -0.2F, 0.2F), i);
-        struct ground ground = ground_find(&frame);
+        struct ground ground = ground_find(&frame, cpu_best_level());
         assert_true(ground.has_up && ground.has_floor);
         assert_true(degrees_between(ground.floor.normal, frame.up) < 1);
         assert_float_equal(ground.floor.offset_m, height_m, 0.04F);
@@ -56,12 +56,12 @@ static void any_roll_gives_the_true_up_or_none(void **state __attribute__((unuse
     int found = 0;
     for (int i = 0; i < ROOMS; i++) {
         struct frame frame = look(vec3(0, 0, 1.4F), vec3(0.7F, 3, 0.4F), 2 * PI_F * i / ROOMS, i);
-        struct ground ground = ground_find(&frame);
+        struct ground ground = ground_find(&frame, cpu_best_level());
         found += ground.has_up;
         assert_true(!ground.has_up || degrees_between(ground.floor.normal, frame.up) < 1);
 
         struct vec3 mounted = vec3_unit(vec3_add(frame.up, vec3(0, 0, 20 * RAD_PER_DEG)));
-        ground = ground_find_near(&frame, mounted, GROUND_MOUNT_ERROR_RAD);
+        ground = ground_find_near(&frame, mounted, GROUND_MOUNT_ERROR_RAD, cpu_best_level());
         assert_true(ground.has_floor && degrees_between(ground.floor.normal, frame.up) < 1);
         assert_true(ground.ahead.z > 0.6F);
     }
@@ -72,7 +72,7 @@ static void a_table_that_fills_the_view_is_no_floor(void **state __attribute__((
 {
     struct frame frame = look(vec3(0.6F, 2.55F, 1.3F), vec3(0.6F, 2.6F, 0.72F), 0, 1);
     frame.has_up = true;
-    struct ground ground = ground_find(&frame);
+    struct ground ground = ground_find(&frame, cpu_best_level());
     assert_true(ground.has_level && !ground.has_floor);
 }
 
@@ -82,22 +82,22 @@ static void depth_corrects_an_accelerometer(void **state __attribute__((unused))
     struct vec3 truth = frame.up;
     frame.has_up = true;
     frame.up = vec3_unit(vec3_add(truth, vec3(4 * RAD_PER_DEG, 0, 0)));
-    assert_true(degrees_between(ground_find(&frame).floor.normal, truth) < 2);
+    assert_true(degrees_between(ground_find(&frame, cpu_best_level()).floor.normal, truth) < 2);
 }
 
 static void a_bare_wall_and_noise_tell_nothing(void **state __attribute__((unused)))
 {
     struct frame frame = look(vec3(0, 3.2F, 1.4F), vec3(0, 4, 1.4F), 0, 1);
-    assert_false(ground_find(&frame).has_up);
+    assert_false(ground_find(&frame, cpu_best_level()).has_up);
     frame.has_up = true;
-    struct ground ground = ground_find(&frame);
+    struct ground ground = ground_find(&frame, cpu_best_level());
     assert_true(ground.has_up && !ground.has_floor);
 
     frame.has_up = false;
     struct random random = {1};
     for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++)
         depth_mm[pixel] = 500 + random_below(&random, 4000);
-    assert_false(ground_find(&frame).has_up);
+    assert_false(ground_find(&frame, cpu_best_level()).has_up);
 }
 
 static void a_stream_is_steady_but_follows_a_move_and_a_seek(void **state __attribute__((unused)))

@@ -52,7 +52,8 @@ static void an_appearance_has_the_same_metric_size_near_and_far(void **state)
     assert_float_equal(appearance_extent_m(&near, EXTENT_PLAN_WIDTH), SHEET_M.y, 0.015);
     assert_float_equal(appearance_extent_m(&far, EXTENT_PLAN_LENGTH), SHEET_M.x, 0.015);
     assert_float_equal(appearance_extent_m(&far, EXTENT_PLAN_WIDTH), SHEET_M.y, 0.015);
-    assert_true(appearance_distance(&far, &near, true) < appearance_distance(&other, &near, true));
+    assert_true(appearance_distance(&far, &near, true, INFINITY, CPU_REFERENCE) <
+                appearance_distance(&other, &near, true, INFINITY, CPU_REFERENCE));
 }
 
 static void alignment_lays_one_appearance_on_another_end_to_end(void **state)

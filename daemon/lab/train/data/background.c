@@ -81,13 +81,13 @@ static int add_room(struct background *background, const struct labelling *label
     size_t measured = 0, pixels = camera_pixels(&frame->camera);
     for (size_t pixel = 0; pixel < pixels; pixel++)
         measured += frame->depth_mm[pixel] != NO_DEPTH;
-    struct ground ground = ground_find(frame);
+    struct ground ground = ground_find(frame, cpu_best_level());
     if (!ground.has_up || measured * LEAST_MEASURED_SHARE < pixels)
         return 0;
     struct room *room = background->rooms[background->count++] = NEW(struct room, 1);
     struct thin_depth thin = {.depth_mm = room->depth_mm};
     int step = thinning_step(&frame->camera, CELLS_FOCAL_PX, CELLS_MOST_PIXELS);
-    thinning_apply(frame, step, &thin);
+    thinning_apply(frame, step, cpu_best_level(), &thin);
     room->camera = thin.camera;
     room->frame = room_frame_on(&ground);
     return labelling->is_used ? label_pixels(labelling, frame, step, room, error) : 0;

@@ -117,7 +117,7 @@ static struct room_frame find_frame(struct room *room)
                           .depth_mm = room->depth_mm,
                           .has_up = true,
                           .up = room->frame.from_camera.rotation.row[2]};
-    struct ground ground = ground_find(&frame);
+    struct ground ground = ground_find(&frame, cpu_best_level());
     return room_frame_on(&ground);
 }
 

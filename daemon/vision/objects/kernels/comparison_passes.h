@@ -207,6 +207,7 @@ static inline void compare_view(const struct comparison_task *task, struct compa
     count_segments(task->point_count, &laid, comparison);
 }
 
+/* By brute force, against the first COVER_POINTS of the cloud. */
 static inline int count_covered(const struct view_cloud *cloud, const struct vec3 *points, int count,
                                 float reach_m)
 {

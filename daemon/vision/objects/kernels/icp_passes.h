@@ -1,4 +1,7 @@
-/* The passes of one step of alignment. As in a comparison, the scattered reads have loops to themselves. */
+/* The passes of one step of ICP (refine/icp.c). A point at p from the view's middle, with normal n, that lies
+ * d from the measured surface gives the row (p x n, n, d), in 16-bit integers. The products of the columns
+ * are then exact, in whatever order they are summed. As in a comparison, the scattered reads have loops to
+ * themselves. */
 #pragma once
 
 #include "base/frame.h"
@@ -8,25 +11,27 @@ static const float SILHOUETTE_WEIGHT = 0.1F; /* of the whole silhouette, against
 static const float SILHOUETTE_GATES = 1.5F;  /* a gap of this many gates is past the edge */
 static const float MOST_OVERHANG_M = 0.025F;
 enum { EDGE_HALVINGS = 3, ICP_ROWS = VIEW_POINTS + SILHOUETTE_POINTS, ROWS_A_VECTOR = 32 };
+enum { READS_AT_ONCE = 16, NO_PIXEL = INT32_MIN /* without its sign, a pixel that can be read */ };
 
 struct icp_rows {
     int16_t columns[ICP_COLUMNS][ICP_ROWS];
 };
 
-/* The pixel that holds (x, y), counted from its corner; -1 outside the image. */
+/* The pixel that holds (x, y), counted from its corner; NO_PIXEL outside the image. */
 static inline int pixel_at(const struct camera *camera, float x, float y)
 {
     int column = (int)clamp_float(x + 1, 0, (float)camera->width + 1) - 1;
     int row = (int)clamp_float(y + 1, 0, (float)camera->height + 1) - 1;
     int inside = (min_int(column, row) >= 0) & (min_int(camera->width - column, camera->height - row) > 0);
-    return (row * camera->width + column) | (inside - 1);
+    return inside ? row * camera->width + column : NO_PIXEL;
 }
 
 static inline void read_pixels(const uint16_t *image, const int32_t *pixels, int count,
                                int32_t *restrict values)
 {
-    for (int i = 0; i < count; i++)
-        values[i] = image[max_int(pixels[i], 0)];
+    for (int first = 0; first < count; first += READS_AT_ONCE)
+        for (int i = 0; i < READS_AT_ONCE; i++)
+            values[first + i] = image[pixels[first + i] & INT32_MAX];
 }
 
 /* `unit` is 0 for a row that is left out. */
@@ -51,7 +56,8 @@ static inline void write_cloud_rows(const struct icp_step *step, struct icp_rows
     int count = step->point_count, near_count = 0, floating = 0;
     for (int i = 0; i < count; i++) {
         struct vec3 at = camera_project(&camera, pose_apply(&pose, cloud_point(cloud, i)));
-        pixels[i] = pixel_at(&camera, at.x + 0.5F, at.y + 0.5F) | -(at.z <= 0);
+        int pixel = pixel_at(&camera, at.x + 0.5F, at.y + 0.5F);
+        pixels[i] = at.z <= 0 ? NO_PIXEL : pixel;
     }
     read_pixels(step->image->measured_mm, pixels, count, depth_mm);
     for (int i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-/* The normal equations of one step of alignment. */
+/* The normal equations of one step of ICP. */
 #pragma once
 
 #include "vision/models/silhouette.h"

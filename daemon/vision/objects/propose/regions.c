@@ -82,14 +82,16 @@ static const float LEAST_REST = 0.25F;
 
 /* Of a mesh, only the views that lie flat. With none under `limit`, that is the distance. */
 static struct ranked nearest_view(const struct object_model *model, const struct appearance *seen,
-                                  bool by_colour, float limit)
+                                  bool by_colour, float limit, enum cpu_level level)
 {
     struct ranked best = {limit, 0};
     for (int view = 0; view < model->view_count; view++) {
         const struct appearance *taught = &model->views[view].appearance;
         if ((taught->has_plane || !model->from_mesh) &&
             extents_distance(seen->log_extents, taught->log_extents) + LEAST_REST < best.cost)
-            ranking_insert(&best, 1, 1, (struct ranked){appearance_distance(seen, taught, by_colour), view});
+            ranking_insert(
+                &best, 1, 1,
+                (struct ranked){appearance_distance(seen, taught, by_colour, best.cost, level), view});
     }
     return best;
 }
@@ -124,7 +126,8 @@ static void propose_for_region(const struct query *query, const struct region *r
         int index = models[i].item;
         const struct object_model *model = query->set->models[index];
         float limit = count > 0 ? min_float(nearest[0].cost + MOST_LEAD, MOST_DISTANCE) : MOST_DISTANCE;
-        struct ranked view = nearest_view(model, seen, compares_colour(query, model), limit);
+        struct ranked view =
+            nearest_view(model, seen, compares_colour(query, model), limit, query->scene->surface.level);
         if (view.cost < limit)
             count = ranking_insert(nearest, count, MODELS_A_REGION,
                                    (struct ranked){view.cost, index * LESSON_MAX_VIEWS + view.item});

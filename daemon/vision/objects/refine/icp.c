@@ -1,3 +1,11 @@
+/* Point-to-plane ICP (Chen and Medioni, 1992), with each point paired along its line of sight, as in
+ * KinectFusion (Newcombe et al., 2011). For a small turn r and shift t, a step minimises
+ *
+ *     sum over points p, with normal n and distance d, of ((p x n) . r + n . t - d)^2 + damping (|r|^2 +
+ * |t|^2),
+ *
+ * where r is scaled by the view's radius. The gate on d narrows from step to step. Silhouette points that
+ * hang over the measured edge add rows of the same form, which stop a flat face from sliding. */
 #include "vision/objects/refine/icp.h"
 
 #include "base/algebra.h"

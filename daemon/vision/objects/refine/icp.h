@@ -1,4 +1,4 @@
-/* Point-to-plane ICP of a view on measured depth, with each point paired along its line of sight. */
+/* Aligns one view with the measured depth. */
 #pragma once
 
 #include "vision/objects/hypothesis.h"

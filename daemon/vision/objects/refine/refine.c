@@ -1,3 +1,5 @@
+/* Coarse to fine: every hypothesis gets a few steps of ICP on a few points, and those that survive get a plan
+ * that suits how far off they may still be. */
 #include "vision/objects/refine/refine.h"
 #include "vision/objects/refine/icp.h"
 

@@ -44,15 +44,16 @@ static void compare_summaries(const struct evidence *evidence, const struct appe
 {
     const struct object_model *model = evidence->model;
     const struct colour_summary *seen = &evidence->seen->colours[light];
+    enum cpu_level level = evidence->query->scene->surface.level;
     struct vec3 gap = vec3_sub(seen->mean, taught->colours[light].mean);
     float nearest = features[FEATURE_VIEW_HISTOGRAM] =
-        histogram_distance(&seen->histogram, &taught->colours[light].histogram);
+        histogram_distance(&seen->histogram, &taught->colours[light].histogram, level);
     for (int i = 0; i < model->view_count && !model->from_mesh; i++)
-        nearest =
-            min_float(nearest, histogram_distance(&seen->histogram,
-                                                  &model->views[i].appearance.colours[light].histogram));
+        nearest = min_float(nearest,
+                            histogram_distance(&seen->histogram,
+                                               &model->views[i].appearance.colours[light].histogram, level));
     features[FEATURE_NEAREST_HISTOGRAM] = nearest;
-    features[FEATURE_POOLED_HISTOGRAM] = histogram_distance(&seen->histogram, &model->colours[light]);
+    features[FEATURE_POOLED_HISTOGRAM] = histogram_distance(&seen->histogram, &model->colours[light], level);
     features[FEATURE_NOVEL_COLOURS] = sqrtf(histogram_novelty(&seen->histogram, &model->colours[light]));
     features[FEATURE_MEAN_SHADE] = bounded(fabsf(gap.x) / SHADE_UNIT);
     features[FEATURE_MEAN_CHROMA] = bounded(chroma_of(gap) / CHROMA_UNIT);
@@ -126,15 +127,15 @@ static const struct appearance *rank_views(const struct evidence *evidence, floa
     const struct view *views = evidence->model->views;
     struct ranked nearest[RANKED_VIEWS] = {0};
     int count = 0;
-    for (int i = 0; i < evidence->model->view_count; i++)
-        if ((views[i].appearance.has_plane || !evidence->model->from_mesh) &&
-            (count < RANKED_VIEWS ||
-             extents_distance(evidence->seen->log_extents, views[i].appearance.log_extents) <
-                 nearest[count - 1].cost))
-            count = ranking_insert(
-                nearest, count, RANKED_VIEWS,
-                (struct ranked){
-                    appearance_distance(evidence->seen, &views[i].appearance, evidence->by_colour), i});
+    for (int i = 0; i < evidence->model->view_count; i++) {
+        float limit = count < RANKED_VIEWS ? INFINITY : nearest[count - 1].cost;
+        if ((evidence->model->from_mesh && !views[i].appearance.has_plane) ||
+            extents_distance(evidence->seen->log_extents, views[i].appearance.log_extents) >= limit)
+            continue;
+        float distance = appearance_distance(evidence->seen, &views[i].appearance, evidence->by_colour, limit,
+                                             evidence->query->scene->surface.level);
+        count = ranking_insert(nearest, count, RANKED_VIEWS, (struct ranked){distance, i});
+    }
     features[FEATURE_NEAREST_APPEARANCE] = bounded(nearest[0].cost);
     features[FEATURE_SECOND_APPEARANCE] = bounded(nearest[count > 1].cost);
     features[FEATURE_FOURTH_APPEARANCE] = bounded(nearest[max_int(count - 1, 0)].cost);
