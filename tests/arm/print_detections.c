@@ -1,21 +1,21 @@
-/* print_detections objects, or print_detections furniture <FLAT: teaches and detects on simulated frames with
- * this machine's best kernels, and prints every candidate with all its bits. It needs only libc. */
+/* print_detections objects|furniture <FLAT: teaches and detects on simulated stills and video with this
+ * machine's best kernels, and prints every candidate with all its bits. It needs only libc. */
 #include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "sources/simulator.h"
 #include "sources/simulator/props.h"
+#include "vision/detector.h"
 #include "vision/furniture/model.h"
-#include "vision/objects/objects.h"
 #include "vision/sensor/inpaint.h"
 #include "vision/teach/showing.h"
 #include "vision/teach/teach.h"
 
-enum { REACH_PX = 16, SHOWN_VIEWS = 3 };
+enum { SHOWN_VIEWS = 3, VIDEO_FRAMES = 5 };
 
 static struct error error;
-static struct findings findings;
+static struct kinectd_message messages[KINECTD_DETECTOR_COUNT];
 
 static void must(bool succeeded)
 {
@@ -25,16 +25,17 @@ static void must(bool succeeded)
     exit(EXIT_FAILURE);
 }
 
-static struct frame *simulate(const char *variant, double time_s)
+static struct source *open_simulator(const char *variant, double time_s)
 {
     struct source *source;
-    struct frame *frame;
     must(simulator_open(variant, &(struct source_options){.start_s = time_s}, &source, &error) == 0);
+    return source;
+}
+
+static struct frame *next_frame(struct source *source)
+{
+    struct frame *frame;
     must(source->functions->next(source, &frame, &error) == 0);
-    source->functions->close(source);
-    struct inpainter *inpainter = inpainter_create(cpu_best_level());
-    inpainter_fill(inpainter, &frame->camera, &frame->sensor, frame->depth_mm, REACH_PX, frame->filled_mm);
-    inpainter_destroy(inpainter);
     return frame;
 }
 
@@ -44,18 +45,46 @@ static void print_numbers(const double *numbers, int count)
         printf(" %.9g", numbers[i]);
 }
 
-static void print_findings(const char *detector)
+static void print_message(const struct kinectd_message *message)
 {
-    for (const struct kinectd_detection *found = findings.detections;
-         found < findings.detections + findings.count; found++) {
-        printf("%s %s %.9g %d %d %d %d", detector, found->label, found->score, found->box2d.x, found->box2d.y,
-               found->box2d.width, found->box2d.height);
+    static const char *const names[KINECTD_DETECTOR_COUNT] = {[KINECTD_OBJECTS] = "objects",
+                                                              [KINECTD_FURNITURE] = "furniture",
+                                                              [KINECTD_UNKNOWN] = "unknown",
+                                                              [KINECTD_WORLD] = "world"};
+    for (const struct kinectd_detection *found = message->detections;
+         found < message->detections + message->count; found++) {
+        printf("%s %s %.9g %d %d %d %d %d", names[message->detector], found->label, found->score,
+               (int)found->track, found->box2d.x, found->box2d.y, found->box2d.width, found->box2d.height);
         print_numbers(found->box3d.center, 3);
         print_numbers(found->box3d.size, 3);
         print_numbers(found->box3d.orientation, 4);
+        print_numbers(found->smoothed.position, found->track ? 3 : 0);
+        print_numbers(found->covariance, found->has_covariance ? COUNT_OF(found->covariance) : 0);
         putchar('\n');
     }
-    findings.stage_count = 0;
+}
+
+/* One frame is taken as a still. More are a video, with odometry from depth, tracks and the world. */
+static void detect(const struct detector_models *models, unsigned detectors, const char *variant,
+                   double time_s, int frame_count)
+{
+    struct detector_options options = detector_default_options();
+    options.detectors = detectors | DETECTORS_OF_WORLD;
+    options.min_score = 0;
+    options.stills = frame_count == 1;
+    options.odometry = ODOMETRY_DEPTH;
+    struct detector *detector = detector_create(cpu_best_level(), NULL);
+    struct source *source = open_simulator(variant, time_s);
+    for (int i = 0; i < frame_count; i++) {
+        struct frame *frame = next_frame(source);
+        unsigned written = detector_run(detector, frame, models, &options, messages);
+        for (int kind = 0; kind < KINECTD_DETECTOR_COUNT; kind++)
+            if (written >> kind & 1)
+                print_message(&messages[kind]);
+        frame_release(&frame);
+    }
+    source->functions->close(source);
+    detector_destroy(detector);
 }
 
 static struct object_model *build(struct lesson *lesson)
@@ -70,11 +99,17 @@ static struct object_model *teach_by_showing(void)
 {
     struct lesson lesson = {.label = "teapot"};
     struct showing *showing = showing_create(NULL, cpu_best_level());
+    struct inpainter *inpainter = inpainter_create(cpu_best_level());
     for (int i = 0; i < SHOWN_VIEWS; i++) {
-        struct frame *frame = simulate("teapot", 0.5 * i);
+        struct source *source = open_simulator("teapot", 0.5 * i);
+        struct frame *frame = next_frame(source);
+        inpainter_fill(inpainter, &frame->camera, &frame->sensor, frame->depth_mm, DEFAULT_INPAINT_REACH_PX,
+                       frame->filled_mm);
         must(showing_offer(showing, frame, &lesson, &error) == 0);
         frame_release(&frame);
+        source->functions->close(source);
     }
+    inpainter_destroy(inpainter);
     showing_destroy(showing);
     return build(&lesson);
 }
@@ -84,17 +119,10 @@ static void detect_objects(void)
     struct object_model *models[] = {
         build(&(struct lesson){.label = "carton", .mesh = prop_build(PROP_CARTON)}), teach_by_showing()};
     struct object_set *set = object_set_create((const struct object_model *const *)models, COUNT_OF(models));
-    struct object_detector *detector = object_detector_create(cpu_best_level(), NULL);
-    const char *const variants[] = {"room", "clutter", "room,333x251"};
-    for (size_t i = 0; i < COUNT_OF(variants); i++) {
-        struct frame *frame = simulate(variants[i], (double)i);
-        object_detect(detector, set, frame,
-                      &(struct object_options){.range = {0.4F, 3}, .modalities = MODALITY_ALL}, NULL, 0,
-                      &findings);
-        print_findings("objects");
-        frame_release(&frame);
-    }
-    object_detector_destroy(detector);
+    const struct detector_models taught = {.objects = set};
+    detect(&taught, DETECTORS_OF_OBJECTS, "room", 0, VIDEO_FRAMES);
+    detect(&taught, DETECTORS_OF_OBJECTS, "clutter", 1, 1);
+    detect(&taught, DETECTORS_OF_OBJECTS, "room,333x251", 2, 1);
     object_set_destroy(set);
     for (size_t i = 0; i < COUNT_OF(models); i++)
         object_model_destroy(models[i]);
@@ -132,14 +160,8 @@ static void detect_furniture(void)
     struct furniture_choice choices[FURNITURE_MOST_CLASSES];
     for (int index = 0; index < model->class_count; index++)
         choices[index] = (struct furniture_choice){model, index};
-    struct furniture_detector *detector = furniture_detector_create(cpu_best_level());
-    struct frame *frame = simulate("room", 0);
-    struct ground ground = ground_find(frame, cpu_best_level());
-    furniture_detect(detector, frame, &ground, choices, model->class_count, &(struct search_options){0.4F, 5},
-                     NULL, &findings);
-    print_findings("furniture");
-    frame_release(&frame);
-    furniture_detector_destroy(detector);
+    const struct detector_models trained = {.furniture = choices, .furniture_count = model->class_count};
+    detect(&trained, DETECTORS_OF_FURNITURE, "room", 0, 2);
     furniture_model_destroy(model);
 }
 
