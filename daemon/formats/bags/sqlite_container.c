@@ -12,10 +12,18 @@
 #define SQLITE_FUNCTIONS(EACH)                                                                               \
     EACH(sqlite3_bind_int64)                                                                                 \
     EACH(sqlite3_close)                                                                                      \
-    EACH(sqlite3_column_blob) EACH(sqlite3_column_bytes) EACH(sqlite3_column_int64) EACH(sqlite3_db_config)  \
-        EACH(sqlite3_errmsg) EACH(sqlite3_exec) EACH(sqlite3_finalize) EACH(sqlite3_limit)                   \
-            EACH(sqlite3_open_v2) EACH(sqlite3_prepare_v2) EACH(sqlite3_reset) EACH(sqlite3_step)            \
-                EACH(sqlite3_vfs_find) EACH(sqlite3_vfs_register) EACH(sqlite3_vfs_unregister)
+    EACH(sqlite3_column_blob)                                                                                \
+    EACH(sqlite3_column_bytes)                                                                               \
+    EACH(sqlite3_column_int64)                                                                               \
+    EACH(sqlite3_db_config)                                                                                  \
+    EACH(sqlite3_errmsg)                                                                                     \
+    EACH(sqlite3_exec)                                                                                       \
+    EACH(sqlite3_finalize)                                                                                   \
+    EACH(sqlite3_limit)                                                                                      \
+    EACH(sqlite3_open_v2)                                                                                    \
+    EACH(sqlite3_prepare_v2)                                                                                 \
+    EACH(sqlite3_reset)                                                                                      \
+    EACH(sqlite3_step) EACH(sqlite3_vfs_find) EACH(sqlite3_vfs_register) EACH(sqlite3_vfs_unregister)
 
 enum {
     PAGE_SIZE_OFFSET = 16,

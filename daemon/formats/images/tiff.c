@@ -15,8 +15,10 @@
     EACH(TIFFClose)                                                                                          \
     EACH(TIFFFdOpen)                                                                                         \
     EACH(TIFFGetField)                                                                                       \
-    EACH(TIFFGetFieldDefaulted) EACH(TIFFReadEncodedStrip) EACH(TIFFReadEncodedTile)                         \
-        EACH(TIFFReadRGBAImageOriented) EACH(TIFFSetErrorHandler) EACH(TIFFSetWarningHandler)
+    EACH(TIFFGetFieldDefaulted)                                                                              \
+    EACH(TIFFReadEncodedStrip)                                                                               \
+    EACH(TIFFReadEncodedTile)                                                                                \
+    EACH(TIFFReadRGBAImageOriented) EACH(TIFFSetErrorHandler) EACH(TIFFSetWarningHandler)
 
 #if TIFFLIB_VERSION >= 20221213 /* 4.5.0 */
 #define TIFF_SONAME "libtiff.so.6"
