@@ -2,7 +2,8 @@
  *
  * A module NAME declares `struct NAME_kernels`, a table of functions, and DECLARE_KERNELS(NAME).
  * NAME_reference.c defines the result in plain C, as NAME_kernels_reference. NAME_kernels.c is written over
- * base/vector.h, compiled once for each level, and defines KERNEL_TABLE(NAME). All give the same bits. */
+ * base/vector.h, compiled once for each level, and defines KERNEL_TABLE(NAME). All give the same bits.
+ * A stage that needs no vector types is compiled for each level where it stands, by COMPILE_FOR_LEVELS. */
 #pragma once
 
 #ifdef __x86_64__

@@ -4,6 +4,7 @@
  * above, as value = (sum + k * above) / (weight + k). */
 #include "vision/sensor/background.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -98,6 +99,7 @@ static void pull_push(struct level finest)
 {
     struct level levels[MOST_LEVELS] = {finest}, *level = levels;
     for (; level->width * level->height > 1; level++) {
+        assert(level->weights && level + 1 < levels + MOST_LEVELS);
         int size = level->width * level->height;
         level[1] = (struct level){(level->width + 1) / 2, (level->height + 1) / 2, level->values + size,
                                   level->weights + size};

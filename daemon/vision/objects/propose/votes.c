@@ -50,19 +50,33 @@ static float gap_m2(const struct vote *a, const struct vote *b)
     return vec3_dot(gap, gap);
 }
 
-/* Sets each cost to minus the density. */
+/* Sets each cost to minus the density. All the sums advance together, so that the inner loop becomes vectors.
+ */
 static void smooth(struct vote *votes, struct ranked *order, int count, float radius_m)
 {
+    float x[MOST_MATCHES], y[MOST_MATCHES], z[MOST_MATCHES], sums[MOST_MATCHES];
+    for (int i = 0; i < count; i++) {
+        x[i] = votes[order[i].item].centre.x;
+        y[i] = votes[order[i].item].centre.y;
+        z[i] = votes[order[i].item].centre.z;
+        sums[i] = 0;
+    }
+    for (int k = 0; k < count; k++) {
+        const struct vote *other = &votes[order[k].item];
+        for (int i = 0; i < count; i++) {
+            struct vec3 gap = vec3_sub(vec3(x[i], y[i], z[i]), other->centre);
+            sums[i] += other->weight * square(max_float(1 - vec3_dot(gap, gap) / square(radius_m), 0));
+        }
+    }
     for (int i = 0; i < count; i++) {
         struct vote *vote = &votes[order[i].item];
-        float sum = 0;
-        for (int k = 0; k < count; k++)
-            sum += votes[order[k].item].weight *
-                   square(max_float(1 - gap_m2(vote, &votes[order[k].item]) / square(radius_m), 0));
-        order[i].cost = -sqrtf(sum) * vote->weight;
-        vote->hypothesis.group_cost = max_float(WORST_PART_COST - sqrtf(sum) / 2, 0);
+        order[i].cost = -sqrtf(sums[i]) * vote->weight;
+        vote->hypothesis.group_cost = max_float(WORST_PART_COST - sqrtf(sums[i]) / 2, 0);
     }
 }
+
+COMPILE_FOR_LEVELS(void, smooth, (struct vote * votes, struct ranked *order, int count, float radius_m),
+                   (votes, order, count, radius_m))
 
 /* A vote near a denser one joins its peak, and counts for less with each that joined before it. */
 static void join_peaks(struct vote *votes, struct ranked *order, int count, float radius_m, int first_group)
@@ -93,7 +107,8 @@ void propose_from_votes(const struct query *query, const struct matched_seeds *s
             for (end = first + 1; end < votes.count && order[end].cost == order[first].cost;)
                 end++;
             float diameter_m = hypothesis_model(query, &votes.list[order[first].item].hypothesis)->diameter_m;
-            smooth(votes.list, order + first, end - first, VOTE_SPREAD * diameter_m);
+            smooth_by_level[query->scene->surface.level](votes.list, order + first, end - first,
+                                                         VOTE_SPREAD * diameter_m);
             join_peaks(votes.list, order + first, end - first, SAME_PEAK * diameter_m,
                        (int)family * MOST_MATCHES);
         }

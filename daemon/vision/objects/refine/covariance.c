@@ -53,9 +53,11 @@ static void add_icp(const struct query *query, const struct hypothesis *hypothes
     double inverse[SIZE][SIZE] = {{0}};
     for (int column = 0; column < SIZE; column++) {
         double information[SIZE][SIZE];
-        for (int i = 0; i < SIZE * SIZE; i++)
-            information[i / SIZE][i % SIZE] = sums.products[i / SIZE][i % SIZE] * each +
-                                              (i / SIZE == i % SIZE) / square(noise * OUTLINE_ERROR_M);
+        for (int i = 0; i < SIZE; i++) {
+            for (int j = 0; j < SIZE; j++)
+                information[i][j] = sums.products[i][j] * each;
+            information[i][i] += 1 / square(noise * OUTLINE_ERROR_M);
+        }
         inverse[column][column] = 1;
         solve_symmetric(SIZE, &information[0][0], inverse[column]);
     }
