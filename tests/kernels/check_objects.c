@@ -8,7 +8,7 @@
 #include "vision/objects/objects.h"
 #include "vision/sensor/ground.h"
 
-enum { MOST_SIDE_PX = 150, MOST_STEP_PX = 5, PX_A_STEP = 131 };
+enum { MOST_SIDE_PX = 150, MOST_STEP_PX = 5, PX_A_STEP = 131, TABLE_MM = 1000, LEAST_TABLE_CELLS = 24 };
 
 KERNEL_CHECK(nearest_keys)
 {
@@ -58,11 +58,11 @@ KERNEL_CHECK(match_rolls)
 }
 
 /* Hills with holes and spikes in them, in random colours. */
-static struct rgbd_image make_image(struct check *check)
+static struct rgbd_image make_image(struct check *check, int least_cells)
 {
     int step_px = check_size(check, MOST_STEP_PX);
-    int width = step_px + check_size(check, MOST_SIDE_PX),
-        height = step_px + check_size(check, MOST_SIDE_PX / 3);
+    int width = least_cells * step_px + check_size(check, MOST_SIDE_PX),
+        height = least_cells * step_px + check_size(check, MOST_SIDE_PX / 3);
     float focal_px = (float)(PX_A_STEP * step_px);
     uint16_t *depth_mm = check_input(check, (size_t)width * height, sizeof *depth_mm);
     for (int y = 0, i = 0; y < height; y++)
@@ -82,7 +82,7 @@ static struct rgbd_image make_image(struct check *check)
 
 KERNEL_CHECK(surface)
 {
-    struct rgbd_image image = make_image(check);
+    struct rgbd_image image = make_image(check, 1);
     struct surface a = {0}, b = {0};
     surface_compute(&a, &image, ANY_DEPTH, CPU_REFERENCE);
     surface_compute(&b, &image, ANY_DEPTH, check->level);
@@ -92,6 +92,16 @@ KERNEL_CHECK(surface)
                SAME_MAP(spread_hues));
     surface_clear(&a);
     surface_clear(&b);
+}
+
+/* The hills stand in the middle third of a table that faces the camera. */
+static struct rgbd_image make_table(struct check *check)
+{
+    struct rgbd_image image = make_image(check, LEAST_TABLE_CELLS);
+    for (size_t i = 0, width = image.camera.width; i < camera_pixels(&image.camera); i++)
+        if (i % width * 3 / width != 1)
+            ((uint16_t *)image.measured_mm)[i] = TABLE_MM;
+    return image;
 }
 
 static bool same_segments(const struct segments *a, const struct segments *b, size_t cells)
@@ -104,9 +114,9 @@ static bool same_segments(const struct segments *a, const struct segments *b, si
  * ground. */
 KERNEL_CHECK(scene)
 {
-    struct rgbd_image image = make_image(check);
+    struct rgbd_image image = make_table(check);
     const struct frame frame = {.camera = image.camera, .depth_mm = (uint16_t *)image.measured_mm};
-    const struct plane table = {vec3(0, 0, -1), 0.83F};
+    const struct plane table = {vec3(0, 0, -1), TABLE_MM / MM_PER_M};
     struct scene scenes[2] = {0};
     struct results {
         struct profile lengthwise;
@@ -171,7 +181,7 @@ static void sample_view(struct check *check, const struct surface *surface, stru
 /* The kernels that read the frame at scattered places. */
 KERNEL_CHECK(sampling)
 {
-    struct rgbd_image image = make_image(check);
+    struct rgbd_image image = make_image(check, 1);
     struct surface surface = {0};
     struct segments segments = {0};
     struct view_cloud cloud;

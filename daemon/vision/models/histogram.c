@@ -9,7 +9,7 @@
 static const float DARKEST_SHADE = 75;
 static const float SHADE_STEP = 52;
 static const float CHROMA_BINS = 0.5F; /* bins for each root of a step of chroma */
-enum { NOVELTY_SLACK = 4 }; /* one side may show so many times more of a colour than all sides do */
+enum { NOVELTY_SLACK = 2 }; /* on a root: one side may show four times more of a colour than all sides do */
 
 /* A place among bins: the lower one, and the share that goes to the next. */
 static inline float between_bins(float place, int bin_count, int *low)
@@ -111,9 +111,11 @@ float histogram_distance(const struct histogram *a, const struct histogram *b, e
 float histogram_novelty(const struct histogram *histogram, const struct histogram *known)
 {
     int sum = 0;
-    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
-        sum += max_int(histogram->roots[bin] * histogram->roots[bin] -
-                           NOVELTY_SLACK * known->roots[bin] * known->roots[bin],
-                       0);
+    /* Squares of bytes fit in 16 bits, and so vectors hold twice as many. */
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
+        int16_t root = histogram->roots[bin], allowed = (int16_t)(NOVELTY_SLACK * known->roots[bin]);
+        allowed = allowed < root ? allowed : root;
+        sum += (uint16_t)((root - allowed) * (root + allowed));
+    }
     return (float)sum / square(UINT8_MAX);
 }

@@ -97,9 +97,10 @@ static backdrop interpolate(const struct level *level, int x, int y)
 /* Turns the sums of the first level into values. The memory after it must be zero. */
 static void pull_push(struct level finest)
 {
-    struct level levels[MOST_LEVELS] = {finest}, *level = levels;
+    struct level levels[MOST_LEVELS], *level = levels;
+    *level = finest;
     for (; level->width * level->height > 1; level++) {
-        assert(level->weights && level + 1 < levels + MOST_LEVELS);
+        assert(level + 1 < levels + MOST_LEVELS);
         int size = level->width * level->height;
         level[1] = (struct level){(level->width + 1) / 2, (level->height + 1) / 2, level->values + size,
                                   level->weights + size};
