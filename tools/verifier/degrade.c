@@ -11,6 +11,9 @@ enum {
     MOST_SHIFT_PX = 4,
     MOST_SMOOTHING_PX = 4,
     MOST_SMOOTHED_STEP_MM = 60,
+    MOST_HOLES = 9,
+    LEAST_HOLE_PX = 16,
+    MOST_HOLE_PX = 56,
     LEAST_EDGE_MM = 20,
     FIXED_ONE = 256
 };
@@ -89,6 +92,38 @@ static void fatten_edges(struct frame *frame, int stride)
         after[i] = nearest != NO_DEPTH && nearest + LEAST_EDGE_MM < before[i] ? nearest : before[i];
     }
     free(before);
+}
+
+/* The projector's shadow, to the left of each step towards the camera. */
+static void cast_shadows(struct frame *frame)
+{
+    float parallax = frame->camera.fx * frame->sensor.baseline_m * MM_PER_M;
+    for (int y = 0; y < frame->camera.height; y++) {
+        uint16_t *row = frame->depth_mm + y * frame->camera.width;
+        float leftmost_px = INFINITY;
+        for (int x = frame->camera.width - 1; x >= 0; x--) {
+            float projector_px = row[x] ? (float)x - parallax / (float)row[x] : INFINITY;
+            row[x] = projector_px > leftmost_px + 1 ? NO_DEPTH : row[x];
+            leftmost_px = min_float(leftmost_px, projector_px);
+        }
+    }
+}
+
+void shot_add_holes(struct shot *shot, struct random *random)
+{
+    struct frame *frame = shot->frame;
+    cast_shadows(frame);
+    for (int count = (int)random_below(random, MOST_HOLES); count > 0; count--) {
+        int width = LEAST_HOLE_PX + (int)random_below(random, MOST_HOLE_PX),
+            height = LEAST_HOLE_PX + (int)random_below(random, MOST_HOLE_PX);
+        int left = (int)random_below(random, frame->camera.width - width),
+            top = (int)random_below(random, frame->camera.height - height);
+        for (int y = 0; y < height; y++)
+            for (int x = 0, i = (top + y) * frame->camera.width + left; x < width; x++, i++)
+                if (shot->owners[i] == NO_OWNER &&
+                    square(2 * (float)x / (float)width - 1) + square(2 * (float)y / (float)height - 1) < 1.2F)
+                    frame->depth_mm[i] = NO_DEPTH;
+    }
 }
 
 void shot_degrade(struct shot *shot, float harshness, struct random *random)

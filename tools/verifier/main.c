@@ -13,12 +13,13 @@ enum {
     FOLDS = 7,
     DEGRADED_COPIES = 5,
     STRANGERS = 3, /* pasted from the other table */
-    ROOMS_A_ROUND = 5,
+    ROOMS_A_ROUND = 16,
     CAST_SIZE = 20, /* the first are taught, and the rest are strangers */
     TAUGHT_MESHES = 8,
     TAUGHT_BY_VIEWS = 14,
     SHOTS_A_ROUND = 30,
     LARGE_STRANGERS = 3,
+    OTHER_TABLE_SHOTS = 2,
     PACKED_SHOTS = 4,
     PACKED_COPIES = 9,
     FIRST_MESH_IDENTITY = TABLE_COUNT * IDENTITIES_A_SOURCE,
@@ -52,6 +53,10 @@ static void search_rooms(struct corpus *corpus, struct taught *taught)
 {
     for (int i = 0; i < ROOMS_A_ROUND; i++) {
         struct shot room = corpus_room(corpus);
+        if (i % 3 == 0)
+            stage_table(&room, &corpus->random);
+        if (i % 4 > 0)
+            shot_add_holes(&room, &corpus->random);
         room.frame->has_colour = i % 2;
         record_search(corpus, taught, &room, TRIAL_ROOM);
     }
@@ -69,9 +74,22 @@ struct cast {
     struct prop props[CAST_SIZE];
 };
 
-static void choose_cast(struct corpus *corpus, int round, struct cast *cast)
+/* The same product comes in other sizes, and another in the same tin of another height. */
+static void make_look_alike(const struct mesh *original, struct random *random, struct mesh *mesh)
 {
-    const float scanned_share = 0.45F, look_alike_share = 0.2F, stretch = 0.22F;
+    float factor = random_between(random, 1.22F, 1.55F),
+          scale = random_chance(random, 0.5F) ? factor : 1 / factor;
+    int axis = (int)random_below(random, 4);
+    mesh_append(mesh, original, POSE_IDENTITY);
+    mesh_scale(mesh, axis == 3 ? vec3(scale, scale, scale)
+                               : vec3_add(vec3(1, 1, 1), vec3_scale(MAT3_IDENTITY.row[axis], scale - 1)));
+    if (random_chance(random, 0.7F))
+        thing_paint(mesh, random);
+}
+
+static void choose_cast(struct corpus *corpus, int round, int taught_count, struct cast *cast)
+{
+    const float scanned_share = 0.45F, look_alike_share = 0.35F, stretch = 0.22F;
     struct random *random = &corpus->random;
     int first_scan = (int)random_below(random, corpus->mesh_count),
         stride = 1 + 2 * (int)random_below(random, 3);
@@ -80,11 +98,8 @@ static void choose_cast(struct corpus *corpus, int round, struct cast *cast)
             scan = (first_scan + i * stride) % corpus->mesh_count;
         struct mesh *mesh = &cast->meshes[i];
         *mesh = (struct mesh){0};
-        if (i >= TAUGHT_BY_VIEWS && random_chance(random, look_alike_share)) {
-            mesh_append(mesh, &cast->meshes[i - TAUGHT_BY_VIEWS], POSE_IDENTITY);
-            float scale = random_chance(random, 0.5F) ? random_between(random, 1.25F, 1.6F)
-                                                      : random_between(random, 0.6F, 0.8F);
-            mesh_scale(mesh, vec3(scale, scale, scale));
+        if (i >= taught_count && i < CAST_SIZE - LARGE_STRANGERS && random_chance(random, look_alike_share)) {
+            make_look_alike(&cast->meshes[random_below(random, taught_count)], random, mesh);
         } else if (i < CAST_SIZE - LARGE_STRANGERS && random_chance(random, scanned_share)) {
             identity = FIRST_MESH_IDENTITY + scan;
             mesh_append(mesh, &corpus->meshes[scan], POSE_IDENTITY);
@@ -154,6 +169,15 @@ static void teach_real(struct corpus *corpus, const struct table_scene *table, i
     }
 }
 
+/* Real colours on real shapes, none of which was taught. */
+static void search_other_table(struct corpus *corpus, const struct table_scene *table, struct taught *taught)
+{
+    for (int i = 0; i < OTHER_TABLE_SHOTS; i++)
+        search_degraded(corpus, taught,
+                        shot_copy(&table->shots[random_below(&corpus->random, table->count)], corpus->pool),
+                        0.4F, TRIAL_ROOM);
+}
+
 /* The first rounds hold out each frame once, as it was photographed. */
 static void run_real(struct corpus *corpus, int which, int round)
 {
@@ -161,7 +185,7 @@ static void run_real(struct corpus *corpus, int which, int round)
     struct table_scene table = {corpus->tables[which].count, NEW(struct shot, corpus->tables[which].count)};
     struct taught taught = {0};
     struct cast cast;
-    choose_cast(corpus, round, &cast);
+    choose_cast(corpus, round, TAUGHT_BY_VIEWS, &cast);
     for (int i = 0; i < table.count; i++) {
         table.shots[i] = shot_copy(&corpus->tables[which].shots[i], corpus->pool);
         shot_disguise(&table.shots[i], round >= FOLDS && round % 2,
@@ -186,8 +210,9 @@ static void run_real(struct corpus *corpus, int which, int round)
         if (i < table.count)
             record_search(corpus, &taught, &shot, round < FOLDS ? TRIAL_REAL : TRIAL_REAL_DEGRADED);
         else
-            search_degraded(corpus, &taught, shot, 0.4F, TRIAL_REAL_DEGRADED);
+            search_degraded(corpus, &taught, shot, 0.5F, TRIAL_REAL_DEGRADED);
     }
+    search_other_table(corpus, &corpus->tables[!which], &taught);
     search_rooms(corpus, &taught);
     taught_clear(&taught);
     clear_cast(&cast);
@@ -201,7 +226,7 @@ static void run_staged_views(struct corpus *corpus, int round)
     struct taught taught = {0};
     struct lesson lessons[TAUGHT_BY_VIEWS] = {0};
     struct cast cast;
-    choose_cast(corpus, round, &cast);
+    choose_cast(corpus, round, TAUGHT_BY_VIEWS, &cast);
     for (int i = 0, count = 4 + (int)random_below(&corpus->random, 20); i < count; i++) {
         struct shot shot = stage_shot(corpus, &cast, 9, 0);
         for (int k = 0; k < TAUGHT_BY_VIEWS; k++)
@@ -249,7 +274,7 @@ static void run_meshes(struct corpus *corpus, int round)
     const float miscoloured_share = 0.06F;
     struct taught taught = {0};
     struct cast cast;
-    choose_cast(corpus, round, &cast);
+    choose_cast(corpus, round, TAUGHT_MESHES, &cast);
     for (int k = 0; k < TAUGHT_MESHES; k++) {
         struct lesson lesson = {0};
         mesh_append(&lesson.mesh, &cast.meshes[k], POSE_IDENTITY);

@@ -12,8 +12,7 @@
 
 static const float RIGHT_OVERLAP = 0.5F;
 static const float RIGHT_ERROR = 0.085F, WRONG_ERROR = 0.12F; /* in diagonals of the model's box */
-static const float TURNED_TARGET =
-    0.55F; /* of a pose that has the right shape, and its pattern in the wrong place */
+static const float TURNED_TARGET = 0.55F; /* of a pose that looks nearly right, but is turned */
 static const float SAME_PATTERN = 0.85F;
 static const float NEAR_ERROR = 0.14F, SCREENED_SHARE = 0.3F;
 enum {
@@ -56,6 +55,10 @@ static float judge_pose(const struct point_grid *grid, const struct object_model
         return 0;
     if (!stays_within(*grid, &motion, RIGHT_ERROR * model->diameter_m))
         return 1 - TURNED_TARGET;
+    const int *order = model->symmetry.order;
+    if (order[0] == SYMMETRY_NONE && order[1] == SYMMETRY_NONE && order[2] == SYMMETRY_NONE &&
+        !model->revolution.exists)
+        return TURNED_TARGET;
     struct point_grid loose = *grid;
     loose.tolerance_m *= 2;
     return verified->features[FEATURE_BY_COLOUR] > 0 &&

@@ -35,5 +35,8 @@ int shot_bound(const struct shot *shot, int owner, struct kinectd_box2d *box);
  * `harshness` is the chance that the camera is quite unlike the one that taught. */
 void shot_degrade(struct shot *shot, float harshness, struct random *random);
 
+/* Loses depth where nothing stands: in shadows, and in patches, as of glare. */
+void shot_add_holes(struct shot *shot, struct random *random);
+
 /* Smooth noise from about -1 to 1, with a new value every `period_px`. */
 float value_noise(uint64_t seed, int x, int y, int period_px);

@@ -13,7 +13,7 @@ static const float MOST_THING_RADIUS_M = 0.2F;
 
 /* A seed's clusters are dealt into shares, and KEY_LANES templates are tried from each share. More models get
  * more shares. Larger numbers found no more objects in trials with 10 to 1,000 meshes. */
-enum { MODELS_A_SHARE = 3, MOST_SHARES = 4, CLUSTERS_A_SHARE = 3, LEAST_CLUSTERS = 4 };
+enum { MODELS_A_SHARE = 3, MOST_SHARES = 3, CLUSTERS_A_SHARE = 3, LEAST_CLUSTERS = 4 };
 enum { MOST_CLUSTERS = MOST_SHARES * CLUSTERS_A_SHARE };
 
 /* A run of seeds that lie on one thing, and the family that is tried on them. */

@@ -3,7 +3,7 @@
 #include "vision/objects/propose/propose.h"
 
 static const float SEED_AREA_M2 = 0.0018F;
-static const float LEAST_SEEDS = 5, MOST_SEEDS_A_SEGMENT = 8;
+static const float LEAST_SEEDS = 6, MOST_SEEDS_A_SEGMENT = 9;
 static const float SEED_BUDGET = 260;
 static const float LEAST_SHARE_OF_VIEW = 0.2F;
 static const float BACKDROP_DIAMETERS = 0.9F; /* the radius from which a segment is more than any object */
@@ -19,7 +19,7 @@ static bool is_backdrop(const struct query *query, int id)
 /* A small or far segment has too few cells to be told from anything, so its share falls with them. */
 static float wanted_seeds(const struct query *query, const uint8_t *explained, int id)
 {
-    const float cells_a_seed = 6;
+    const float cells_a_seed = 4.5F;
     const struct segments *segments = &query->scene->segments;
     const struct segment *segment = &segments->list[id];
     int open = 0;

@@ -6,7 +6,7 @@
 static const struct icp_plan COARSE_PLAN = {.point_count = COARSE_POINTS / 2,
                                             .silhouette_count = SILHOUETTE_POINTS / 2,
                                             .step_count = 3,
-                                            .most_floating = 0.35F,
+                                            .most_floating = 0.5F,
                                             .first_gate_m = 0.022F,
                                             .last_gate_m = 0.012F};
 
