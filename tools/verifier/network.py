@@ -1,7 +1,7 @@
 """Trains the multilayer perceptron of daemon/vision/objects/verify/network.c, by AdamW.
 
-The loss has two parts. The cross entropy of each hypothesis makes the odds mean something alone. A softmax over
-the hypotheses on one thing, with "none of them" at odds of 0, makes look-alikes differ.
+The loss has two parts. The cross entropy of each hypothesis makes the odds mean something alone. A softmax
+over the hypotheses on one thing, with "none of them" at odds of 0, makes look-alikes differ.
 """
 from dataclasses import dataclass
 

@@ -21,6 +21,9 @@ FOLDS = 3
 PLAIN_VIEW = 0.5  # the share of an instance that must show for it to count towards recall
 MOST_RIVAL_WEIGHT = 0.95
 LINE_BYTES = 96
+# Staged meshes meet more look-alikes than real ones do, so that the network learns where the limit lies. This
+# takes that back, in part: real poses were still right more often than their scores said.
+MESH_PRIOR_ODDS = 0.6
 
 
 def left_out_odds(rows: Rows, recipe: Recipe) -> Array:
@@ -94,15 +97,15 @@ def print_network(name: str, network: Network, rival_weight: float, usual: Array
     for weights, biases in zip(network.weights, network.biases):
         scales = np.abs(weights).max(1) / 127 + 1e-12
         steps = np.rint(weights / scales[:, None]).astype(int).ravel()
-        lines = [",".join(map(str, steps[first:first + LINE_BYTES])) for first in range(0, len(steps), LINE_BYTES)]
+        lines = [",".join(map(str, line)) for line in np.array_split(steps, len(steps) // LINE_BYTES + 1)]
         print(f"{{{len(biases)}, (const int8_t[]){{\n" + ",\n".join(lines) + "},")
         print(f"(const float[]){floats(scales)},\n(const float[]){floats(biases)}}},")
     print(f"}}, {rival_weight:.3f}F,\n{floats(usual)}}};")
 
 
-def make_verifier(name: str, rows: Rows, recipe: Recipe, instances: Rows) -> None:
+def make_verifier(name: str, rows: Rows, recipe: Recipe, prior_odds: float, instances: Rows) -> None:
     winners = find_winners(rows, left_out_odds(rows, recipe))
-    scale, shift, rival_weight = calibration = calibrate(winners)
+    scale, shift, rival_weight = calibration = calibrate(winners) + [0, prior_odds, 0]
     report(winners, winners.scores(calibration), instances)
     network = train(rows, recipe, FOLDS)
     network.weights[-1] *= scale
@@ -122,7 +125,7 @@ def main() -> None:
           "| Objects left out of training | Instances | Recall | False a frame |", file=sys.stderr)
     for from_mesh, (name, recipe) in enumerate([("VIEW", VIEWS), ("MESH", MESHES)]):
         chosen = (rows["origin"] >= 0) & (rows.features[:, FROM_MESH] == from_mesh)
-        make_verifier(name, rows.where(chosen), recipe, instances)
+        make_verifier(name, rows.where(chosen), recipe, MESH_PRIOR_ODDS * from_mesh, instances)
     print("// clang-format on")
 
 

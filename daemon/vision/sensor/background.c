@@ -99,6 +99,7 @@ static void pull_push(struct level finest)
 {
     struct level levels[MOST_LEVELS], *level = levels;
     *level = finest;
+    assert(level->values && level->weights);
     for (; level->width * level->height > 1; level++) {
         assert(level + 1 < levels + MOST_LEVELS);
         int size = level->width * level->height;

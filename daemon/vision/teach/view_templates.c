@@ -1,5 +1,7 @@
 #include "vision/teach/view_templates.h"
 
+#include <assert.h>
+
 #include "base/frame.h"
 #include "base/memory.h"
 #include "vision/models/appearance_match.h"
@@ -177,7 +179,7 @@ static int spread_out(const struct surface *surface, int *cells, int count, int 
 /* Returns the middle of the view, in the camera's frame. */
 static struct vec3 fill_cloud(const struct surface *surface, const int *cells, int count, struct view *view)
 {
-
+    assert(count > 0);
     struct vec3 middle = {0};
     for (int i = 0; i < count; i++)
         middle = vec3_add(middle, vec3_scale(surface_point(surface, cells[i]), 1 / (float)count));

@@ -49,7 +49,7 @@ static void add_icp(const struct query *query, const struct hypothesis *hypothes
                                                      view->radius_m, noise * GATE_M},
                                   &sums);
     double each =
-        1 / (square(ICP_UNIT * noise * SHARED_ERROR_M) * (float)max_int(sums.near, VIEW_POINTS / 2));
+        1 / (square(ICP_UNIT * noise * SHARED_ERROR_M) * max_float((float)sums.near, VIEW_POINTS / 2.0F));
     double inverse[SIZE][SIZE] = {{0}};
     for (int column = 0; column < SIZE; column++) {
         double information[SIZE][SIZE];
