@@ -34,6 +34,7 @@
 #define FOLLOWED_WEIGHT 0.1F
 
 #define AGREEING_SHARE 0.1F /* of the box's diagonal */
+#define LEAP_SHARE 0.3F
 #define SCORE_MARGIN 0.02F
 #define MOST_DISAGREEMENTS 3
 #define MOST_SHOWN_DISAGREEMENTS 45
@@ -267,6 +268,11 @@ static void adopt(struct track *track, const struct moment *moment, const struct
 static bool is_better_placed(struct track *track, const struct moment *moment,
                              const struct kinectd_detection *seen)
 {
+    /* A weak look-alike nearby must not inherit the evidence of a thing that is only out of sight. */
+    float leap_m = vec3_length(vec3_sub(vec3_from_array(seen->box3d.center), track->expected.position));
+    if (moment->detector == KINECTD_OBJECTS && !track_is_moving(track) && seen->score < STRONG_SCORE &&
+        leap_m > SLACK_M + LEAP_SHARE * vec3_length(vec3_from_array(seen->box3d.size)))
+        return false;
     if (track->match.sight != SIGHT_PRESENT)
         return seen->score >= (track->match.sight == SIGHT_EMPTY ? CONFIRMED_SCORE : RELIABLE_SCORE);
     if (moment->detector == KINECTD_FURNITURE || (!track_is_pinned(track) && seen->score >= CONFIRMED_SCORE))
