@@ -152,8 +152,9 @@ def test_surplus_connections_are_turned_away_and_all_else_goes_on(sandbox, leake
     with contextlib.ExitStack() as links:
         for _ in range(300):
             links.enter_context(socket.socket(socket.AF_UNIX)).connect(f"{daemon.runtime_dir}/{leaked}")
-        assert "for lack of descriptors" in daemon.ctl("status").stdout
-        assert "turning connections away" in daemon.log
+        # connect() returns before the daemon has looked at the connection.
+        wait_until(lambda: "for lack of descriptors" in daemon.ctl("status").stdout, "refusals in the status")
+        wait_until(lambda: "turning connections away" in daemon.log, "refusals in the log")
         daemon.ctl("record", "start", "crowded")
         daemon.ctl("snapshot", sandbox.folder / "crowded.png")
         daemon.ctl("reload")

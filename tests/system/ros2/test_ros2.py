@@ -289,8 +289,11 @@ def test_unregistered_depth_and_compressed_colour_are_joined_and_posed_by_tf(san
         )
         for offset_ns, x in (-10_000_000, 1), (10_000_000, 1.02):
             peer.send(bags.transform("/tf", stamp_ns + offset_ns, "odom", "camera", (x, 0, 0)))
+        time.sleep(0.03)  # so that the next attempt's transforms are later than these
         got = frames.poll(0.1)
-        return got and "camera_to_world" in got[1] and "colour" in got[1] and got
+        pose = got and "colour" in got[1] and got[1].get("camera_to_world")
+        # Until the second transform arrives, the link has never moved and its first pose holds.
+        return pose and pose["position"] != [1, 0, 0] and got
 
     _, header, pixels = wait_until(attempt)
     assert header["camera_to_world"]["position"] == pytest.approx([1.01, 0, 0], abs=1e-4)
