@@ -65,7 +65,7 @@ static void unfilter_rows(const uint8_t *const rows[LANES], const uint16_t *row_
                           uint16_t *skewed)
 {
     const lanes places = {0, 1, 2, 3, 4, 5, 6, 7};
-    lanes kinds, left = {0}, corner = {0}, stored;
+    lanes kinds = {0}, left = {0}, corner = {0}, stored = {0};
     for (int lane = 0; lane < LANES; lane++)
         kinds[lane] = rows[lane][0];
     const struct filters filters = {kinds == FILTER_SUB, kinds == FILTER_UP, kinds == FILTER_AVERAGE,
