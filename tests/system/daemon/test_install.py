@@ -83,20 +83,21 @@ def test_meson_installs_under_its_prefix_alone(sandbox):
 
 
 class ScratchSystem:
-    """This machine without the checkout, under an overlay that is thrown away at the end."""
+    """This machine without the checkout or the network, under an overlay that is thrown away at the end."""
 
     SETUP = """
         mount -t tmpfs scratch .; cd "$PWD"; mkdir changes work root
         mount -t overlay scratch -o lowerdir=/,upperdir=changes,workdir=work root
         mount --rbind /dev root/dev; mount -t proc proc root/proc
         for hidden in "$0" /run /tmp /home; do mount --mkdir -t tmpfs empty "root$hidden"; done
+        ip link set lo up
         echo ready; read -r _ || true"""
 
     def __init__(self, folder):
-        self.holder = subprocess.Popen(["unshare", "--mount", "sh", "-ec", self.SETUP, ROOT], cwd=folder,
-                                       stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.holder = subprocess.Popen(["unshare", "--mount", "--net", "sh", "-ec", self.SETUP, ROOT],
+                                       cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         assert self.holder.stdout.readline() == "ready\n"
-        self.enter = ["nsenter", "--mount", "--target", self.holder.pid, "chroot", f"{folder}/root"]
+        self.enter = ["nsenter", "--mount", "--net", "--target", self.holder.pid, "chroot", f"{folder}/root"]
         self.root = Path(f"/proc/{self.holder.pid}/root{folder}/root")
         self.run("useradd --create-home ordinary")
 
