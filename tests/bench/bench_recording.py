@@ -14,19 +14,12 @@ from common import BUILD, dataset, json_lines, median, print_table
 
 import bags
 import containers
-from bench_daemon import cpu_s
 from harness import Sandbox
-from kinect_rig import thread_times_s
 from real_objects import teach_views
 from stored import frames_of, info, new_mcap, random_frames, write_scene
+from usage import cpu_s
 
 HZ, WATCH_S, SEEK_SECONDS = 30, 6, (0.5, 30.2, 30.9, 0.1)
-
-
-def recorder_cpu_s(daemon):
-    return sum(
-        ran_s for name, ran_s, _ in thread_times_s(daemon.pid).values() if name in ("recorder", "syncer")
-    )
 
 
 def time_recording(sandbox, models, options):
@@ -38,8 +31,8 @@ def time_recording(sandbox, models, options):
     def counters():
         return (
             time.monotonic(),
-            cpu_s(daemon),
-            recorder_cpu_s(daemon),
+            cpu_s(daemon.pid),
+            cpu_s(daemon.pid, "recorder", "syncer"),
             daemon.status()["detectors"]["objects"]["messages"],
         )
 
