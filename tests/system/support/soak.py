@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Runs kinectd on an emulated Kinect through replugs, lessons, reloads, recordings and subscribers that come
-and go. It fails if memory, threads or descriptors grow, a lesson is lost, or results come later and later."""
+and go, with the ROS 2 node. It fails if memory, threads or descriptors grow, a lesson is lost, or
+results come later and later."""
 
 import argparse
 import json
@@ -15,15 +16,17 @@ import numpy as np
 from emulator import DEPTH
 from harness import Sandbox, wait_until
 from kinect_rig import Rig, Table, resources, stamp_s, wait_frames, wait_state
+from ros2_rig import Graph
 
 KEPT_LESSONS = 1
 ROUNDS_TO_SETTLE = 3
 SAMPLED_MESSAGES = 30
+ROS_TOPICS = "/kinectd/boxes/objects", "/kinectd/boxes/world"
 
 # What sums up a third of the run, and how far the last third may lie above the first. A busy machine can only
 # add to a delay, so the least one shows a drift of the daemon's own.
 MEASURES = {"memory_kb": (median_low, 16000), "threads": (median_low, 0), "descriptors": (median_low, 0),
-            "latency_ms": (min, 5), "age_ms": (min, 10)}
+            "latency_ms": (min, 5), "age_ms": (min, 10), "bridge_memory_kb": (median_low, 4000)}
 
 
 class Soak:
@@ -104,6 +107,14 @@ class Soak:
         self.check_lessons(self.rig.daemon(*self.arguments))
 
 
+def sample_bridge(bridge, peer):
+    """Every topic must still arrive."""
+    peer.events.clear()
+    for topic in ROS_TOPICS:
+        peer.wait(topic)
+    return {"bridge_memory_kb": resources(bridge.process.pid)["memory_kb"]}
+
+
 def judge(samples):
     """Prints the first and last thirds side by side, and returns the names of what grew."""
     settled = samples[ROUNDS_TO_SETTLE:]
@@ -124,12 +135,15 @@ def main():
     parser.add_argument("--samples", type=argparse.FileType("w", 1), default=os.devnull,
                         help="write each round's readings here, as JSON Lines")
     options = parser.parse_args()
-    with Sandbox() as sandbox:
+    with Sandbox() as sandbox, Graph(sandbox) as graph:
         soak, samples = Soak(sandbox), []
+        bridge, peer = graph.bridge(soak.daemon.runtime_dir), graph.peer()
+        for topic in ROS_TOPICS:
+            peer.subscribe(topic, "vision_msgs/msg/Detection3DArray")
         end = time.monotonic() + 60 * options.minutes
         while time.monotonic() < end or len(samples) < 2 * ROUNDS_TO_SETTLE:
             soak.run_round()
-            samples.append(soak.sample())
+            samples.append(soak.sample() | sample_bridge(bridge, peer))
             print(json.dumps(samples[-1]), file=options.samples)
         capture = soak.daemon.status()["capture"]
         soak.finish()
