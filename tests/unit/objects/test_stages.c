@@ -84,8 +84,11 @@ static void seeds_fall_on_each_thing_that_is_not_explained(void **state)
         for (int i = segment->first; i < segment->first + segment->count; i++)
             detector->explained[segments->cells[i]] = bench_thing_at(bench, segments->cells[i]) == TEAPOT;
     seeds_place(&detector->query, detector->explained, 0, &detector->seeds);
-    for (int i = 0; i < detector->seeds.count; i++)
-        counts[bench_thing_at(bench, detector->seeds.cells[i])]++;
+    for (int i = 0; i < detector->seeds.count; i++) {
+        int thing = bench_thing_at(bench, detector->seeds.cells[i]);
+        if (thing >= 0)
+            counts[thing]++;
+    }
     assert_true(counts[CARTON] > counts[TABLE] && counts[BOTTLE] > counts[TABLE]);
     assert_int_equal(counts[TEAPOT], 0);
 }
