@@ -4,11 +4,10 @@
 
 #include "base/files.h"
 #include "lab/mesh/ply.h"
+#include "protocol/decimals.h"
 #include "protocol/image_codec.h"
 #include "protocol/message_codec.h"
 #include "sources/simulator.h"
-
-enum { METRE_DECIMALS = 5, UNIT_DECIMALS = 6 };
 
 struct truth_export {
     struct source *source;

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
-from harness import DATA, ROOT, Sandbox
+from harness import DATA, ROOT, Sandbox, json_lines
 from real_objects import HEADINGS, TRIALS, Trials, evaluate
 
 pytestmark = pytest.mark.heavy
@@ -40,7 +40,7 @@ def test_it_is_as_accurate_as_the_manual_says(trials, name):
 
 
 def truth_of(scene):
-    return [json.loads(line) for line in (DATA / scene / "truth.jsonl").read_text().splitlines()]
+    return json_lines((DATA / scene / "truth.jsonl").read_text())
 
 
 def squared_mahalanobis(found, true_pose):
