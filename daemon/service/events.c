@@ -9,7 +9,12 @@
 #include "base/log.h"
 #include "base/thread.h"
 
+/* A sanitizer slows a search down tenfold or more, and checks for leaks only after an orderly stop. */
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+#define STOP_PATIENCE_NS (45 * NS_PER_S)
+#else
 #define STOP_PATIENCE_NS (2500 * NS_PER_MS)
+#endif
 
 /* Signals belong to the process, and so these do. */
 static int pipe_ends[2];

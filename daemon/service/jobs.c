@@ -23,8 +23,6 @@ struct job {
     char name[KINECTD_NAME_BYTES];
     job_work *work;
     void *context;
-    pthread_t thread;
-    bool joined;
 
     enum job_state state; /* this and the rest are guarded by the lock */
     double progress;
@@ -50,16 +48,13 @@ struct jobs *jobs_create(void)
     return jobs;
 }
 
-static void join(struct job *job)
-{
-    if (!job->joined)
-        pthread_join(job->thread, NULL);
-    job->joined = true;
-}
-
+/* Waits for its end, after which its thread does not touch it. */
 static void destroy(struct job *job)
 {
-    join(job);
+    pthread_mutex_lock(&job->jobs->lock);
+    while (job->state == JOB_RUNNING)
+        pthread_cond_wait(&job->jobs->ended, &job->jobs->lock);
+    pthread_mutex_unlock(&job->jobs->lock);
     cJSON_Delete(job->details);
     free(job);
 }
@@ -99,15 +94,13 @@ bool jobs_is_running(struct jobs *jobs, const char *command)
     return false;
 }
 
-/* Frees the stacks of those that ended, and forgets the oldest of them if the list is full. */
+/* Forgets the oldest of those that ended, if the list is full. */
 static void tidy(struct jobs *jobs)
 {
     int kept = 0, excess = jobs->count == MOST_LISTED;
     for (int i = 0; i < jobs->count; i++) {
         struct job *job = jobs->list[i];
-        if (!is_running(job))
-            join(job);
-        if (job->joined && excess-- > 0)
+        if (!is_running(job) && excess-- > 0)
             destroy(job);
         else
             jobs->list[kept++] = job;
@@ -158,14 +151,13 @@ static struct job *add(struct jobs *jobs, const struct job_order *order)
 int64_t jobs_start(struct jobs *jobs, const struct job_order *order)
 {
     struct job *job = add(jobs, order);
-    job->thread = thread_start(order->command, run, job);
+    pthread_detach(thread_start(order->command, run, job));
     return job->id;
 }
 
 void jobs_add_failure(struct jobs *jobs, const char *command, const char *name, const char *reason)
 {
     struct job *job = add(jobs, &(struct job_order){.command = command, .name = name});
-    job->joined = true;
     end(job, -EIO, reason);
 }
 
