@@ -10,6 +10,7 @@
 #include "lab/pictures.h"
 #include "lab/progress.h"
 #include "pipeline/batch.h"
+#include "pipeline/lane.h"
 #include "pipeline/models.h"
 #include "protocol/message_codec.h"
 #include "vision/models/set.h"
@@ -19,6 +20,7 @@ struct detection_run {
     const char *folder, *explained_label;
     double min_score;
     enum cpu_level level;
+    struct detector *explainer;
     struct progress progress;
     struct picture picture;
     int64_t pictured_frames;
@@ -91,7 +93,8 @@ static int save_stages(const struct detection_run *run, const struct batch_resul
     int status = 0;
     for (enum object_picture stage = 0; status == 0 && stage < OBJECT_PICTURE_COUNT; stage++) {
         picture_begin(&picture, result->frame);
-        const char *name = object_detector_paint(result->search, stage, run->explained_label, picture.rgb);
+        const char *name = object_detector_paint(detector_last_search(run->explainer), stage,
+                                                 run->explained_label, picture.rgb);
         status = picture_save(&picture, run->folder, result->frame->number, name, error);
     }
     if (status == 0 && explanation->has_candidate) {
@@ -103,16 +106,30 @@ static int save_stages(const struct detection_run *run, const struct batch_resul
     return status;
 }
 
+/* In video, the search that gave the message may have covered only a part of the frame, or none. */
+static void search_whole_frame(const struct detection_run *run, const struct batch_result *result)
+{
+    struct kinectd_message *messages = NEW(struct kinectd_message, KINECTD_DETECTOR_COUNT);
+    struct detector_models models = lane_models(result->models);
+    struct detector_options options = *result->options;
+    options.detectors = 1 << KINECTD_OBJECTS;
+    options.stills = true;
+    detector_run(run->explainer, result->frame, &models, &options, messages);
+    free(messages);
+}
+
 static int explain(const struct detection_run *run, const struct batch_result *result, struct error *error)
 {
     const struct model_entry *entry = model_set_find(result->models, run->explained_label);
     if (!entry || entry->kind != MODEL_OBJECT || !entry->active)
         return FAIL(error, ENOENT, "--explain: '%.80s' is not among the taught objects that are searched for",
                     run->explained_label);
-    if (!result->search)
+    if (result->message->detector != KINECTD_OBJECTS)
         return 0;
+    search_whole_frame(run, result);
     struct explanation explanation;
-    object_detector_explain(result->search, run->explained_label, run->min_score, &explanation);
+    object_detector_explain(detector_last_search(run->explainer), run->explained_label, run->min_score,
+                            &explanation);
     const struct object_set *set = result->models->objects;
     const struct object_model *model = set->models[object_set_find(set, run->explained_label)];
     if (model->from_mesh && count_found(result->message, run->explained_label) == 0)
@@ -156,9 +173,11 @@ int lab_detect(int argc, char **argv, struct error *error)
         return status;
     run.min_score = settings->tuning.min_score;
     run.level = settings->kernels;
+    run.explainer = run.explained_label ? detector_create(run.level, NULL) : NULL;
     run.progress = progress_start("detecting", 0);
     status = batch_run(settings, on_result, &run, error);
     progress_clear(&run.progress);
+    detector_destroy(run.explainer);
     free(run.picture.rgb);
     free(settings);
     return status;

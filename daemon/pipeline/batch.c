@@ -79,7 +79,7 @@ static int deliver(struct batch *batch, int index, batch_callback *callback, voi
         message->seq = seq;
         message->latency_ms = message->total_ms; /* the wait for a round is no part of a daemon's latency */
         result->message = message;
-        result->search = detector == KINECTD_OBJECTS ? detector_last_search(batch->detectors[index]) : NULL;
+        result->options = &batch->options;
         result->last_of_frame = batch->options.detectors >> detector == 1;
         status = callback(context, result, error);
     }

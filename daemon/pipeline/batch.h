@@ -4,13 +4,13 @@
 #include "pipeline/settings.h"
 
 struct model_set;
-struct object_detector;
+struct detector_options;
 
 struct batch_result {
     const struct kinectd_message *message; /* one for each frame and active detector */
-    const struct frame *frame;
+    struct frame *frame;
     const struct model_set *models;
-    const struct object_detector *search; /* what objects or parts just did; NULL for furniture */
+    const struct detector_options *options;
     bool last_of_frame;
     int64_t frames_done, frame_count; /* the count is 0 if the source has no end */
 };

@@ -243,29 +243,39 @@ static void end_pass(struct detector *detector, const struct request *request, s
     message->total_ms += (double)(clock_steady_ns() - pass->start_ns) / NS_PER_MS;
 }
 
+static void find_objects(struct detector *detector, const struct request *request, struct pass *pass)
+{
+    struct frame *frame = request->frame;
+    struct findings *findings = pass->findings;
+    struct object_options options = request->options->objects;
+    findings->count = findings->stage_count = 0;
+    if (pass->tracker && !options.exhaustive) {
+        bool may_rest =
+            !(request->options->detectors >> KINECTD_UNKNOWN & 1) && tracker_can_follow(pass->tracker);
+        pass->is_searched =
+            schedule_objects(&detector->object_schedule, frame, request->viewpoint, may_rest, &options.turn);
+    }
+    if (!pass->is_searched)
+        return;
+    struct object_prior priors[TRACKER_MOST_PRIORS];
+    int prior_count = pass->tracker ? tracker_priors(pass->tracker, priors) : 0;
+    int64_t mark_ns = clock_steady_ns();
+    inpainter_fill(detector->inpainter, &frame->camera, &frame->sensor, frame->depth_mm,
+                   request->options->inpaint_reach_px, frame->filled_mm);
+    findings_end_stage(findings, "inpaint", &mark_ns);
+    object_detect(detector->objects, request->models->objects, frame, &options, priors, prior_count,
+                  findings);
+}
+
 static void search_objects(struct detector *detector, const struct request *request)
 {
     if (!detector->objects) {
         detector->inpainter = inpainter_create(detector->level);
         detector->objects = object_detector_create(detector->level, detector->workers);
     }
-    struct frame *frame = request->frame;
     struct findings *findings = &detector->object_findings;
     struct pass pass = begin_pass(detector, request, KINECTD_OBJECTS, findings);
-    struct object_options options = request->options->objects;
-    struct object_prior priors[TRACKER_MOST_PRIORS];
-    int prior_count = pass.tracker ? tracker_priors(pass.tracker, priors) : 0;
-    if (pass.tracker && !options.exhaustive) {
-        options.shares = schedule_objects(&detector->object_schedule, frame, request->viewpoint);
-        options.turn = detector->object_schedule.turn;
-    }
-    int64_t mark_ns = clock_steady_ns();
-    findings->count = findings->stage_count = 0;
-    inpainter_fill(detector->inpainter, &frame->camera, &frame->sensor, frame->depth_mm,
-                   request->options->inpaint_reach_px, frame->filled_mm);
-    findings_end_stage(findings, "inpaint", &mark_ns);
-    object_detect(detector->objects, request->models->objects, frame, &options, priors, prior_count,
-                  findings);
+    find_objects(detector, request, &pass);
     if (request->options->detectors >> KINECTD_OBJECTS & 1)
         end_pass(detector, request, &pass);
     if (request->options->detectors >> KINECTD_UNKNOWN & 1) {

@@ -54,7 +54,7 @@ unsigned detector_able(const struct detector_models *models, const struct detect
 
 /* Writes a message for each detector that can run, at its own index, and returns the set of them. The fields
  * that say who is speaking (run, sensor, source, frame ids, base, latency) are left to the caller. The search
- * for objects writes the frame's filled depth. */
+ * for objects may write the frame's filled depth. */
 unsigned detector_run(struct detector *detector, struct frame *frame, const struct detector_models *models,
                       const struct detector_options *options,
                       struct kinectd_message messages[KINECTD_DETECTOR_COUNT]);

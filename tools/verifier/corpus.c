@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "lab/eval/sightings.h"
 #include "lab/mesh_file.h"
 #include "vision/objects/objects.h"
 #include "vision/sensor/inpaint.h"
@@ -38,14 +39,14 @@ static struct shot read_shot(const struct scene_folder *scene, int index, struct
     return shot;
 }
 
-static void read_masks(const struct scene_folder *scene, int index, int first_identity, struct shot *shot)
+static void read_masks(const struct scene_folder *scene, int index, struct shot *shot)
 {
     size_t pixels = camera_pixels(&shot->frame->camera);
     uint8_t *mask = NEW(uint8_t, pixels);
     for (int id = 0; id < IDENTITIES_A_SOURCE; id++) {
         for (int copy = 0; copy < scene_folder_mask_count(scene, index, id); copy++, shot->count++) {
             insist(scene_folder_read_mask(scene, index, id, copy, &shot->frame->camera, mask, &error));
-            shot->instances[shot->count].identity = first_identity + id;
+            shot->instances[shot->count].identity = shot->first_identity + id;
             for (size_t i = 0; i < pixels; i++) {
                 shot->owners[i] = mask[i] ? shot->count : shot->owners[i];
                 shot->instances[shot->count].whole_pixels += mask[i] != 0;
@@ -53,6 +54,38 @@ static void read_masks(const struct scene_folder *scene, int index, int first_id
         }
     }
     free(mask);
+}
+
+static void note_unsure(const struct sightings *truth, struct shot *shot)
+{
+    struct sighting_run labels = sightings_in(truth, shot->frame->number);
+    for (size_t i = 0; i < labels.count && shot->unsure_count < MOST_UNSURE; i++) {
+        const double *box = labels.first[i].box2d;
+        if (labels.first[i].ignore)
+            shot->unsure[shot->unsure_count++] =
+                (struct kinectd_box2d){(int)box[0], (int)box[1], (int)box[2], (int)box[3]};
+    }
+}
+
+static struct table_scene read_table(const char *folder, int table, struct frame_pool *pool)
+{
+    struct scene_folder *scene = open_scene(folder, TABLES[table]);
+    struct table_scene read = {scene_folder_count(scene), NEW(struct shot, scene_folder_count(scene))};
+    struct sightings truth = {0};
+    char *path = memory_format("%s/%s/truth.jsonl", folder, TABLES[table]);
+    insist(scene_folder_find_object(scene, 1, &error));
+    insist(sightings_read(&truth, path, &error));
+    sightings_sort(&truth);
+    for (int i = 0; i < read.count; i++) {
+        read.shots[i] = read_shot(scene, i, pool);
+        read.shots[i].first_identity = table * IDENTITIES_A_SOURCE;
+        read_masks(scene, i, &read.shots[i]);
+        note_unsure(&truth, &read.shots[i]);
+    }
+    sightings_clear(&truth);
+    free(path);
+    scene_folder_close(scene);
+    return read;
 }
 
 static void read_meshes(struct corpus *corpus, const char *folder)
@@ -82,17 +115,8 @@ void corpus_load(struct corpus *corpus, const char *folder)
     corpus->detector = object_detector_create(cpu_best_level(), NULL);
     corpus->rooms = open_scene(folder, "rooms/train");
     read_meshes(corpus, folder);
-    for (int table = 0; table < TABLE_COUNT; table++) {
-        struct scene_folder *scene = open_scene(folder, TABLES[table]);
-        insist(scene_folder_find_object(scene, 1, &error));
-        corpus->tables[table] =
-            (struct table_scene){scene_folder_count(scene), NEW(struct shot, scene_folder_count(scene))};
-        for (int i = 0; i < scene_folder_count(scene); i++) {
-            corpus->tables[table].shots[i] = read_shot(scene, i, corpus->pool);
-            read_masks(scene, i, table * IDENTITIES_A_SOURCE, &corpus->tables[table].shots[i]);
-        }
-        scene_folder_close(scene);
-    }
+    for (int table = 0; table < TABLE_COUNT; table++)
+        corpus->tables[table] = read_table(folder, table, corpus->pool);
 }
 
 struct shot corpus_room(struct corpus *corpus)

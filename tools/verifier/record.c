@@ -10,11 +10,11 @@
 #include "vision/objects/verify/verify.h"
 #include "vision/sensor/inpaint.h"
 
-static const float RIGHT_OVERLAP = 0.5F;
+static const float RIGHT_OVERLAP = 0.5F, UNSURE_OVERLAP = 0.15F;
 static const float RIGHT_ERROR = 0.085F, WRONG_ERROR = 0.12F; /* in diagonals of the model's box */
 static const float TURNED_TARGET = 0.55F; /* of a pose that looks nearly right, but is turned */
 static const float SAME_PATTERN = 0.85F;
-static const float NEAR_ERROR = 0.14F, SCREENED_SHARE = 0.3F;
+static const float NEAR_ERROR = 0.14F, SCREENED_SHARE = 0.1F;
 enum {
     JUDGED_POINTS = 200,
     FIRST_BACKGROUND_GROUP = 1000,
@@ -82,6 +82,15 @@ struct truth {
     float visible[MOST_INSTANCES];
 };
 
+/* Such a hypothesis may well be right, and must not be taught as wrong. */
+static bool is_unsure(const struct shot *shot, int identity, struct kinectd_box2d box)
+{
+    bool overlaps = false;
+    for (int i = 0; i < shot->unsure_count; i++)
+        overlaps |= box2d_overlap(shot->unsure[i], box) > UNSURE_OVERLAP;
+    return overlaps && identity - identity % IDENTITIES_A_SOURCE == shot->first_identity;
+}
+
 static void record_hypothesis(const struct corpus *corpus, const struct taught *taught,
                               const struct shot *shot, const struct truth *truth,
                               const struct verified *verified, struct row row)
@@ -98,6 +107,8 @@ static void record_hypothesis(const struct corpus *corpus, const struct taught *
         owner = target > row.target ? other : owner;
         row.target = max_float(row.target, target);
     }
+    if (owner == NO_OWNER && is_unsure(shot, taught->identities[index], verified->box2d))
+        return;
     row.identity = (float)taught->identities[index];
     row.group =
         (float)(owner != NO_OWNER ? owner
@@ -131,8 +142,7 @@ static void record_screening(struct corpus *corpus, const struct taught *taught,
                              int round, struct row row)
 {
     struct object_detector *detector = corpus->detector;
-    (round ? propose_from_votes : propose_from_templates)(&detector->query, &detector->matched[round],
-                                                          &detector->proposed);
+    propose_from_matches(&detector->query, &detector->matched[round], round, &detector->proposed);
     for (struct hypothesis *hypothesis = detector->proposed.list;
          hypothesis < detector->proposed.list + detector->proposed.count; hypothesis++) {
         if (!random_chance(&corpus->random, SCREENED_SHARE) ||

@@ -45,6 +45,8 @@ void shot_disguise(struct shot *shot, bool mirrors, int channel_order)
     mirror(frame->rgb, 3, &frame->camera);
     mirror(shot->owners, 1, &frame->camera);
     frame->camera.cx = (float)frame->camera.width - 1 - frame->camera.cx;
+    for (struct kinectd_box2d *box = shot->unsure; box < shot->unsure + shot->unsure_count; box++)
+        box->x = frame->camera.width - box->x - box->width;
 }
 
 int shot_bound(const struct shot *shot, int owner, struct kinectd_box2d *box)

@@ -4,7 +4,7 @@
 #include "base/frame.h"
 #include "base/random.h"
 
-enum { MOST_INSTANCES = 96, NO_OWNER = 0 };
+enum { MOST_INSTANCES = 96, MOST_UNSURE = 4, NO_OWNER = 0 };
 
 struct shot_instance {
     int identity;     /* the same for every copy of an object */
@@ -17,6 +17,10 @@ struct shot {
     uint8_t *owners;                                /* by pixel */
     int count;                                      /* with NO_OWNER */
     struct shot_instance instances[MOST_INSTANCES]; /* by owner */
+
+    /* Things that have no mask, though they may be among those of their scene that are taught. */
+    int unsure_count, first_identity;
+    struct kinectd_box2d unsure[MOST_UNSURE];
 };
 
 struct shot shot_copy(const struct shot *shot, struct frame_pool *pool);
@@ -25,7 +29,7 @@ void shot_clear(struct shot *shot);
 /* Gives a scene that was never photographed: mirrored, or with its colour channels in another order. */
 void shot_disguise(struct shot *shot, bool mirrors, int channel_order);
 
-/* Copies one instance of another shot , where it is the nearer. */
+/* Copies one instance of another shot, where it is the nearer. */
 void shot_paste(struct shot *shot, const struct shot *from, int owner);
 
 /* Counts the owner's pixels, and bounds them. */

@@ -12,6 +12,7 @@ static const float USUAL_FACE_SHARE = 0.65F, LEANING_SHARE = 0.2F, STACKED_SHARE
 static const float SIZE_ERROR = 0.015F, MOST_WARP_MM = 3, MOST_BLOTCH = 0.22F, MOST_GLARE = 110,
                    MOST_SHADOW = 0.45F;
 static const float PACKED_GAP_M = 0.005F;
+static const float MOST_SINKING_M = 0.005F; /* real scans are a little larger than what a sensor measures */
 enum {
     PACKED_ROW = 3,
     SPOT_TRIALS = 40,
@@ -190,7 +191,9 @@ static struct pose place(const struct scene *scene, const struct prop *prop, str
     } else {
         spot->foot = find_foot(scene, spots, count, crowding, random);
     }
-    return (struct pose){rotation, vec3_sub(spot->foot, vec3_scale(up, low_m))};
+    return (struct pose){
+        rotation,
+        vec3_sub(spot->foot, vec3_scale(up, low_m + MOST_SINKING_M * square(random_between(random, 0, 1))))};
 }
 
 /* The next copy in a grid that starts at `first`, with a gap of a few millimetres between neighbours. */

@@ -15,11 +15,12 @@ from network import Network, Recipe, logistic, row_weights, train
 from rows import BY_COLOUR, FROM_MESH, INSTANCE_ROW, SCREENED_ROW, TRIALS, Array, Rows, read_rows
 
 SCREEN = Recipe(widths=(32, 16), epochs=8, batch_groups=512, decay=0.03, input_noise=0.05)
-VIEWS = Recipe(widths=(64, 32), epochs=8, decay=0.6, input_noise=0.5, single_weight=0.08)
-MESHES = Recipe(widths=(96, 32), epochs=12, decay=0.4, input_noise=0.25, single_weight=0.25)
+VIEWS = Recipe(widths=(64, 32), epochs=16, decay=0.4, input_noise=0.4, single_weight=0.15)
+MESHES = Recipe(widths=(96, 32), epochs=16, decay=0.4, input_noise=0.25, single_weight=0.25)
 FOLDS = 3
 PLAIN_VIEW = 0.5  # the share of an instance that must show for it to count towards recall
 MOST_RIVAL_WEIGHT = 0.95
+MOST_COPY_ODDS = 0.8  # staged scenes have one of a thing or many, more surely than real ones do
 LINE_BYTES = 96
 # Staged meshes meet more look-alikes than real ones do, so that the network learns where the limit lies. This
 # takes that back, in part: real poses were still right more often than their scores said.
@@ -37,16 +38,28 @@ def left_out_odds(rows: Rows, recipe: Recipe) -> Array:
 
 @dataclass
 class Winners:
-    """The best hypothesis on each thing, and the odds of the best other label there."""
+    """The best hypothesis on each thing, the odds of the best other label there, and its better copies."""
 
     rows: Rows
     odds: Array
     rival_odds: Array
+    copies: Array
 
     def scores(self, calibration: Array) -> Array:
-        scale, shift, rival_weight = calibration
-        return logistic(scale * self.odds + shift
+        """As in daemon/vision/objects/suppress/nms.c."""
+        scale, shift, rival_weight, *copy_odds = calibration
+        return logistic(scale * self.odds + shift + np.interp(self.copies, [0, 1, 2], [0, *copy_odds])
                         - rival_weight * np.logaddexp(0, scale * self.rival_odds + shift))
+
+
+def count_copies(rows: Rows, odds: Array) -> Array:
+    """For each, the sum of the chances of the better ones of its label in its shot."""
+    order = np.lexsort((-odds, rows["identity"], rows["shot"]))
+    is_first = np.any([np.diff(rows[name][order], prepend=-1) != 0 for name in ("shot", "identity")], axis=0)
+    chances = logistic(odds[order].astype(float))
+    before = np.cumsum(chances) - chances
+    copies: Array = (before - np.maximum.accumulate(before * is_first))[np.argsort(order)]
+    return copies
 
 
 def find_winners(rows: Rows, odds: Array) -> Winners:
@@ -54,19 +67,20 @@ def find_winners(rows: Rows, odds: Array) -> Winners:
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
     best = np.lexsort((-odds, groups))[starts]
     others = np.where(rows["identity"] != rows["identity"][best][groups], odds, -30)
-    return Winners(rows.where(best), odds[best], np.maximum.reduceat(others, starts))
+    return Winners(rows.where(best), odds[best], np.maximum.reduceat(others, starts),
+                   count_copies(rows.where(best), odds[best]))
 
 
 def calibrate(winners: Winners) -> Array:
-    """Platt's scaling, with a term for the rival."""
+    """Platt's scaling, with terms for the rival and the copies."""
     right, weights = winners.rows["target"] > 0.5, row_weights(winners.rows)
 
     def loss(calibration: Array) -> float:
         scores = winners.scores(calibration).astype(float)
         return float(-np.average(np.log(np.where(right, scores, 1 - scores) + 1e-6), weights=weights))
 
-    bounds = [(0.3, 2), (-5, 5), (0, MOST_RIVAL_WEIGHT)]
-    best: Array = minimize(loss, [1, 0, 0.5], bounds=bounds, method="Powell").x
+    bounds = [(0.3, 2), (-5, 5), (0, MOST_RIVAL_WEIGHT), *2 * [(-MOST_COPY_ODDS, MOST_COPY_ODDS)]]
+    best: Array = minimize(loss, [1, 0, 0.5, 0, 0], bounds=bounds, method="Powell").x
     return best
 
 
@@ -92,7 +106,7 @@ def floats(values: Array) -> str:
     return "{" + ",".join(np.format_float_scientific(value, 3, trim="-") + "F" for value in values) + "}"
 
 
-def print_network(name: str, network: Network, rival_weight: float, usual: Array) -> None:
+def print_network(name: str, network: Network, context: Array, usual: Array) -> None:
     print(f"const struct network_weights {name}_WEIGHTS = {{{{")
     for weights, biases in zip(network.weights, network.biases):
         scales = np.abs(weights).max(1) / 127 + 1e-12
@@ -100,18 +114,19 @@ def print_network(name: str, network: Network, rival_weight: float, usual: Array
         lines = [",".join(map(str, line)) for line in np.array_split(steps, len(steps) // LINE_BYTES + 1)]
         print(f"{{{len(biases)}, (const int8_t[]){{\n" + ",\n".join(lines) + "},")
         print(f"(const float[]){floats(scales)},\n(const float[]){floats(biases)}}},")
-    print(f"}}, {rival_weight:.3f}F,\n{floats(usual)}}};")
+    print(f"}}, {context[0]:.3f}F, {floats(context[1:])},\n{floats(usual)}}};")
 
 
 def make_verifier(name: str, rows: Rows, recipe: Recipe, prior_odds: float, instances: Rows) -> None:
     winners = find_winners(rows, left_out_odds(rows, recipe))
-    scale, shift, rival_weight = calibration = calibrate(winners) + [0, prior_odds, 0]
+    calibration = calibrate(winners) + [0, prior_odds, 0, 0, 0]
+    scale, shift = calibration[:2]
     report(winners, winners.scores(calibration), instances)
     network = train(rows, recipe, FOLDS)
     network.weights[-1] *= scale
     network.biases[-1] = scale * network.biases[-1] + shift
     is_usual = (rows["target"] == 1) & (rows.features[:, BY_COLOUR] == 1)
-    print_network(name, network, rival_weight, rows.features[is_usual].mean(0))
+    print_network(name, network, calibration[2:], rows.features[is_usual].mean(0))
 
 
 def main() -> None:
@@ -120,7 +135,7 @@ def main() -> None:
     print('/* Written by scripts/train-verifier. */\n#include "vision/objects/verify/network.h"\n\n'
           f'_Static_assert(FEATURE_COUNT == {rows.features.shape[1]}, "new features need new weights");\n\n'
           "// clang-format off")
-    print_network("SCREEN", train(screened, SCREEN, 0), 0, np.zeros(1))
+    print_network("SCREEN", train(screened, SCREEN, 0), np.zeros(3), np.zeros(1))
     print(f"{(rows['origin'] >= 0).sum()} verified and {len(screened)} screened hypotheses\n"
           "| Objects left out of training | Instances | Recall | False a frame |", file=sys.stderr)
     for from_mesh, (name, recipe) in enumerate([("VIEW", VIEWS), ("MESH", MESHES)]):

@@ -18,13 +18,16 @@ static const float LENGTH_IN_DEVIATIONS = 3.4641F;
 static const float CAMOUFLAGE_SHARE = 0.5F; /* with less in colour, the outline is that of the cells */
 static const float LEAST_ELONGATION = 1.25F, CLEAR_ELONGATION = 2.8F;
 static const float REFERENCE_GREY = 170;
+static const float EVEN_SHADE = 4;     /* a deviation that noise alone gives */
 static const float FOOT_WEIGHT = 0.8F; /* how far towards its foot a region of holes is placed */
 
 /* Sums over the cells that are surely the object's. */
 struct cell_facts {
     int count, holes, raised, coloured, inner, print, detail;
     backdrop behind;
-    float tallest_m;
+    float tallest_m, levelness;
+    int measured;
+    struct vec3 relief[FACT_CELLS]; /* of those that are measured: x and y of the ray, and the height */
     struct moments solid;
 };
 
@@ -79,6 +82,9 @@ static void measure_cells(const struct scene *scene, struct cell_list list, cons
         float height_m = on_plane ? scene->foreground.heights_m[cell]
                          : plane  ? plane_height_m(plane, point)
                                   : 0;
+        struct vec3 ray = surface_ray(surface, cell);
+        facts->relief[facts->measured++] = vec3(ray.x, ray.y, height_m);
+        facts->levelness += plane ? vec3_dot(plane->normal, surface_normal(surface, cell)) : 0;
         second_m = max_float(second_m, min_float(first_m, height_m));
         first_m = max_float(first_m, height_m);
         if (cues & CUE_RAISED || !on_plane) {
@@ -216,6 +222,14 @@ static void summarise(const struct region_samples *samples, struct vec3 gains, e
     summary->mean = vec3(mean[0], mean[1], mean[2]);
     summary->spread = vec3(sqrtf(max_float(variance[0], 0)), sqrtf(max_float(variance[1], 0)),
                            sqrtf(max_float(variance[2], 0)));
+    backdrop products = {0};
+    float per_deviation = 1 / (summary->spread.x + EVEN_SHADE);
+    for (int i = 0; i < colours.count; i++) {
+        float deviations = (colours.shade[i] - mean[0]) * per_deviation;
+        products +=
+            deviations * (backdrop){square(deviations), colours.red_green[i], colours.yellow_blue[i], 0};
+    }
+    summary->shading = vec3_scale(vec3(products[0], products[1], products[2]), 1 / (float)colours.count);
     histogram_fill(&summary->histogram, colours.shade, colours.red_green, colours.yellow_blue, colours.count,
                    level);
 }
@@ -305,6 +319,22 @@ static void describe_shape(const struct region_samples *samples, const struct ce
                       (2 * facts->holes < facts->count ? LEAST_ELONGATION : CLEAR_ELONGATION) * plan.width_m;
 }
 
+/* The rim is the mean height with each cell weighted by the square of its radius, less the plain mean. */
+static void describe_relief(const struct cell_facts *facts, struct appearance *appearance)
+{
+    const struct vec3 middle = vec3_scale(appearance->centre, 1 / appearance->centre.z);
+    float heights_m = 0, outer_m = 0, weights = 0, each = 1 / (float)max_int(facts->measured, 1);
+    for (const struct vec3 *cell = facts->relief; cell < facts->relief + facts->measured; cell++) {
+        float weight = square(cell->x - middle.x) + square(cell->y - middle.y);
+        heights_m += cell->z;
+        outer_m += weight * cell->z;
+        weights += weight;
+    }
+    appearance->mean_height_m = heights_m * each;
+    appearance->rim_m = weights > 0 ? outer_m / weights - heights_m * each : 0;
+    appearance->levelness = facts->levelness * each;
+}
+
 static bool describe(const struct scene *scene, struct cell_list list, const struct plane *plane,
                      enum description description, struct appearance *appearance)
 {
@@ -328,6 +358,7 @@ static bool describe(const struct scene *scene, struct cell_list list, const str
     appearance->border_share =
         min_float((float)samples.on_border * samples.cells_each / sqrtf(appearance->cell_count), 1);
     appearance->up = plane ? plane->normal : vec3_scale(vec3_unit(appearance->centre), -1);
+    describe_relief(&facts, appearance);
     describe_colours(&samples, &facts, description, scene->surface.level, appearance);
     describe_shape(&samples, &facts, &scene->surface.grid, description, appearance);
     return true;

@@ -28,6 +28,7 @@ enum illuminant { AS_SEEN, RELATIVE_TO_PLANE, ILLUMINANT_COUNT };
 struct colour_summary {
     struct histogram histogram;
     struct vec3 mean, spread; /* of opponent colours */
+    struct vec3 shading; /* the skew of the shade, and how far each chroma moves with a deviation of it */
 };
 
 enum { PROFILE_BINS = 6 };
@@ -42,6 +43,8 @@ struct profile {
 struct appearance {
     float log_extents[EXTENT_COUNT];
     float hole_share, raised_share; /* of its cells */
+    float mean_height_m, rim_m;     /* the second is how much higher its outer cells lie */
+    float levelness;                /* the mean cosine between its normals and the plane's */
     float border_share;             /* of its length, that lies along the edge of the image */
     float detail;                   /* how much neighbouring pixels differ, from 0 to 1 */
     float print;                    /* the same for neighbouring cells, away from the outline */

@@ -4,15 +4,25 @@
 #include "vision/models/appearance.h"
 #include "vision/sensor/box_fit.h"
 
-struct profile_distance {
-    float shape, colour;
+/* The ways in which two appearances differ. */
+enum gap {
+    GAP_SIZE,
+    GAP_LENGTHWISE_SHAPE, /* whichever end comes first */
+    GAP_UPWARD_SHAPE,
+    GAP_LENGTHWISE_COLOUR, /* without colour, this and the next three are 0 */
+    GAP_UPWARD_COLOUR,
+    GAP_HISTOGRAM,
+    GAP_HISTOGRAM_ON_PLANE,
+    GAP_OVERALL, /* as appearance_distance gives it */
+    GAP_COUNT,
 };
 
-/* With `reversed`, as if one were turned end for end. */
-struct profile_distance profile_compare(const struct profile *a, const struct profile *b, bool reversed);
+struct appearance_gaps {
+    float of[GAP_COUNT];
+};
 
-/* Whether their lengthwise profiles agree better end for end. */
-bool appearance_is_reversed(const struct appearance *seen, const struct appearance *taught, bool by_colour);
+struct appearance_gaps appearance_compare(const struct appearance *seen, const struct appearance *taught,
+                                          bool by_colour, enum cpu_level level);
 
 /* For ranking alone: about 0.5 between views of one object, and over 1.5 between unlike things. Once it is
  * known to reach `limit`, only some value of at least that is returned. */

@@ -7,17 +7,19 @@
 #include "vision/models/revolution.h"
 #include "vision/models/silhouette.h"
 #include "vision/models/templates/key_index.h"
+#include "vision/models/traits.h"
 #include "vision/sensor/box_fit.h"
 
 /* Raise this whenever the same lesson would give other bytes: it is part of the cache's key. */
-enum { OBJECT_FEATURE_VERSION = 12 };
+enum { OBJECT_FEATURE_VERSION = 13 };
 
-enum { MOST_NEAR_SYMMETRIES = 23 /* those of a cube */, HULL_POINTS = 64 };
+enum { MOST_NEAR_SYMMETRIES = 23 /* those of a cube */, HULL_POINTS = 64, VIEW_PARTS = 16 };
 
 /* The object from one side: the full-resolution template. Its frame has the teaching camera's axes, with the
  * origin at the middle of what was seen. */
 struct view {
     struct view_cloud cloud;
+    uint8_t parts[VIEW_POINTS]; /* for each point, the nearest of the first VIEW_PARTS */
     struct silhouette silhouette;
     struct appearance appearance; /* in the frame of the camera that took it */
     bool has_depth;               /* otherwise its points only stand in for its outline */
@@ -59,10 +61,17 @@ struct object_model {
     float least_area_m2, most_area_m2, least_log_length, most_log_length;
     float usual_log_extents[EXTENT_COUNT], hole_share;
     struct histogram colours[ILLUMINANT_COUNT];
+    struct trait_model traits; /* over those that have outlines */
 
     int view_count, template_count;
     struct view views[]; /* and after them, from a new cache line, the templates and their indexes */
 };
+
+/* A region can be compared with any shown view, but only with those of a mesh in which it lies flat. */
+static inline bool view_has_outline(const struct object_model *model, int view)
+{
+    return !model->from_mesh || model->views[view].appearance.has_plane;
+}
 
 /* Has the templates and their indexes. The views and the rest are zero, for the caller to fill. */
 struct object_model *object_model_create(int view_count, bool has_colour,

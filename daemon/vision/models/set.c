@@ -57,6 +57,7 @@ struct object_set *object_set_create(const struct object_model *const *models, i
     for (int i = 0; i < count; i++) {
         set->family_counts[model_family(models[i])]++;
         set->has_outlines |= models[i]->has_outlines;
+        set->has_meshes |= models[i]->from_mesh;
         set->most_diameter_m = max_float(set->most_diameter_m, models[i]->diameter_m);
         set->least_area_m2 = min_float(set->least_area_m2, models[i]->least_area_m2);
         if (models[i]->template_count > 0)

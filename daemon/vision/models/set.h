@@ -34,6 +34,7 @@ struct object_set {
     uint8_t *colour_roots;
     struct key_row *centres; /* of every index, side by side, as a search may read them all */
     bool has_outlines;       /* some model has */
+    bool has_meshes;
     float most_diameter_m, least_area_m2;
 };
 

@@ -3,6 +3,8 @@
 static const float OCCLUDER_GAP_M = 0.015F;
 static const float LEAST_IMBALANCE = 6; /* of a cell's neighbourhood, for it to have an outward side */
 
+static const float SIDE_COSINE = 0.8F;
+
 bool silhouette_find_outwards(const struct surface *surface, const uint8_t *on_object, int cell,
                               struct vec3 *outwards)
 {
@@ -32,6 +34,11 @@ bool silhouette_find_outwards(const struct surface *surface, const uint8_t *on_o
 void silhouette_add(struct silhouette *silhouette, struct vec3 point, struct vec3 outwards)
 {
     int i = silhouette->count++;
+    for (int side = 0; side < SILHOUETTE_SIDES; side++) {
+        float angle_rad = 2 * PI_F * (float)side / SILHOUETTE_SIDES;
+        bool faces = outwards.x * cosf(angle_rad) + outwards.y * sinf(angle_rad) > SIDE_COSINE;
+        silhouette->sides[side] |= (uint32_t)faces << i;
+    }
     silhouette->x[i] = point.x;
     silhouette->y[i] = point.y;
     silhouette->z[i] = point.z;

@@ -3,7 +3,7 @@
 
 #include "vision/sensor/surface.h"
 
-enum { SILHOUETTE_POINTS = 32 };
+enum { SILHOUETTE_POINTS = 32, SILHOUETTE_SIDES = 8 };
 
 /* Only where the object was not hidden by something else. Any number of points from the start is spread
  * round it. */
@@ -12,6 +12,7 @@ struct silhouette {
     float out_x[SILHOUETTE_POINTS], out_y[SILHOUETTE_POINTS],
         out_z[SILHOUETTE_POINTS]; /* length 1, across the line of sight */
     int count;
+    uint32_t sides[SILHOUETTE_SIDES]; /* a bit for each point that faces about that way */
 };
 
 /* Whether a cell of the object is on its silhouette, and if so which way is out. `on_object` is by cell. */

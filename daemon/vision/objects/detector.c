@@ -9,10 +9,18 @@
 #include "vision/objects/suppress/nms.h"
 #include "vision/objects/verify/verify.h"
 
-static const float SURE_SCORE = 0.9F; /* from which a further proposer seldom changes the answer */
+static const float SURE_SCORE = 0.8F; /* from which a further proposer seldom changes the answer */
 
-static const float LIKELY_SCORE = 0.75F; /* the same for the last one */
+static const float LIKELY_SCORE = 0.6F; /* the same for the last one */
+enum { LAPS_A_VOTE = 3 };               /* in video: what only the votes find was seldom just put there */
 static const float LEAST_SCORE_FOR_COVARIANCE = 0.05F;
+
+/* A mesh has templates from all round, and its pose must be right. A shown object has few, and in staged
+ * scenes no more of them were found by searching harder; nor are meshes, in a picture that has been searched.
+ */
+static const struct effort THOROUGH = {
+    .seeds = 260, .templates_a_share = 12, .matches = 350, .votes = 120, .matches_twice = true};
+static const struct effort QUICK = {.seeds = 170, .templates_a_share = 6, .matches = 220, .votes = 160};
 
 struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers)
 {
@@ -112,16 +120,12 @@ static void close_explained(struct object_detector *detector, float least_score)
         mark_explained(&detector->scene, &detector->instances, least_score, detector->explained);
 }
 
-typedef void match_proposer(const struct query *query, const struct matched_seeds *seeds,
-                            struct hypotheses *hypotheses);
-
-static void search_by_templates(struct object_detector *detector, int round, unsigned modalities,
-                                match_proposer *propose)
+static void search_by_templates(struct object_detector *detector, int round, unsigned modalities)
 {
     const struct query *query = &detector->query;
     seeds_place(query, detector->explained, round, &detector->seeds);
     root_filter(query, &detector->seeds, modalities, &detector->matched[round]);
-    propose(query, &detector->matched[round], &detector->proposed);
+    propose_from_matches(query, &detector->matched[round], round, &detector->proposed);
     screen_all(query, &detector->proposed, &detector->shortlist);
     examine(detector, &detector->shortlist);
 }
@@ -136,6 +140,7 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     image.rgb = options->modalities == MODALITY_DEPTH ? NULL : image.rgb;
     detector->query.options = *options;
     detector->query.set = set;
+    detector->query.effort = set && set->has_meshes && options->turn.lap == 0 ? THOROUGH : QUICK;
     scene_prepare(&detector->scene, &image, options->range, NULL, detector->level);
     size_t cells = camera_pixels(&detector->scene.surface.grid);
     memset(RESIZE(detector->explained, cells), 0, cells);
@@ -155,13 +160,16 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     findings_end_stage(findings, "regions", &mark_ns);
 
     close_explained(detector, SURE_SCORE);
-    search_by_templates(detector, 0, MODALITY_ALL, propose_from_templates);
+    search_by_templates(detector, 0, MODALITY_ALL);
     findings_end_stage(findings, "match", &mark_ns);
 
     /* Without hue, so that what the light or a false texture hid from the first round is found by its shape.
      */
-    close_explained(detector, LIKELY_SCORE);
-    search_by_templates(detector, 1, MODALITY_DEPTH | MODALITY_GRADIENT, propose_from_votes);
+    detector->matched[1].count = 0;
+    if (options->turn.lap % LAPS_A_VOTE == 0) {
+        close_explained(detector, LIKELY_SCORE);
+        search_by_templates(detector, 1, MODALITY_DEPTH | MODALITY_GRADIENT);
+    }
     list_detections(detector, findings);
     findings_end_stage(findings, "vote", &mark_ns);
 }

@@ -27,6 +27,9 @@ static void explain_instance(const struct object_detector *detector, const struc
         say(explanation, "rivals",
             "alone it would score %.2f, but '%s' fits the same surface better, at %.2f", alone,
             hypothesis_model(query, &rival->verified->hypothesis)->label, rival->score);
+    } else if (alone >= min_score && logistic(instance->verified->odds + instance->prior_odds) < min_score) {
+        say(explanation, "rivals",
+            "alone it would score %.2f, but it would be the second of its label in view", alone);
     } else if (alone >= min_score) {
         say(explanation, "rivals",
             "alone it would score %.2f, but another label fits the same surface nearly as well", alone);
@@ -61,7 +64,7 @@ static bool explain_verified(const struct object_detector *detector, int model, 
     if (accepted)
         say(explanation, "none", "no other place in the frame looks like it");
     else if (best)
-        explain_instance(detector, &(struct instance){best, NO_RIVAL, logistic(best->odds)}, min_score,
+        explain_instance(detector, &(struct instance){best, NO_RIVAL, logistic(best->odds), 0}, min_score,
                          explanation);
     return accepted || best;
 }

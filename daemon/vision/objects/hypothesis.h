@@ -10,7 +10,15 @@
 #include "vision/objects/objects.h"
 #include "vision/objects/verify/network.h"
 
-enum { MOST_HYPOTHESES = 800, MOST_VERIFIED = 400, SUPPORT_SEGMENTS = 8, SUPPORT_SAMPLES = 48 };
+enum { MOST_HYPOTHESES = 1024, MOST_VERIFIED = 400, SUPPORT_SEGMENTS = 8, SUPPORT_SAMPLES = 48 };
+
+/* How hard the root filter looks. */
+struct effort {
+    int seeds;             /* in a round */
+    int templates_a_share; /* of a seed's clusters; up to KEY_LANES */
+    int matches, votes;    /* the least that a family may propose in each way */
+    bool matches_twice;    /* the second round proposes its best matches too, and not only its votes */
+};
 
 /* What every stage reads, and none changes. */
 struct query {
@@ -19,6 +27,7 @@ struct query {
     const struct network *screen, *verifiers; /* two: for views, and for meshes */
     struct workers *workers;
     struct object_options options;
+    struct effort effort;
     const struct scene *scene;
     const struct object_set *set;
 };
@@ -86,6 +95,7 @@ struct instance {
     const struct verified *verified;
     int rival; /* the better instance that claims the same surface, or NO_RIVAL */
     float score;
+    float prior_odds; /* for the better instances of its label */
 };
 
 struct instances {

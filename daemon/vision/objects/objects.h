@@ -9,9 +9,7 @@ struct object_options {
     struct search_options range;
     unsigned modalities; /* those that templates are matched on */
     bool exhaustive;     /* tries every template at every seed, explained or not, without the index: slow */
-    /* What the priors leave unexplained is dealt into `shares`, and only share number `turn % shares` is
-     * searched. 0 searches all, as 1 does. */
-    int shares, turn;
+    struct search_turn turn;
 };
 
 /* Scratch for one thread's searches, and the pool that shares its work. */

@@ -32,12 +32,26 @@ static void sum_up_appearances(struct object_model *model, struct ranked *values
                        model->view_count, sizeof(struct view));
 }
 
+static void sum_up_outlines(struct object_model *model)
+{
+    struct traits *traits = NEW(struct traits, model->view_count);
+    int count = 0;
+    for (int i = 0; i < model->view_count; i++)
+        if (view_has_outline(model, i))
+            traits[count++] = traits_of(&model->views[i].appearance);
+    model->has_outlines = count > 0;
+    if (model->has_outlines)
+        trait_model_fit(&model->traits, traits, count);
+    free(traits);
+}
+
 void model_sum_up(struct object_model *model)
 {
     struct ranked *values = NEW(struct ranked, model->view_count);
     estimate_size(model, values);
     sum_up_appearances(model, values);
     free(values);
+    sum_up_outlines(model);
     model->least_area_m2 = INFINITY;
     for (struct view *view = model->views; view < model->views + model->view_count; view++) {
         if (!model->from_mesh)
@@ -46,6 +60,5 @@ void model_sum_up(struct object_model *model)
         model->least_area_m2 = min_float(model->least_area_m2, view->area_m2);
         model->most_area_m2 = max_float(model->most_area_m2, view->area_m2);
         model->hole_share += view->appearance.hole_share / (float)model->view_count;
-        model->has_outlines |= !model->from_mesh || view->appearance.has_plane;
     }
 }

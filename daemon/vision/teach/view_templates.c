@@ -192,6 +192,18 @@ static struct vec3 fill_cloud(const struct surface *surface, const int *cells, i
     return middle;
 }
 
+static void divide_into_parts(struct view *view)
+{
+    for (int i = 0; i < VIEW_POINTS; i++) {
+        struct ranked nearest = {INFINITY, 0};
+        for (int part = 0; part < VIEW_PARTS; part++) {
+            struct vec3 gap = vec3_sub(cloud_point(&view->cloud, i), cloud_point(&view->cloud, part));
+            ranking_insert(&nearest, 1, 1, (struct ranked){vec3_dot(gap, gap), part});
+        }
+        view->parts[i] = nearest.item;
+    }
+}
+
 static void trace_silhouette(const struct surface *surface, const struct object_cells *object,
                              struct view *view)
 {
@@ -254,6 +266,7 @@ static void extract_view(struct scene *scene, const uint8_t *mask, const struct 
                         : outline_box(&view->appearance);
     int points = spread_out(surface, object->list, object->count, VIEW_POINTS, 0);
     view->eye = vec3_scale(fill_cloud(surface, object->list, points, view), -1);
+    divide_into_parts(view);
     trace_silhouette(surface, object, view);
     if (view->has_depth && (!is_flat || view->area_m2 > LEAST_FLAT_M2))
         make_templates(surface, &scene->segments, object, plan, taken);

@@ -5,10 +5,12 @@
 #include "base/clock.h"
 
 enum {
-    LEAST_CALM_FRAMES = 3,
+    LEAST_CALM_FRAMES = 2,
     LEAST_QUIET_FRAMES = 4,
     MOST_SHARES = 8,
-    TURNS = 840 /* every count of shares divides it */
+    LEAST_SHARES_TO_REST = 4,
+    STRIPS = 840, /* every count of shares divides it */
+    LAPS = 60,    /* after which the seeds repeat */
 };
 
 /* Every share has its turn in this time. A new object is then found within five frames at 30 Hz. While a
@@ -25,27 +27,53 @@ enum {
 #define SHORTEST_INTERVAL_S 0.12F
 #define LONGEST_INTERVAL_S 0.99F
 
-int schedule_objects(struct object_schedule *schedule, const struct frame *frame,
-                     const struct viewpoint *viewpoint)
+static int count_on(int frames, bool goes_on, int most)
+{
+    return goes_on ? min_int(frames + 1, most) : 0;
+}
+
+/* Returns the time since the last frame. */
+static float note_change(struct object_schedule *schedule, const struct frame *frame,
+                         const struct viewpoint *viewpoint)
 {
     float elapsed_s = (float)clock_seconds_between(schedule->stamp_ns, frame->stamp_ns);
     bool is_calm = viewpoint->epoch == schedule->epoch &&
                    viewpoint->change - schedule->change < CALM_CHANGE && elapsed_s > 0;
-    bool is_quiet = is_calm && viewpoint->patches == schedule->patches && elapsed_s < QUICK_FRAME_S &&
-                    vec3_length(vec3_sub(viewpoint->camera_to_world.position, schedule->position)) > 0;
-    *schedule = (struct object_schedule){
-        .epoch = viewpoint->epoch,
-        .change = viewpoint->change,
-        .stamp_ns = frame->stamp_ns,
-        .patches = viewpoint->patches,
-        .position = viewpoint->camera_to_world.position,
-        .calm_frames = is_calm ? min_int(schedule->calm_frames + 1, LEAST_CALM_FRAMES) : 0,
-        .quiet_frames = is_quiet ? min_int(schedule->quiet_frames + 1, LEAST_QUIET_FRAMES) : 0,
-        .turn = (schedule->turn + 1) % TURNS};
-    if (schedule->calm_frames < LEAST_CALM_FRAMES)
-        return 1;
-    float round_s = schedule->quiet_frames < LEAST_QUIET_FRAMES ? ROUND_S : QUIET_ROUND_S;
-    return (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES);
+    bool is_quiet = is_calm && viewpoint->patches == schedule->patches && elapsed_s < QUICK_FRAME_S;
+    bool has_moved = vec3_length(vec3_sub(viewpoint->camera_to_world.position, schedule->position)) > 0;
+    schedule->epoch = viewpoint->epoch;
+    schedule->change = viewpoint->change;
+    schedule->stamp_ns = frame->stamp_ns;
+    schedule->patches = viewpoint->patches;
+    schedule->position = viewpoint->camera_to_world.position;
+    schedule->calm_frames = count_on(schedule->calm_frames, is_calm, LEAST_CALM_FRAMES);
+    schedule->quiet_frames = count_on(schedule->quiet_frames, is_quiet, LEAST_QUIET_FRAMES);
+    schedule->moving_frames = count_on(schedule->moving_frames, is_quiet && has_moved, LEAST_QUIET_FRAMES);
+    return elapsed_s;
+}
+
+bool schedule_objects(struct object_schedule *schedule, const struct frame *frame,
+                      const struct viewpoint *viewpoint, bool may_rest, struct search_turn *turn)
+{
+    float elapsed_s = note_change(schedule, frame, viewpoint);
+    if (schedule->calm_frames < LEAST_CALM_FRAMES) {
+        *turn = (struct search_turn){.lap = schedule->calm_frames};
+        schedule->strips = STRIPS * (schedule->calm_frames + 1);
+        schedule->rests = 0;
+        return true;
+    }
+    float round_s = schedule->moving_frames < LEAST_QUIET_FRAMES ? ROUND_S : QUIET_ROUND_S;
+    int shares = (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES);
+    if (may_rest && schedule->quiet_frames == LEAST_QUIET_FRAMES && schedule->rests == 0 &&
+        shares >= LEAST_SHARES_TO_REST) {
+        schedule->rests++;
+        return false;
+    }
+    *turn = (struct search_turn){STRIPS, schedule->strips % STRIPS, (1 + schedule->rests) * STRIPS / shares,
+                                 schedule->strips / STRIPS};
+    schedule->strips = (schedule->strips + turn->count) % (STRIPS * LAPS);
+    schedule->rests = 0;
+    return true;
 }
 
 static enum furniture_search choose_search(const struct furniture_schedule *schedule,

@@ -2,10 +2,12 @@
  */
 #pragma once
 
+#include "vision/findings.h"
 #include "vision/world/viewpoint.h"
 
-/* Objects that are tracked are verified in every frame. The rest of a picture that is not changing is dealt
- * into shares, which take turns. */
+/* The picture is searched for new objects in shares, which take turns while it is not changing. Any search
+ * begins by preparing the whole frame, so while nothing at all is happening every second frame is left to the
+ * tracks' clouds, and the next takes two shares. */
 struct object_schedule {
     uint32_t epoch;
     double change;
@@ -14,12 +16,14 @@ struct object_schedule {
     struct vec3 position; /* of the camera */
     int calm_frames;      /* since much of the picture changed */
     int quiet_frames;     /* since any spot did */
-    int turn;
+    int moving_frames;    /* in a row, of the camera */
+    int strips;           /* the finest shares that have been searched since the picture was last not calm */
+    int rests;            /* frames in a row that were not searched */
 };
 
-/* Returns the number of shares, and moves `turn` on. */
-int schedule_objects(struct object_schedule *schedule, const struct frame *frame,
-                     const struct viewpoint *viewpoint);
+/* False if the frame needs no search. That is never so without `may_rest`. */
+bool schedule_objects(struct object_schedule *schedule, const struct frame *frame,
+                      const struct viewpoint *viewpoint, bool may_rest, struct search_turn *turn);
 
 /* Furniture is searched for in keyframes, and carried by its tracks in between. */
 struct furniture_schedule {

@@ -40,6 +40,9 @@
 #define MOST_SHOWN_DISAGREEMENTS 45
 #define AGREEING_RAD (20 * RAD_PER_DEG)
 
+/* To be confirmed. Unrelated stills may show two like things in one place, but seldom three in a row. */
+enum { OBJECT_DETECTIONS = 3, FURNITURE_DETECTIONS = 2 };
+
 static struct smoothed_box describe_box(const struct kinectd_detection *detection)
 {
     bool from_views = detection->has_fit && !detection->has_pose;
@@ -64,8 +67,7 @@ static struct evidence_weights weights_for(const struct track *track, enum kinec
 
 bool track_is_confirmed(const struct track *track, enum kinectd_detector detector)
 {
-    /* Unrelated stills may show two like things in one place, but seldom three in a row. */
-    int least = detector == KINECTD_FURNITURE ? 2 : 3;
+    int least = detector == KINECTD_FURNITURE ? FURNITURE_DETECTIONS : OBJECT_DETECTIONS;
     return detector != KINECTD_UNKNOWN && track->detections >= least && track->score >= CONFIRMED_SCORE;
 }
 
@@ -96,6 +98,16 @@ bool track_is_pinned(const struct track *track)
 bool track_is_missing(const struct track *track, const struct moment *moment)
 {
     return track->empty_s >= EMPTY_S || (track_is_moving(track) && track_unseen_s(track, moment) > ADRIFT_S);
+}
+
+bool track_needs_search(const struct track *track, const struct moment *moment)
+{
+    float score = max_float(track->listed_score, (float)track->shape.score);
+    if (track_unseen_s(track, moment) > moment->elapsed_s || score < RELIABLE_SCORE)
+        return false;
+    return track->match.sight != SIGHT_PRESENT || track->match.has_changed || track_is_moving(track) ||
+           vec3_length(track->velocity) > MOVING_M_PER_S ||
+           (score >= CONFIRMED_SCORE && track->detections < OBJECT_DETECTIONS);
 }
 
 void track_look(struct track *track, const struct moment *moment)
@@ -227,10 +239,12 @@ static void follow(struct track *track, const struct moment *moment, struct kine
     seen->box2d = match->box2d;
     seen->visible = match->visible;
     seen->residual_mm = MM_PER_M * match->residual_m;
-    if (track_is_confirmed(track, moment->detector))
-        seen->score = track->score;
-    estimate_velocity(track, moment, pose_for_velocity(track, moment, seen));
     bool is_furniture = moment->detector == KINECTD_FURNITURE;
+    if (!is_furniture && !moment->is_searched)
+        seen->score = track->listed_score;
+    else if (track_is_confirmed(track, moment->detector))
+        seen->score = track->listed_score = track->score;
+    estimate_velocity(track, moment, pose_for_velocity(track, moment, seen));
     seen->has_support &= !track_is_moving(track);
     if (match->has_changed && !is_furniture)
         cloud_capture_object(&track->cloud, moment->frame, detection_solid(seen));
@@ -329,9 +343,8 @@ static bool is_place_empty(const struct track *track, const struct moment *momen
 /* With no detection to go by. Returns whether it is seen. */
 static bool carry_on(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
 {
-    /* Between two searches for furniture, the weak boxes of the first stay listed too. */
-    bool is_carried = moment->detector == KINECTD_FURNITURE && !moment->is_searched &&
-                      track_unseen_s(track, moment) <= moment->elapsed_s;
+    /* Between two searches, the weak detections of the first stay listed too. */
+    bool is_carried = !moment->is_searched && track_unseen_s(track, moment) <= moment->elapsed_s;
     if (track->match.sight == SIGHT_PRESENT && moment->is_continuous &&
         (is_carried || is_vouched_for(track, moment))) {
         follow(track, moment, seen);
@@ -360,6 +373,7 @@ bool track_hit(struct track *track, const struct moment *moment, const struct ob
     adopt(track, moment, prior, seen);
     weigh(track, moment, score);
     seen->score = revised_score(track, moment, seen->score);
+    track->listed_score = (float)seen->score;
     return !has_say || !is_sliver(track, moment, seen);
 }
 

@@ -28,7 +28,8 @@ struct track {
     int detections;                     /* how often the search has found it */
     int disagreements;                  /* detections in a row that were not where its cloud was */
     struct evidence evidence;
-    float score; /* of the evidence */
+    float score;        /* of the evidence */
+    float listed_score; /* as last seen */
 
     struct pose pose;               /* of its box, as last seen */
     struct vec3 velocity, spin;     /* metres and radians a second */
@@ -63,6 +64,9 @@ bool track_is_moving(const struct track *track);
 
 /* Whether its cloud gives its place in this frame better than a search would. */
 bool track_is_pinned(const struct track *track);
+
+/* Whether it was just listed, and is new, moving or not where it was. */
+bool track_needs_search(const struct track *track, const struct moment *moment);
 
 /* Predicts it, and looks for its cloud. */
 void track_look(struct track *track, const struct moment *moment);

@@ -179,6 +179,14 @@ int tracker_priors(const struct tracker *tracker, struct object_prior priors[TRA
     return count;
 }
 
+bool tracker_can_follow(const struct tracker *tracker)
+{
+    for (int i = 0; i < tracker->count; i++)
+        if (track_needs_search(tracker->tracks[i], &tracker->moment))
+            return false;
+    return tracker->moment.is_continuous && tracker->moment.is_located;
+}
+
 bool tracker_is_unsettled(const struct tracker *tracker)
 {
     for (int i = 0; i < tracker->count; i++) {

@@ -25,6 +25,9 @@ void tracker_begin(struct tracker *tracker, const struct frame *frame, const str
 /* Where the search should look first, likeliest first: nowhere after a cut. Returns how many. */
 int tracker_priors(const struct tracker *tracker, struct object_prior priors[TRACKER_MOST_PRIORS]);
 
+/* Whether the clouds alone can account for this frame: all that the last one showed is there and still. */
+bool tracker_can_follow(const struct tracker *tracker);
+
 /* Whether a track awaits a second opinion, or has just gone from its place. */
 bool tracker_is_unsettled(const struct tracker *tracker);
 

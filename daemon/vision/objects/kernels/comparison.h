@@ -58,6 +58,7 @@ struct comparison {
     int segment_count;
     struct segment_hits segments[COMPARISON_SEGMENTS]; /* the first that were met */
     int32_t cells[VIEW_POINTS], states[VIEW_POINTS];
+    float distances[VIEW_POINTS]; /* from the surface, in tolerances; 0 for a point that is not on it */
 };
 
 /* A hole may be the object's own doing, so it counts for half. */

@@ -88,6 +88,7 @@ static inline void compare_depth(const struct comparison_task *task, struct laid
                                 ((POINT_IN_HOLE & -hole) + over_hole);
         close += on & (fabsf(distance) < 1.0F / 3);
         squares += (int)(min_float(distance * distance, 1) * COMPARISON_UNIT) & -on;
+        comparison->distances[i] = on ? distance : 0;
         laid->on[i] = on;
         laid->coloured[i] = on | hole;
         laid->ids[i] |= (measured & ~through) - 1;

@@ -29,7 +29,7 @@ struct seeds {
     int cells[MOST_SEEDS]; /* segment after segment */
 };
 
-/* Each round has other seeds than the one before. */
+/* Each round, and each lap, has other seeds than the one before. */
 void seeds_place(const struct query *query, const uint8_t *explained, int round, struct seeds *seeds);
 
 struct root_match {
@@ -62,13 +62,23 @@ void root_filter(const struct query *query, const struct seeds *seeds, unsigned 
 struct hypothesis hypothesis_from_match(const struct query *query, const struct matched_seed *seed,
                                         const struct root_match *match);
 
-/* The best matches on each segment. */
+/* These two add to the list. The first gives the best matches on each segment. */
 void propose_from_templates(const struct query *query, const struct matched_seeds *seeds,
                             struct hypotheses *hypotheses);
 
 /* The places that most matches agree on, whatever their segments. */
 void propose_from_votes(const struct query *query, const struct matched_seeds *seeds,
                         struct hypotheses *hypotheses);
+
+static inline void propose_from_matches(const struct query *query, const struct matched_seeds *seeds,
+                                        int round, struct hypotheses *hypotheses)
+{
+    hypotheses->count = 0;
+    if (round > 0)
+        propose_from_votes(query, seeds, hypotheses);
+    if (round == 0 || query->effort.matches_twice)
+        propose_from_templates(query, seeds, hypotheses);
+}
 
 /* For each mesh among `instances` from `first_new` on: the poses that look most like its own. */
 void propose_alternatives(const struct query *query, const struct instances *instances,
@@ -77,6 +87,7 @@ void propose_alternatives(const struct query *query, const struct instances *ins
 /* Whether a place belongs to the share of the frame that this search covers. */
 static inline bool is_in_turn(const struct query *query, int cell)
 {
-    int width = query->scene->surface.grid.width, shares = max_int(query->options.shares, 1);
-    return cell % width * shares / width == query->options.turn % shares;
+    const struct search_turn *turn = &query->options.turn;
+    int width = query->scene->surface.grid.width, share = cell % width * turn->shares / width;
+    return turn->count >= turn->shares || (share + turn->shares - turn->first) % turn->shares < turn->count;
 }

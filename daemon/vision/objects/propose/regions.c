@@ -80,14 +80,14 @@ static bool may_be(const struct object_model *model, const struct appearance *se
  * skipped. */
 static const float LEAST_REST = 0.25F;
 
-/* Of a mesh, only the views that lie flat. With none under `limit`, that is the distance. */
+/* With none under `limit`, that is the distance. */
 static struct ranked nearest_view(const struct object_model *model, const struct appearance *seen,
                                   bool by_colour, float limit, enum cpu_level level)
 {
     struct ranked best = {limit, 0};
     for (int view = 0; view < model->view_count; view++) {
         const struct appearance *taught = &model->views[view].appearance;
-        if ((taught->has_plane || !model->from_mesh) &&
+        if (view_has_outline(model, view) &&
             extents_distance(seen->log_extents, taught->log_extents) + LEAST_REST < best.cost)
             ranking_insert(
                 &best, 1, 1,

@@ -11,7 +11,7 @@ enum { MATCHES_A_MODEL = 2 }; /* at one seed, while other models want the places
 enum { MOST_RUN_SEEDS = 16 };
 static const float MOST_THING_RADIUS_M = 0.2F;
 
-/* A seed's clusters are dealt into shares, and KEY_LANES templates are tried from each share. More models get
+/* A seed's clusters are dealt into shares, and a few templates are tried from each share. More models get
  * more shares. Larger numbers found no more objects in trials with 10 to 1,000 meshes. */
 enum { MODELS_A_SHARE = 3, MOST_SHARES = 3, CLUSTERS_A_SHARE = 3, LEAST_CLUSTERS = 4 };
 enum { MOST_CLUSTERS = MOST_SHARES * CLUSTERS_A_SHARE };
@@ -126,7 +126,7 @@ static int choose_templates(const struct trial *trial, const struct key_query *k
             clusters[dealt] =
                 (struct key_cluster){&owners[dealt]->indexes[trial->kind], chosen[i].item % KEY_MOST_SLOTS};
         }
-        int found = key_clusters_search(clusters, dealt, key, KEY_LANES, near);
+        int found = key_clusters_search(clusters, dealt, key, trial->query->effort.templates_a_share, near);
         for (int i = 0; i < found; i++)
             templates[count++] = (struct member_template){owners[near[i].cluster], near[i].name};
     }

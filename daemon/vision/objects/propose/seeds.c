@@ -4,11 +4,10 @@
 
 static const float SEED_AREA_M2 = 0.0018F;
 static const float LEAST_SEEDS = 6, MOST_SEEDS_A_SEGMENT = 9;
-static const float SEED_BUDGET = 260;
 static const float LEAST_SHARE_OF_VIEW = 0.2F;
-static const float BACKDROP_DIAMETERS = 0.9F; /* the radius from which a segment is more than any object */
+static const float BACKDROP_DIAMETERS = 0.7F; /* the radius from which a segment is more than any object */
 static const float OFF_PLANE_PER_M = 0.025F;
-enum { TRIES_A_SEED = 3, TRIES_A_ROUND = 64, COVER_SAMPLES = 8, FEWEST_SEEDS = 2 };
+enum { TRIES_A_SEED = 3, TRIES_A_ROUND = 64, COVER_SAMPLES = 8, FEWEST_SEEDS = 3 };
 
 static bool is_backdrop(const struct query *query, int id)
 {
@@ -50,7 +49,8 @@ static void scatter(const struct query *query, const uint8_t *explained, int rou
     int end = min_int(seeds->count + quota, MOST_SEEDS);
     bool is_wide = is_backdrop(query, id);
     for (int i = 0; i < quota * TRIES_A_SEED && seeds->count < end; i++) {
-        int cell = segment_sample(segments, &segments->list[id], round * TRIES_A_ROUND + i);
+        int cell = segment_sample(segments, &segments->list[id],
+                                  (2 * query->options.turn.lap + round) * TRIES_A_ROUND + i);
         if (!explained[cell] && (!is_wide || stands_out(query, id, cell)) &&
             can_seed(&query->scene->surface, segments->ids, cell))
             seeds->cells[seeds->count++] = cell;
@@ -60,14 +60,14 @@ static void scatter(const struct query *query, const uint8_t *explained, int rou
 void seeds_place(const struct query *query, const uint8_t *explained, int round, struct seeds *seeds)
 {
     int count = query->scene->segments.count;
-    float first = 0, more = 0, owed = 0;
+    float budget = (float)query->effort.seeds, first = 0, more = 0, owed = 0;
     for (int id = 1; id < count; id++) {
         float wanted = wanted_seeds(query, explained, id);
         first += min_float(wanted, FEWEST_SEEDS);
         more += max_float(wanted - FEWEST_SEEDS, 0);
     }
-    float first_share = min_float(SEED_BUDGET / max_float(first, 1), 1);
-    float more_share = clamp_float((SEED_BUDGET - first) / max_float(more, 1), 0, 1);
+    float first_share = min_float(budget / max_float(first, 1), 1);
+    float more_share = clamp_float((budget - first) / max_float(more, 1), 0, 1);
     seeds->count = 0;
     for (int id = 1; id < count; id++) {
         float wanted = wanted_seeds(query, explained, id);

@@ -6,15 +6,10 @@
 #include "vision/objects/propose/propose.h"
 
 /* Shape alone tells less than shape and colour, so it needs more tries. */
-enum {
-    LEAST_BUDGET = 220,
-    BUDGET_A_MODEL = 1,
-    BUDGET_A_PLAIN_MODEL = 24,
-    MOST_BUDGET = MOST_HYPOTHESES / FAMILY_COUNT
-};
+enum { BUDGET_A_MODEL = 1, BUDGET_A_PLAIN_MODEL = 24, MOST_BUDGET = 400 };
 enum { GROUPS_A_SEGMENT = 4, MOST_A_GROUP = 16 };
 static const float ABSENT_COST = 6; /* over a seed's best, for a model that it did not match */
-static const float TURN_COST = 2;   /* for each hypothesis that the group already has */
+static const float TURN_COST = 4;   /* for each hypothesis that the group already has */
 static const float SAME_POSE_M = 0.015F;
 static const float SAME_POSE_RAD = 0.25F;
 
@@ -113,10 +108,10 @@ void propose_from_templates(const struct query *query, const struct matched_seed
                             struct hypotheses *hypotheses)
 {
     struct offers offers;
-    hypotheses->count = offers.group_count = 0;
+    offers.group_count = 0;
     for (enum family family = 0; family < FAMILY_COUNT; family++) {
         int each = family_modalities(query, family) == MODALITY_DEPTH ? BUDGET_A_PLAIN_MODEL : BUDGET_A_MODEL;
-        int budget = min_int(LEAST_BUDGET + each * query->set->family_counts[family], MOST_BUDGET);
+        int budget = min_int(query->effort.matches + each * query->set->family_counts[family], MOST_BUDGET);
         gather_offers(query, seeds, family, &offers);
         qsort(offers.order, offers.count, sizeof offers.order[0], ranked_compare);
         for (int i = 0; i < min_int(offers.count, budget); i++)

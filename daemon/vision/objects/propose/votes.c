@@ -12,7 +12,7 @@ static const float WORST_PART_COST = 50; /* a match that costs this much has no 
 static const float VOTE_SPREAD = 0.25F;  /* r, in diameters */
 static const float SAME_PEAK = 0.3F;     /* in diameters */
 static const float NEXT_VOTE_SHARE = 0.6F;
-enum { VOTES_A_PEAK = 4, MOST_A_FAMILY = 160 };
+enum { VOTES_A_PEAK = 4 };
 
 struct vote {
     struct hypothesis hypothesis;
@@ -98,7 +98,6 @@ void propose_from_votes(const struct query *query, const struct matched_seeds *s
                         struct hypotheses *hypotheses)
 {
     struct votes votes;
-    hypotheses->count = 0;
     for (enum family family = 0; family < FAMILY_COUNT; family++) {
         cast_votes(query, seeds, family, &votes);
         struct ranked *order = votes.order;
@@ -110,10 +109,10 @@ void propose_from_votes(const struct query *query, const struct matched_seeds *s
             smooth_by_level[query->scene->surface.level](votes.list, order + first, end - first,
                                                          VOTE_SPREAD * diameter_m);
             join_peaks(votes.list, order + first, end - first, SAME_PEAK * diameter_m,
-                       (int)family * MOST_MATCHES);
+                       (1 + (int)family) * MOST_MATCHES);
         }
         qsort(order, votes.count, sizeof *order, ranked_compare);
-        for (int i = 0; i < min_int(votes.count, MOST_A_FAMILY) && order[i].cost < 0; i++)
+        for (int i = 0; i < min_int(votes.count, query->effort.votes) && order[i].cost < 0; i++)
             hypotheses_add(hypotheses, votes.list[order[i].item].hypothesis);
     }
 }

@@ -4,7 +4,8 @@
  *     winner's score = logistic(w - k * log(1 + exp(r)))      loser's = logistic(r - log(1 + exp(w + 2)))
  *
  * k is fitted with the network. It is under 1, so an object that was taught under two names is still
- * reported. */
+ * reported. Two of a thing are rarer than one, and a third is no surprise, so w also has a fitted term for
+ * the copies that came before it. */
 #include "vision/objects/suppress/nms.h"
 
 #include <stdlib.h>
@@ -47,12 +48,21 @@ static float rank_odds(const struct verified *verified)
     return succeeds ? nextafterf(parent->odds, INFINITY) : verified->odds;
 }
 
+/* `copies` is the sum of their chances, each taken alone. */
+static float prior_odds(const struct query *query, const struct verified *verified, float copies)
+{
+    const float *odds =
+        model_verifier(query, hypothesis_model(query, &verified->hypothesis))->trained->copy_odds;
+    return odds[0] * min_float(copies, 1) + (odds[1] - odds[0]) * clamp_float(copies - 1, 0, 1);
+}
+
 static void compete(const struct query *query, struct instance *winner, struct instance *loser)
 {
     float weight =
         model_verifier(query, hypothesis_model(query, &winner->verified->hypothesis))->trained->rival_weight;
     float won = rank_odds(winner->verified), lost = rank_odds(loser->verified);
-    winner->score = min_float(winner->score, logistic(won - weight * log_one_plus(expf(lost))));
+    winner->score =
+        min_float(winner->score, logistic(won + winner->prior_odds - weight * log_one_plus(expf(lost))));
     loser->score = logistic(lost - log_one_plus(expf(won + LOSER_ODDS)));
 }
 
@@ -60,7 +70,8 @@ static void add_instance(const struct query *query, const struct verified *verif
                          struct instances *instances)
 {
     const struct scene *scene = query->scene;
-    struct instance instance = {verified, NO_RIVAL, logistic(rank_odds(verified))};
+    struct instance instance = {verified, NO_RIVAL, 0, 0};
+    float copies = 0;
     for (int i = 0; i < instances->count; i++) {
         const struct instance *other = &instances->list[i];
         if (other->verified->hypothesis.model == verified->hypothesis.model) {
@@ -68,11 +79,14 @@ static void add_instance(const struct query *query, const struct verified *verif
                     ? is_repeat(scene, verified, other->verified)
                     : contests(scene, verified, other->verified) && instance.rival != NO_RIVAL)
                 return;
+            copies += other->rival == NO_RIVAL ? logistic(other->verified->odds) : 0;
         } else if (instance.rival == NO_RIVAL && other->rival == NO_RIVAL &&
                    contests(scene, verified, other->verified)) {
             instance.rival = i;
         }
     }
+    instance.prior_odds = prior_odds(query, verified, copies);
+    instance.score = logistic(rank_odds(verified) + instance.prior_odds);
     if (instance.rival != NO_RIVAL)
         compete(query, &instances->list[instance.rival], &instance);
     instances->list[instances->count++] = instance;

@@ -2,9 +2,14 @@
  * A change here needs new weights: see scripts/train-verifier. */
 #pragma once
 
-#include "vision/models/appearance.h"
+#include "vision/models/appearance_match.h"
+#include "vision/models/traits.h"
 
-enum { ILLUMINANT_FEATURES = 6 };
+enum { ILLUMINANT_FEATURES = 5 };
+
+/* Each gap is given for the view that is nearest overall, and then over all views: one alone may be like it
+ * by chance, or be wrongly masked. */
+enum { GAP_OF_NEAREST, GAP_LEAST, GAP_SECOND, GAP_MEAN, GAP_FEATURES };
 
 enum feature {
     /* What there is to go by. */
@@ -41,11 +46,14 @@ enum feature {
     FEATURE_OUT_OF_IMAGE,
     FEATURE_FACING,
     FEATURE_IN_SUPPORT,
+    FEATURE_PARTS_PRESENT,
     FEATURE_VIEW_SHARE, /* of the model's largest view */
     FEATURE_BORDER,
     FEATURE_FLATNESS,
 
     FEATURE_SEEN_THROUGH,
+    FEATURE_WORST_PART_THROUGH,
+    FEATURE_WORST_PART_FLOATING,
     FEATURE_ON_PLANE,
     FEATURE_ON_OTHER,
     FEATURE_BEHIND_SUPPORT,
@@ -56,6 +64,8 @@ enum feature {
     FEATURE_SEEN_HOLES,
 
     FEATURE_RESIDUAL,
+    FEATURE_PART_RESIDUAL,
+    FEATURE_WORST_PART_RESIDUAL,
     FEATURE_CLOSE,
     FEATURE_NORMALS,
     FEATURE_SEEN_RELIEF,
@@ -73,8 +83,10 @@ enum feature {
     FEATURE_EDGE_COLOUR,
     FEATURE_EDGE_CONTRAST,
     FEATURE_EDGE_NONE, /* neither in depth nor in colour */
-    FEATURE_PROFILE_SHAPE,
-    FEATURE_UPWARD_SHAPE,
+    FEATURE_WORST_SIDE_OVERRUN,
+    FEATURE_WORST_SIDE_MISSING,
+    FEATURE_WORST_SIDE_NONE,
+    FEATURE_OPEN_SIDES, /* the share of directions in which nothing shows where it ends */
 
     FEATURE_OUTSIDE_BOX,
     FEATURE_CROPPED,
@@ -82,11 +94,10 @@ enum feature {
     FEATURE_UNDERSIZE,
     FEATURE_SIDES, /* of the box round the support, against the model's, longest first */
     FEATURE_OVERLONG = FEATURE_SIDES + 3,
-    FEATURE_NEAREST_SIZE,                                        /* among all views */
-    FEATURE_VIEW_EXTENTS,                                        /* signed gaps from the most similar view */
-    FEATURE_USUAL_EXTENTS = FEATURE_VIEW_EXTENTS + EXTENT_COUNT, /* gaps from the median view */
+    FEATURE_SHAPE_GAPS,
+    FEATURE_SHAPE_TRAITS = FEATURE_SHAPE_GAPS + GAP_FEATURES * GAP_LENGTHWISE_COLOUR,
 
-    FEATURE_SUNK = FEATURE_USUAL_EXTENTS + EXTENT_COUNT, /* how far it reaches under the plane */
+    FEATURE_SUNK = FEATURE_SHAPE_TRAITS + TRAIT_COLOUR, /* how far it reaches under the plane */
     FEATURE_AFLOAT,
     FEATURE_TILT,
 
@@ -98,9 +109,8 @@ enum feature {
     FEATURE_HUE_AGREEMENT,
     FEATURE_PLANE_SHADE_GAP, /* between the table in the frame and that in the lesson */
     FEATURE_PLANE_CHROMA_GAP,
-    /* The next six are given for each illuminant in turn. */
+    /* The next five are given for each illuminant in turn. */
     FEATURE_VIEW_HISTOGRAM,
-    FEATURE_NEAREST_HISTOGRAM,
     FEATURE_POOLED_HISTOGRAM,
     FEATURE_NOVEL_COLOURS,
     FEATURE_MEAN_SHADE,
@@ -108,6 +118,11 @@ enum feature {
 
     FEATURE_SHADE_CORRELATION = FEATURE_VIEW_HISTOGRAM + ILLUMINANT_COUNT * ILLUMINANT_FEATURES,
     FEATURE_CHROMA_CORRELATION,
+    FEATURE_PART_SHADE_CORRELATION,
+    FEATURE_PART_CHROMA_CORRELATION,
+    FEATURE_PART_SHADE_GAP,
+    FEATURE_PART_CHROMA_GAP,
+    FEATURE_WORST_PART_CHROMA,
     FEATURE_SEEN_SHADE_SPREAD,
     FEATURE_SEEN_CHROMA_SPREAD,
     FEATURE_SHADE_SPREAD_GAP,
@@ -115,10 +130,7 @@ enum feature {
     FEATURE_DETAIL_GAP,
     FEATURE_PRINT_GAP,
     FEATURE_USUAL_PRINT_GAP,
-    FEATURE_PROFILE_COLOUR,
-    FEATURE_UPWARD_COLOUR,
-    FEATURE_NEAREST_APPEARANCE,
-    FEATURE_SECOND_APPEARANCE, /* one view may be like it by chance, or wrongly masked */
-    FEATURE_FOURTH_APPEARANCE,
-    FEATURE_COUNT,
+    FEATURE_COLOUR_GAPS,
+    FEATURE_COLOUR_TRAITS = FEATURE_COLOUR_GAPS + GAP_FEATURES * (GAP_COUNT - GAP_LENGTHWISE_COLOUR),
+    FEATURE_COUNT = FEATURE_COLOUR_TRAITS + TRAIT_COUNT - TRAIT_COLOUR,
 };

@@ -23,7 +23,11 @@ void measure_outline(const struct evidence *evidence, float *features);
 void measure_point_colours(const struct colour_comparison *colours, float *features);
 
 void measure_support(const struct evidence *evidence, float *features);
+void measure_parts(const struct evidence *evidence, float *features);
 void measure_appearance(const struct evidence *evidence, float *features);
+
+/* For a full description. Returns the appearance of the most similar view. */
+const struct appearance *measure_views(const struct evidence *evidence, float *features);
 
 /* Features are kept to about -3 to 3, so that no outlier decides alone. */
 static inline float bounded(float value)

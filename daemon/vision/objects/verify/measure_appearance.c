@@ -1,7 +1,6 @@
 /* How the size and the colours of what is there compare with the model's. A camera's exposure scales the
  * shade, and its white balance shifts the chroma, so both are estimated for each hypothesis and reported
  * apart from the correlations, which they leave alone. */
-#include "vision/models/appearance_match.h"
 #include "vision/objects/verify/measure.h"
 
 static const float SHADE_UNIT = 40, CHROMA_UNIT = 25; /* in opponent colours */
@@ -46,13 +45,8 @@ static void compare_summaries(const struct evidence *evidence, const struct appe
     const struct colour_summary *seen = &evidence->seen->colours[light];
     enum cpu_level level = evidence->query->scene->surface.level;
     struct vec3 gap = vec3_sub(seen->mean, taught->colours[light].mean);
-    float nearest = features[FEATURE_VIEW_HISTOGRAM] =
+    features[FEATURE_VIEW_HISTOGRAM] =
         histogram_distance(&seen->histogram, &taught->colours[light].histogram, level);
-    for (int i = 0; i < model->view_count && !model->from_mesh; i++)
-        nearest = min_float(nearest,
-                            histogram_distance(&seen->histogram,
-                                               &model->views[i].appearance.colours[light].histogram, level));
-    features[FEATURE_NEAREST_HISTOGRAM] = nearest;
     features[FEATURE_POOLED_HISTOGRAM] = histogram_distance(&seen->histogram, &model->colours[light], level);
     features[FEATURE_NOVEL_COLOURS] = sqrtf(histogram_novelty(&seen->histogram, &model->colours[light]));
     features[FEATURE_MEAN_SHADE] = bounded(fabsf(gap.x) / SHADE_UNIT);
@@ -89,29 +83,6 @@ static void compare_colours(const struct evidence *evidence, const struct appear
     features[FEATURE_USUAL_PRINT_GAP] = bounded(4 * fabsf(seen->print - taught->print));
 }
 
-static void compare_layouts(const struct evidence *evidence, const struct appearance *taught, float *features)
-{
-    const struct appearance *seen = evidence->seen;
-    struct profile_distance lengthwise = profile_compare(
-        &seen->lengthwise, &taught->lengthwise, appearance_is_reversed(seen, taught, evidence->by_colour));
-    struct profile_distance upward = profile_compare(&seen->upward, &taught->upward, false);
-    features[FEATURE_PROFILE_SHAPE] = lengthwise.shape;
-    features[FEATURE_UPWARD_SHAPE] = upward.shape;
-    features[FEATURE_PROFILE_COLOUR] = evidence->by_colour ? bounded(lengthwise.colour / CHROMA_UNIT) : 0;
-    features[FEATURE_UPWARD_COLOUR] = evidence->by_colour ? bounded(upward.colour / CHROMA_UNIT) : 0;
-    float nearest = INFINITY;
-    for (int i = 0; i < evidence->model->view_count; i++)
-        nearest = min_float(
-            nearest, extents_distance(seen->log_extents, evidence->model->views[i].appearance.log_extents));
-    features[FEATURE_NEAREST_SIZE] = bounded(nearest / EXTENT_UNIT);
-    for (int i = 0; i < EXTENT_COUNT; i++) {
-        features[FEATURE_VIEW_EXTENTS + i] =
-            bounded((seen->log_extents[i] - taught->log_extents[i]) / EXTENT_UNIT);
-        features[FEATURE_USUAL_EXTENTS + i] =
-            bounded(fabsf(seen->log_extents[i] - evidence->model->usual_log_extents[i]) / EXTENT_UNIT);
-    }
-}
-
 static void compare_sizes(const struct appearance *seen, const struct appearance *taught, float *features)
 {
     for (enum extent extent = EXTENT_FRONT_LENGTH; extent <= EXTENT_FRONT_SIDE; extent++) {
@@ -120,37 +91,13 @@ static void compare_sizes(const struct appearance *seen, const struct appearance
     }
 }
 
-/* Returns the appearance of the nearest. */
-static const struct appearance *rank_views(const struct evidence *evidence, float *features)
-{
-    enum { RANKED_VIEWS = 4 };
-    const struct view *views = evidence->model->views;
-    struct ranked nearest[RANKED_VIEWS] = {0};
-    int count = 0;
-    for (int i = 0; i < evidence->model->view_count; i++) {
-        float limit = count < RANKED_VIEWS ? INFINITY : nearest[count - 1].cost;
-        if ((evidence->model->from_mesh && !views[i].appearance.has_plane) ||
-            extents_distance(evidence->seen->log_extents, views[i].appearance.log_extents) >= limit)
-            continue;
-        float distance = appearance_distance(evidence->seen, &views[i].appearance, evidence->by_colour, limit,
-                                             evidence->query->scene->surface.level);
-        count = ranking_insert(nearest, count, RANKED_VIEWS, (struct ranked){distance, i});
-    }
-    features[FEATURE_NEAREST_APPEARANCE] = bounded(nearest[0].cost);
-    features[FEATURE_SECOND_APPEARANCE] = bounded(nearest[count > 1].cost);
-    features[FEATURE_FOURTH_APPEARANCE] = bounded(nearest[max_int(count - 1, 0)].cost);
-    return &views[nearest[0].item].appearance;
-}
-
 void measure_appearance(const struct evidence *evidence, float *features)
 {
     const struct object_model *model = evidence->model;
     const struct appearance *taught = &evidence->view->appearance;
     /* The view that fits in depth need not be the one that looks most like it. */
-    if (choose_description(evidence->query->scene, model, evidence->support) == DESCRIBE_FULLY) {
-        taught = rank_views(evidence, features);
-        compare_layouts(evidence, taught, features);
-    }
+    if (choose_description(evidence->query->scene, model, evidence->support) == DESCRIBE_FULLY)
+        taught = measure_views(evidence, features);
     compare_sizes(evidence->seen, taught, features);
     features[FEATURE_SEEN_SHADE_SPREAD] = evidence->seen->colours[AS_SEEN].spread.x / SHADE_UNIT;
     features[FEATURE_SEEN_CHROMA_SPREAD] =

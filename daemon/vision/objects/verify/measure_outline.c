@@ -39,6 +39,29 @@ static inline int contrast_across(const struct surface *surface, const struct pr
         max_int(surface->colours[probes->own[i]].contrast, surface->colours[probes->beside[i]].contrast) / 2);
 }
 
+/* A bit for each point of the silhouette. */
+struct edge_kinds {
+    uint32_t overrun, missing, blank, end;
+};
+
+/* A carton that is too long is wrong all along one side, and right on the others. */
+static void measure_sides(const struct silhouette *silhouette, struct edge_kinds kinds, float *features)
+{
+    for (int side = 0; side < SILHOUETTE_SIDES; side++) {
+        uint32_t points = silhouette->sides[side];
+        float each = 1 / (float)(__builtin_popcount(points) + 1);
+        features[FEATURE_WORST_SIDE_OVERRUN] = max_float(
+            features[FEATURE_WORST_SIDE_OVERRUN], (float)__builtin_popcount(points & kinds.overrun) * each);
+        features[FEATURE_WORST_SIDE_MISSING] = max_float(
+            features[FEATURE_WORST_SIDE_MISSING], (float)__builtin_popcount(points & kinds.missing) * each);
+        features[FEATURE_WORST_SIDE_NONE] = max_float(features[FEATURE_WORST_SIDE_NONE],
+                                                      (float)__builtin_popcount(points & kinds.blank) * each);
+        features[FEATURE_OPEN_SIDES] +=
+            (float)(4 * __builtin_popcount(points & kinds.end) <= __builtin_popcount(points)) /
+            SILHOUETTE_SIDES;
+    }
+}
+
 /* Without branches, as the kinds come in no order. */
 void measure_outline(const struct evidence *evidence, float *features)
 {
@@ -52,6 +75,7 @@ void measure_outline(const struct evidence *evidence, float *features)
         blank = 0, ends = 0;
     const struct support *support = evidence->support;
     struct probes probes;
+    struct edge_kinds kinds = {0};
     place_probes(silhouette, most, evidence->pose, surface->grid, &probes);
     for (int i = 0; i < count; i++) {
         int inner = probes.inner[i], outer = probes.outer[i],
@@ -74,7 +98,12 @@ void measure_outline(const struct evidence *evidence, float *features)
         overruns += is_overrun;
         coloured += contrast > EDGE_CONTRAST;
         contrasts += min_int(contrast, MOST_CONTRAST);
-        blank += (is_overrun | is_missing) & (contrast <= EDGE_CONTRAST);
+        int is_blank = (is_overrun | is_missing) & (contrast <= EDGE_CONTRAST);
+        blank += is_blank;
+        kinds.overrun |= (uint32_t)is_overrun << i;
+        kinds.missing |= (uint32_t)is_missing << i;
+        kinds.blank |= (uint32_t)is_blank << i;
+        kinds.end |= (uint32_t)(is_step | (is_level & !is_overrun)) << i;
     }
     float each = 1 / (float)max_int(count, most / 2);
     features[FEATURE_EDGE_STEP] = (float)steps * each;
@@ -86,4 +115,6 @@ void measure_outline(const struct evidence *evidence, float *features)
     features[FEATURE_EDGE_CONTRAST] = (float)contrasts * each / MOST_CONTRAST;
     features[FEATURE_EDGE_OF_SUPPORT] = (float)ends * each;
     features[FEATURE_EDGE_NONE] = (float)blank * each;
+    if (most == SILHOUETTE_POINTS)
+        measure_sides(silhouette, kinds, features);
 }

@@ -18,6 +18,7 @@ enum { LAYER_COUNT = 3 };
 struct network_weights {
     struct layer_weights layers[LAYER_COUNT];
     float rival_weight;         /* how much a rival's odds take from the winner's */
+    float copy_odds[2];         /* added for the second copy of a label in a frame, and for each later one */
     float usual[FEATURE_COUNT]; /* the mean features of right hypotheses */
 };
 

@@ -79,6 +79,7 @@ void verify(const struct query *query, const struct hypothesis *hypothesis, stru
         evidence.seen_box = &box;
     measure_points(&evidence, verified->features);
     measure_support(&evidence, verified->features);
+    measure_parts(&evidence, verified->features);
     measure_outline(&evidence, verified->features);
     measure_appearance(&evidence, verified->features);
     sum_up(&evidence, verified);
