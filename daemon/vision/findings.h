@@ -14,10 +14,10 @@ struct search_options {
     float near_m, far_m; /* the depth range to search */
 };
 
-/* How much of a frame is searched for new objects. It is cut into `shares` upright strips, of which `count`
+/* How much of a frame is searched for new objects. It is cut into upright strips, of which `count`
  * are searched, from `first` on and round the edge. Zeros stand for all of it. */
 struct search_turn {
-    int shares, first, count;
+    int strips, first, count;
     int lap; /* how often the picture has been gone over since it changed */
 };
 

@@ -20,8 +20,8 @@ enum {
     SHOTS_A_ROUND = 30,
     LARGE_STRANGERS = 3,
     OTHER_TABLE_SHOTS = 2,
-    PACKED_SHOTS = 4,
-    PACKED_COPIES = 9,
+    PACKED_SHOTS = 6,
+    PACKED_COPIES = 15,
     FIRST_MESH_IDENTITY = TABLE_COUNT * IDENTITIES_A_SOURCE,
     FIRST_INVENTED_IDENTITY = 1000,
 };
@@ -260,11 +260,19 @@ static struct shot stage_packed(struct corpus *corpus, const struct cast *cast, 
             if (cast->props[k].identity == taught->identities[i])
                 ranking_insert(&best, 1, 1, (struct ranked){cost, k});
     }
-    for (int i = 0; i < PACKED_COPIES; i++)
+    /* A bare mesh may be of a plain thing, whose seams are all that shows where it ends. */
+    struct mesh plain = {0};
+    mesh_append(&plain, cast->props[best.item].mesh, POSE_IDENTITY);
+    mesh_paint(&plain, (64 + random_below(&corpus->random, 160)) * 0x010101);
+    bool is_plain = !taught->models[0]->has_colour && random_chance(&corpus->random, 0.5F);
+    for (int i = 0; i < PACKED_COPIES; i++) {
         props[i] = cast->props[best.item];
+        props[i].mesh = is_plain ? &plain : props[i].mesh;
+    }
     struct shot shot = corpus_room(corpus);
     stage_table(&shot, &corpus->random);
     stage_props(&shot, props, 2 + (int)random_below(&corpus->random, PACKED_COPIES - 1), 0, &corpus->random);
+    mesh_clear(&plain);
     return shot;
 }
 

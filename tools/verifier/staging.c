@@ -11,7 +11,7 @@
 static const float USUAL_FACE_SHARE = 0.65F, LEANING_SHARE = 0.2F, STACKED_SHARE = 0.2F;
 static const float SIZE_ERROR = 0.015F, MOST_WARP_MM = 3, MOST_BLOTCH = 0.22F, MOST_GLARE = 110,
                    MOST_SHADOW = 0.45F;
-static const float PACKED_GAP_M = 0.005F;
+static const float PACKED_GAP_M = 0.004F;
 static const float MOST_SINKING_M = 0.005F; /* real scans are a little larger than what a sensor measures */
 enum {
     PACKED_ROW = 3,

@@ -38,5 +38,5 @@ struct trait_model {
 
 void trait_model_fit(struct trait_model *model, const struct traits *views, int count);
 
-/* Minus the mean log-likelihood of each trait: about 0.5 for another view of the object, and up to 4. */
+/* Half the mean cost of each trait: about 0 for another view of the object, and up to 4. */
 void trait_model_judge(const struct trait_model *model, const struct traits *seen, float costs[TRAIT_COUNT]);

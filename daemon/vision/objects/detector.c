@@ -12,7 +12,8 @@
 static const float SURE_SCORE = 0.8F; /* from which a further proposer seldom changes the answer */
 
 static const float LIKELY_SCORE = 0.6F; /* the same for the last one */
-enum { LAPS_A_VOTE = 3 };               /* in video: what only the votes find was seldom just put there */
+enum { MOST_NEIGHBOUR_STEPS = 4 };
+enum { LAPS_A_VOTE = 3 }; /* in video: what only the votes find was seldom just put there */
 static const float LEAST_SCORE_FOR_COVARIANCE = 0.05F;
 
 /* A mesh has templates from all round, and its pose must be right. A shown object has few, and in staged
@@ -95,23 +96,22 @@ static void list_detections(const struct object_detector *detector, struct findi
     }
 }
 
-/* The chain that every proposer feeds. What it finds of a mesh goes through again, in the poses most like it.
- */
+/* The chain that every proposer feeds. */
 static void examine(struct object_detector *detector, const struct hypotheses *hypotheses)
 {
-    const struct query *query = &detector->query;
-    const struct verified *first_new = detector->verified.list + detector->verified.count;
     if (hypotheses->count == 0)
         return;
-    bool is_known = hypotheses->list[0].origin == FROM_PRIOR;
-    verify_all(query, hypotheses, &detector->verified);
-    suppress(query, &detector->verified, &detector->instances);
-    if (!is_known)
-        propose_alternatives(query, &detector->instances, first_new, &detector->proposed);
-    if (!is_known && detector->proposed.count > 0) {
-        verify_all(query, &detector->proposed, &detector->verified);
-        suppress(query, &detector->verified, &detector->instances);
-    }
+    verify_all(&detector->query, hypotheses, &detector->verified);
+    suppress(&detector->query, &detector->verified, &detector->instances);
+}
+
+/* What it finds of a mesh goes through again, in the poses most like it. */
+static void examine_new(struct object_detector *detector, const struct hypotheses *hypotheses)
+{
+    const struct verified *first_new = detector->verified.list + detector->verified.count;
+    examine(detector, hypotheses);
+    propose_alternatives(&detector->query, &detector->instances, first_new, &detector->proposed);
+    examine(detector, &detector->proposed);
 }
 
 static void close_explained(struct object_detector *detector, float least_score)
@@ -123,11 +123,17 @@ static void close_explained(struct object_detector *detector, float least_score)
 static void search_by_templates(struct object_detector *detector, int round, unsigned modalities)
 {
     const struct query *query = &detector->query;
+    int first_new = round > 0 ? detector->verified.count : 0;
     seeds_place(query, detector->explained, round, &detector->seeds);
     root_filter(query, &detector->seeds, modalities, &detector->matched[round]);
     propose_from_matches(query, &detector->matched[round], round, &detector->proposed);
     screen_all(query, &detector->proposed, &detector->shortlist);
-    examine(detector, &detector->shortlist);
+    examine_new(detector, &detector->shortlist);
+    for (int step = 0; step < MOST_NEIGHBOUR_STEPS; step++) {
+        propose_neighbours(query, &detector->verified, &detector->instances, first_new, &detector->shortlist);
+        first_new = detector->verified.count;
+        examine_new(detector, &detector->shortlist);
+    }
 }
 
 void object_detect(struct object_detector *detector, const struct object_set *set, const struct frame *frame,
@@ -156,7 +162,7 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     close_explained(detector, SURE_SCORE);
     regions_describe(query, detector->explained, &detector->regions);
     propose_from_regions(query, &detector->regions, &detector->shortlist);
-    examine(detector, &detector->shortlist);
+    examine_new(detector, &detector->shortlist);
     findings_end_stage(findings, "regions", &mark_ns);
 
     close_explained(detector, SURE_SCORE);

@@ -1,6 +1,6 @@
-/* A cell is on a seam if it is a valley of brightness along its row or its column: darker, by a margin, than
- * the brighter of the two cells on each side. A segment is cut there if most of it then falls into large
- * parts. */
+/* A cell is on a seam if it is a valley of brightness along its row or its column: its darkest pixel is
+ * darker, by a margin, than the brightest in the two cells on each side. A segment is cut there if most of it
+ * then falls into large parts. */
 #include "vision/sensor/seams.h"
 
 #include <string.h>
@@ -16,24 +16,50 @@ struct division {
     float area_m2;
 };
 
-static inline int is_valley(const int16_t *at, int stride)
+static inline int is_valley(int darkest, const uint8_t *brightest, int stride)
 {
-    int16_t sides =
-        (int16_t)min_int(max_int(at[-stride], at[-2 * stride]), max_int(at[stride], at[2 * stride]));
-    return *at < (int16_t)(sides - DARKER_LEVELS - sides / DARKER_FRACTION);
+    int sides = min_int(max_int(brightest[-stride], brightest[-2 * stride]),
+                        max_int(brightest[stride], brightest[2 * stride]));
+    return darkest < sides - DARKER_LEVELS - sides / DARKER_FRACTION;
 }
 
-/* Copies the classes, with 0 in the valleys. */
-static void cut_valleys(const struct surface *surface, const uint8_t *classes, int16_t *restrict darkest,
-                        uint8_t *restrict cut)
+/* A seam may be one pixel wide, so this reads a whole cross, which no line between two cells can miss. */
+static inline int darkest_green(const struct surface *surface, size_t middle)
+{
+    const uint8_t *green = surface->image.rgb + 3 * middle + 1;
+    int step = surface->step_px, row_bytes = 3 * surface->image.camera.width, least = UINT8_MAX;
+    for (int i = -step / 2; i < step - step / 2; i++)
+        least = min_int(least, min_int(green[3 * i], green[i * row_bytes]));
+    return least;
+}
+
+static bool may_be_packed(const struct division *division)
+{
+    return division->cells >= 2 * LEAST_PART_CELLS && division->area_m2 < MOST_AREA_M2;
+}
+
+/* Copies the classes of the segments that may be packed, with 0 in the valleys. */
+static void cut_valleys(const struct surface *surface, const struct segments *segments,
+                        const struct division *divisions, uint8_t *restrict cut)
 {
     int width = surface->grid.width, end = (int)camera_pixels(&surface->grid);
     const struct cell_colour *colours = surface->colours;
+    const struct components *components = &segments->components;
+    uint8_t *restrict brightest = (uint8_t *)segments->scratch;
     for (int cell = 0; cell < end; cell++)
-        darkest[cell] = (int16_t)(colours[cell].green - colours[cell].contrast / 2);
-    memcpy(cut, classes, end);
-    for (int cell = 2 * width; cell < end - 2 * width; cell++)
-        cut[cell] &= (is_valley(darkest + cell, 1) | is_valley(darkest + cell, width)) - 1;
+        brightest[cell] = (uint8_t)min_int(colours[cell].green + colours[cell].contrast / 2, UINT8_MAX);
+    memset(cut, 0, end);
+    for (const struct run *run = components->runs; run < components->runs + components->run_count; run++) {
+        if (run->component == NO_COMPONENT || !may_be_packed(&divisions[run->component]))
+            continue;
+        size_t middle = surface_pixel(surface, run->first);
+        for (int cell = run->first; cell < run->first + run->length; cell++, middle += surface->step_px) {
+            int darkest = darkest_green(surface, middle);
+            cut[cell] =
+                segments->classes[cell] &
+                ((is_valley(darkest, brightest + cell, 1) | is_valley(darkest, brightest + cell, width)) - 1);
+        }
+    }
 }
 
 static void count_cells(const struct surface *surface, const struct components *components,
@@ -62,8 +88,7 @@ static void count_parts(const struct segments *segments, struct division *divisi
 
 static bool is_packed(const struct division *division)
 {
-    return division->parts > 1 && (float)division->in_parts > LEAST_PART_SHARE * (float)division->cells &&
-           division->area_m2 < MOST_AREA_M2;
+    return division->parts > 1 && (float)division->in_parts > LEAST_PART_SHARE * (float)division->cells;
 }
 
 static bool cut_packed(const struct surface *surface, struct segments *segments)
@@ -74,7 +99,7 @@ static bool cut_packed(const struct surface *surface, struct segments *segments)
     struct division *divisions = NEW(struct division, segments->count);
     bool any = false;
     count_cells(surface, &segments->components, divisions);
-    cut_valleys(surface, classes, (int16_t *)segments->scratch, cut);
+    cut_valleys(surface, segments, divisions, cut);
     components_find(&segments->parts, cut, width, surface->grid.height, LEAST_PART_CELLS);
     count_parts(segments, divisions);
     for (int id = 1; id < segments->count; id++)

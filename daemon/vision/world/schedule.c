@@ -52,27 +52,28 @@ static float note_change(struct object_schedule *schedule, const struct frame *f
     return elapsed_s;
 }
 
+static int count_shares(const struct object_schedule *schedule, float elapsed_s)
+{
+    float round_s = schedule->moving_frames < LEAST_QUIET_FRAMES ? ROUND_S : QUIET_ROUND_S;
+    return schedule->calm_frames < LEAST_CALM_FRAMES ? 1
+                                                     : (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES);
+}
+
 bool schedule_objects(struct object_schedule *schedule, const struct frame *frame,
                       const struct viewpoint *viewpoint, bool may_rest, struct search_turn *turn)
 {
     float elapsed_s = note_change(schedule, frame, viewpoint);
-    if (schedule->calm_frames < LEAST_CALM_FRAMES) {
-        *turn = (struct search_turn){.lap = schedule->calm_frames};
-        schedule->strips = STRIPS * (schedule->calm_frames + 1);
-        schedule->rests = 0;
-        return true;
-    }
-    float round_s = schedule->moving_frames < LEAST_QUIET_FRAMES ? ROUND_S : QUIET_ROUND_S;
-    int shares = (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES);
-    if (may_rest && schedule->quiet_frames == LEAST_QUIET_FRAMES && schedule->rests == 0 &&
-        shares >= LEAST_SHARES_TO_REST) {
-        schedule->rests++;
+    int shares = count_shares(schedule, elapsed_s);
+    bool has_rested = schedule->is_resting;
+    schedule->is_resting = may_rest && !has_rested && schedule->quiet_frames == LEAST_QUIET_FRAMES &&
+                           shares >= LEAST_SHARES_TO_REST;
+    if (schedule->is_resting)
         return false;
-    }
-    *turn = (struct search_turn){STRIPS, schedule->strips % STRIPS, (1 + schedule->rests) * STRIPS / shares,
-                                 schedule->strips / STRIPS};
-    schedule->strips = (schedule->strips + turn->count) % (STRIPS * LAPS);
-    schedule->rests = 0;
+    int searched = schedule->quiet_frames > 0 ? schedule->searched_strips : 0;
+    *turn = (struct search_turn){STRIPS, schedule->next_strip,
+                                 min_int((1 + has_rested) * STRIPS / shares, STRIPS), searched / STRIPS};
+    schedule->next_strip = (turn->first + turn->count) % STRIPS;
+    schedule->searched_strips = (searched + turn->count) % (STRIPS * LAPS);
     return true;
 }
 

@@ -17,8 +17,9 @@ struct object_schedule {
     int calm_frames;      /* since much of the picture changed */
     int quiet_frames;     /* since any spot did */
     int moving_frames;    /* in a row, of the camera */
-    int strips;           /* the finest shares that have been searched since the picture was last not calm */
-    int rests;            /* frames in a row that were not searched */
+    int next_strip;
+    int searched_strips; /* since any spot changed */
+    bool is_resting;
 };
 
 /* False if the frame needs no search. That is never so without `may_rest`. */

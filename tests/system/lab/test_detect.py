@@ -35,6 +35,12 @@ def test_explain_names_the_stage_that_rejected_an_object(sandbox, taught_room):
     assert {"gradient", "depth-orientation", "hue", "proposals", "rejected"} <= subjects
 
 
+def test_explain_covers_the_whole_of_each_frame_of_a_video(sandbox, taught_room):
+    options = "detect", taught_room.scene, *taught_room.objects, "--end", 0.5, "--min-score", 1
+    done = sandbox.run("kinectlab", *options, "--explain", "mug")
+    assert done.stderr.count("rejected at stage verify") == len(json_lines(done.stdout)) > 8
+
+
 @pytest.mark.parametrize("factor, words", [(1.2, "20% too large"), (0.8, "20% too small")])
 def test_explain_blames_the_size_of_a_mesh(sandbox, taught_room, factor, words):
     sandbox.run("kinectlab", "learn", "teapot", "--mesh", taught_room.scene / "meshes/teapot.ply")

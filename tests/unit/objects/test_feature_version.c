@@ -17,8 +17,8 @@
 #include "vision/teach/teach.h"
 
 /* Change these together, and never the checksum alone. */
-enum { PINNED_VERSION = 12 };
-static const uint32_t PINNED_CHECKSUM = 0x29fd17e3;
+enum { PINNED_VERSION = 13 };
+static const uint32_t PINNED_CHECKSUM = 0x1dd47526;
 
 enum { WOOD = 0xb08860, PAPER = 0xf0e8d0 };
 

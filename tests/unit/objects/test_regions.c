@@ -56,6 +56,32 @@ static void an_appearance_has_the_same_metric_size_near_and_far(void **state)
                 appearance_distance(&other, &near, true, INFINITY, CPU_REFERENCE));
 }
 
+static float size_cost(const struct trait_model *model, struct appearance appearance)
+{
+    struct traits traits = traits_of(&appearance);
+    float costs[TRAIT_COUNT];
+    trait_model_judge(model, &traits, costs);
+    return costs[TRAIT_PLAN];
+}
+
+static void one_wrong_view_does_not_make_a_look_alike_usual(void **state)
+{
+    enum { VIEWS = 7 };
+    struct bench *bench = *state;
+    const struct mesh *sheet = bench_block(bench, SHEET_M, BLUE),
+                      *larger = bench_block(bench, vec3_scale(SHEET_M, 1.3F), BLUE);
+    struct traits views[VIEWS];
+    struct trait_model model;
+    for (int i = 0; i < VIEWS; i++) {
+        struct appearance view =
+            describe(bench, lay(bench, i ? sheet : larger, 0.8F + 0.05F * (float)i, 0, (float)i));
+        views[i] = traits_of(&view);
+    }
+    trait_model_fit(&model, views, VIEWS);
+    assert_true(size_cost(&model, describe(bench, lay(bench, sheet, 0.9F, 0.1F, 0.5F))) < 0);
+    assert_true(size_cost(&model, describe(bench, lay(bench, larger, 0.8F, 0, 0))) > 1);
+}
+
 static void alignment_lays_one_appearance_on_another_end_to_end(void **state)
 {
     struct bench *bench = *state;
@@ -155,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_ITS_OWN_BENCH(an_appearance_has_the_same_metric_size_near_and_far),
+        ON_ITS_OWN_BENCH(one_wrong_view_does_not_make_a_look_alike_usual),
         ON_ITS_OWN_BENCH(alignment_lays_one_appearance_on_another_end_to_end),
         ON_ITS_OWN_BENCH(a_region_proposes_the_model_that_looks_like_it_until_it_is_explained),
         ON_ITS_OWN_BENCH(a_flat_sheet_is_taught_and_found),

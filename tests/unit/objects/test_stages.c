@@ -49,6 +49,7 @@ static const struct matched_seeds *match_everything(struct object_detector *dete
     memset(detector->explained, 0, camera_pixels(&detector->scene.surface.grid));
     seeds_place(&detector->query, detector->explained, 0, &detector->seeds);
     root_filter(&detector->query, &detector->seeds, MODALITY_ALL, detector->matched);
+    detector->proposed.count = 0;
     return detector->matched;
 }
 
@@ -121,10 +122,28 @@ static void alternatives_turn_a_box_that_was_found_back_to_front(void **state)
     struct verified wrong = *add_verified(detector, guess(bench, PROP_CARTON, CARTON, vec3(0, 0, 0), PI_F));
     wrong.odds = 0;
     detector->instances.count = 1;
-    detector->instances.list[0] = (struct instance){&wrong, NO_RIVAL, 0.5F};
+    detector->instances.list[0] = (struct instance){&wrong, NO_RIVAL, 0.5F, 0};
     assert_false(bench_is_near(bench, &wrong.hypothesis, CARTON, ROUGH_M, ROUGH_RAD));
     propose_alternatives(&detector->query, &detector->instances, &wrong, &detector->proposed);
     assert_true(proposes(bench, &detector->proposed, PROP_CARTON, CARTON));
+}
+
+static void neighbours_are_proposed_along_a_row_and_not_in_the_air(void **state)
+{
+    struct bench *bench = *state;
+    struct object_detector *detector = bench->detector;
+    const struct mesh *carton = &bench->props[PROP_CARTON];
+    bench_clear_table(bench, 0.9F, 0);
+    bench_place(bench, carton, 0, 0, 0);
+    int next = bench_place(bench, carton, bounds_size(mesh_bounds(carton)).x + 0.004F, 0, 0);
+    bench_look(bench);
+    detector->verified.count = 0;
+    add_verified(detector, truth(bench, PROP_CARTON, CARTON));
+    detector->verified.list[0].odds = 2;
+    suppress(&detector->query, &detector->verified, &detector->instances);
+    propose_neighbours(&detector->query, &detector->verified, &detector->instances, 0, &detector->proposed);
+    assert_int_equal(detector->proposed.count, 1);
+    assert_true(proposes(bench, &detector->proposed, PROP_CARTON, next));
 }
 
 static void the_screen_keeps_the_true_poses_and_drops_most_others(void **state)
@@ -162,6 +181,18 @@ static void the_true_pose_beats_a_shifted_one_and_another_model(void **state)
     assert_true(add_verified(detector, truth(bench, PROP_BOTTLE, CARTON))->odds < 0);
 }
 
+static void a_raised_carton_is_wrong_along_one_side(void **state)
+{
+    struct bench *bench = *state;
+    struct object_detector *detector = look_at_three(bench);
+    const float *right = add_verified(detector, truth(bench, PROP_CARTON, CARTON))->features;
+    const float *raised =
+        add_verified(detector, guess(bench, PROP_CARTON, CARTON, vec3(0, 0, 0.03F), 0))->features;
+    assert_true(right[FEATURE_WORST_SIDE_MISSING] < 0.3F && raised[FEATURE_WORST_SIDE_MISSING] > 0.6F);
+    assert_true(right[FEATURE_WORST_PART_THROUGH] < 0.3F && raised[FEATURE_WORST_PART_THROUGH] > 0.5F);
+    assert_true(raised[FEATURE_EDGE_MISSING] < raised[FEATURE_WORST_SIDE_MISSING]);
+}
+
 /* The odds are given, so that nothing here rests on the verifier's weights. */
 static void nms_drops_a_repeat_and_lets_labels_compete(void **state)
 {
@@ -187,6 +218,27 @@ static void nms_drops_a_repeat_and_lets_labels_compete(void **state)
     mark_explained(&detector->scene, &detector->instances, 0.1F, detector->explained);
     assert_true(detector->explained[bench_cell(bench, CARTON, vec3(0, 0, 0.1F))]);
     assert_false(detector->explained[bench_cell(bench, BOTTLE, vec3(0, 0, 0.1F))]);
+}
+
+static void the_copies_of_a_label_have_their_own_prior_odds(void **state)
+{
+    struct bench *bench = *state;
+    struct object_detector *detector = bench->detector;
+    const float *copy_odds = MESH_WEIGHTS.copy_odds, odds = 9, expected[] = {0, copy_odds[0], copy_odds[1]};
+    bench_clear_table(bench, 0.9F, 0);
+    for (int i = 0; i < 3; i++)
+        bench_place(bench, &bench->props[PROP_BOTTLE], 0.2F * (float)(i - 1), 0, 0);
+    bench_look(bench);
+    detector->verified.count = 0;
+    for (int i = 0; i < 3; i++) {
+        add_verified(detector, truth(bench, PROP_BOTTLE, 1 + i));
+        detector->verified.list[i].odds = odds;
+    }
+    suppress(&detector->query, &detector->verified, &detector->instances);
+    assert_int_equal(detector->instances.count, 3);
+    assert_true(copy_odds[0] < 0 && copy_odds[1] > copy_odds[0]);
+    for (int i = 0; i < 3; i++)
+        assert_float_equal(detector->instances.list[i].score, logistic(odds + expected[i]), 1e-6);
 }
 
 /* Along a direction of the table's frame. `first` is 0 for shifts, and 3 for turns. */
@@ -225,10 +277,13 @@ int main(void)
         cmocka_unit_test(templates_propose_each_pose_roughly),
         cmocka_unit_test(votes_propose_an_object_that_a_post_cuts_in_two),
         cmocka_unit_test(alternatives_turn_a_box_that_was_found_back_to_front),
+        cmocka_unit_test(neighbours_are_proposed_along_a_row_and_not_in_the_air),
         cmocka_unit_test(the_screen_keeps_the_true_poses_and_drops_most_others),
         cmocka_unit_test(refinement_brings_a_rough_pose_home),
         cmocka_unit_test(the_true_pose_beats_a_shifted_one_and_another_model),
+        cmocka_unit_test(a_raised_carton_is_wrong_along_one_side),
         cmocka_unit_test(nms_drops_a_repeat_and_lets_labels_compete),
+        cmocka_unit_test(the_copies_of_a_label_have_their_own_prior_odds),
         cmocka_unit_test(a_covariance_is_wide_about_a_round_axis_alone),
     };
     return cmocka_run_group_tests(tests, bench_set_up_taught, bench_tear_down);

@@ -329,6 +329,34 @@ TEST(test_a_removed_object_leaves_the_list_at_once_and_the_world_within_a_second
     assert_int_not_equal(id_of(world, "teapot"), 0);
 }
 
+static bool was_searched(void)
+{
+    bool has_stage = false;
+    for (int i = 0; i < objects->stage_count; i++)
+        has_stage |= strcmp(objects->stages[i].name, "features") == 0;
+    return has_stage;
+}
+
+TEST(test_a_still_scene_is_listed_in_the_frames_between_searches_until_it_changes)
+{
+    struct pose truth = put(PROP_TEAPOT, vec3(-0.15F, 0, 0), -75);
+    put(PROP_MUG, vec3(0.15F, 0, 0), -80);
+    uint64_t id = settle_on("teapot");
+    int searches = 0;
+    for (int frame = 0; frame < 2 * SETTLING_FRAMES; frame++) {
+        run(1);
+        searches += was_searched();
+        assert_int_equal(objects->count, 2);
+        assert_seen_at(id, truth, 5, 3);
+    }
+    assert_int_equal(searches, SETTLING_FRAMES);
+    run(!was_searched());
+    stage.count--;
+    run(1);
+    assert_true(was_searched());
+    assert_int_equal(objects->count, 1);
+}
+
 TEST(test_a_moved_object_moves_in_the_world)
 {
     put(PROP_MUG, vec3(0.2F, 0, 0), -80);
@@ -487,6 +515,7 @@ int main(void)
         SCENE_TEST(test_identical_objects_keep_their_ids_as_they_circle),
         SCENE_TEST(test_a_new_object_is_published_within_five_frames),
         SCENE_TEST(test_a_removed_object_leaves_the_list_at_once_and_the_world_within_a_second),
+        SCENE_TEST(test_a_still_scene_is_listed_in_the_frames_between_searches_until_it_changes),
         SCENE_TEST(test_a_moved_object_moves_in_the_world),
         SCENE_TEST(test_nothing_stale_follows_a_seek_or_a_jump_in_odometry),
         SCENE_TEST(test_a_leap_that_the_picture_shares_is_no_jump),

@@ -84,10 +84,14 @@ static inline void propose_from_matches(const struct query *query, const struct 
 void propose_alternatives(const struct query *query, const struct instances *instances,
                           const struct verified *first_new, struct hypotheses *hypotheses);
 
+/* For each mesh that was found from `first_new` on in `verified`: the places beside it. */
+void propose_neighbours(const struct query *query, const struct verified_list *verified,
+                        const struct instances *instances, int first_new, struct hypotheses *hypotheses);
+
 /* Whether a place belongs to the share of the frame that this search covers. */
 static inline bool is_in_turn(const struct query *query, int cell)
 {
     const struct search_turn *turn = &query->options.turn;
-    int width = query->scene->surface.grid.width, share = cell % width * turn->shares / width;
-    return turn->count >= turn->shares || (share + turn->shares - turn->first) % turn->shares < turn->count;
+    int width = query->scene->surface.grid.width, strip = cell % width * turn->strips / width;
+    return turn->count >= turn->strips || (strip + turn->strips - turn->first) % turn->strips < turn->count;
 }
