@@ -10,7 +10,7 @@ import numpy as np
 from rows import Array, Rows
 
 RATE = 3e-3
-TRIAL_WEIGHTS = np.array([3, 1.2, 1, 1, 2], np.float32)  # real frames and rooms are few
+TRIAL_WEIGHTS = np.array([3, 1.2, 1, 1, 5], np.float32)  # real frames and rooms are few
 CLUTTER_IDENTITIES, CLUTTER_WEIGHT = range(100, 200), 2  # and fewer still show real heaps
 
 

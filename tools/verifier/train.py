@@ -15,7 +15,7 @@ from network import Network, Recipe, logistic, row_weights, train
 from rows import BY_COLOUR, FROM_MESH, INSTANCE_ROW, SCREENED_ROW, TRIALS, Array, Rows, read_rows
 
 SCREEN = Recipe(widths=(32, 16), epochs=8, batch_groups=512, decay=0.03, input_noise=0.05)
-VIEWS = Recipe(widths=(64, 32), epochs=16, decay=0.4, input_noise=0.4, single_weight=0.15)
+VIEWS = Recipe(widths=(64, 32), epochs=16, decay=0.4, input_noise=0.4, single_weight=0.25)
 MESHES = Recipe(widths=(96, 32), epochs=16, decay=0.4, input_noise=0.25, single_weight=0.25)
 FOLDS = 3
 PLAIN_VIEW = 0.5  # the share of an instance that must show for it to count towards recall

@@ -21,6 +21,7 @@
 #define TURNING_RAD_PER_S 0.5F
 #define SPIN_TRUST 0.7F        /* under 1, so that a spin which the shape cannot show dies away */
 #define FASTEST_RAD_PER_S 5.0F /* anything faster is a change of view or of twin, not a turn */
+#define FASTEST_M_PER_S 3.0F   /* the same: it was found elsewhere, and will not fly on */
 #define SLACK_M 0.03F
 #define RETURN_SLACK_M 0.06F /* for a thing that was out of sight, while odometry drifted */
 #define SMOOTHER_LIFE_S 1.5F
@@ -167,7 +168,8 @@ static void estimate_velocity(struct track *track, const struct moment *moment, 
     float gain = unseen_s / (unseen_s + VELOCITY_TIME_S);
     struct vec3 velocity = vec3_scale(vec3_sub(pose.position, track->pose.position), 1 / unseen_s),
                 spin = vec3_scale(mat3_turn_between_rad(track->pose.rotation, pose.rotation), 1 / unseen_s);
-    track->velocity = vec3_add(track->velocity, vec3_scale(vec3_sub(velocity, track->velocity), gain));
+    if (vec3_length(velocity) < FASTEST_M_PER_S)
+        track->velocity = vec3_add(track->velocity, vec3_scale(vec3_sub(velocity, track->velocity), gain));
     if (vec3_length(spin) < FASTEST_RAD_PER_S)
         track->spin = vec3_add(track->spin, vec3_scale(vec3_sub(spin, track->spin), gain));
 }

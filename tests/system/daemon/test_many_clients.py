@@ -54,7 +54,11 @@ def test_a_newest_only_client_skips_what_came_while_it_slept(sandbox):
     with kinectd.Subscriber(daemon.publish, newest_only=True) as sleeper:
         first = sleeper.receive(DEADLINE_S)
         daemon.subscribe("detections.").receive(where=lambda message: message["seq"] > first.seq + 200)
-        assert sleeper.receive(DEADLINE_S).missed > 100
+        # On a busy machine, some of those messages are still on their way to the sleeper.
+        updates = [sleeper.receive(DEADLINE_S)]
+        while updates[-1].seq <= first.seq + 200:
+            updates.append(sleeper.receive(DEADLINE_S))
+        assert sum(update.missed for update in updates) > 100
 
 
 def test_each_command_of_the_schema_is_in_the_manual_and_known_to_the_daemon(sandbox):

@@ -4,22 +4,13 @@
 
 static const float LEAST_ODDS = 0, SETTLED_ODDS = 3;
 static const float PACKED_GAP_M = 0.004F, SAME_PLACE_M = 0.006F, SAME_PLACE_RAD = 0.1F;
-static const float MOST_DEPTH_GAP_M = 0.012F; /* at a metre */
-enum { PROBES = 32, LEAST_ON = 8, MOST_THROUGH = 4 };
+enum { PROBES = 64, LEAST_ON = 14, MOST_THROUGH = 12 };
 
 static bool meets_depth(const struct query *query, const struct hypothesis *hypothesis)
 {
-    const struct scene *scene = query->scene;
-    const struct view_cloud *cloud = &hypothesis_view(query, hypothesis)->cloud;
-    float most_m = MOST_DEPTH_GAP_M * query_noise(query, hypothesis->pose.position.z);
-    int on = 0, through = 0;
-    for (int i = 0; i < PROBES; i++) {
-        struct vec3 point = pose_apply(&hypothesis->pose, cloud_point(cloud, i));
-        float gap_m = scene->surface.depth_m[surface_cell_at(&scene->surface, point)] - point.z;
-        on += fabsf(gap_m) < most_m;
-        through += gap_m >= most_m;
-    }
-    return on >= LEAST_ON && through <= MOST_THROUGH;
+    struct comparison comparison;
+    compare_cloud(query, &hypothesis_view(query, hypothesis)->cloud, PROBES, hypothesis->pose, &comparison);
+    return comparison.counts[POINT_ON] >= LEAST_ON && comparison.counts[POINT_THROUGH] <= MOST_THROUGH;
 }
 
 /* Something sure is there, or the pose has been tried or proposed. */
