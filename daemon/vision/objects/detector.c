@@ -13,7 +13,6 @@ static const float SURE_SCORE = 0.8F; /* from which a further proposer seldom ch
 
 static const float LIKELY_SCORE = 0.6F; /* the same for the last one */
 enum { MOST_NEIGHBOUR_STEPS = 4 };
-enum { LAPS_A_VOTE = 3 }; /* in video: what only the votes find was seldom just put there */
 static const float LEAST_SCORE_FOR_COVARIANCE = 0.05F;
 
 /* A mesh has templates from all round, and its pose must be right. A shown object has few, and in staged
@@ -120,6 +119,15 @@ static void close_explained(struct object_detector *detector, float least_score)
         mark_explained(&detector->scene, &detector->instances, least_score, detector->explained);
 }
 
+/* In video, what only the second round finds was seldom just put there. It finds more of meshes, whose
+ * colours are not the camera's. */
+static bool has_second_round(const struct query *query)
+{
+    const int laps_a_round = 3, laps_for_meshes = 6;
+    int lap = query->options.turn.lap;
+    return lap % laps_a_round == 0 || (query->set->has_meshes && lap < laps_for_meshes);
+}
+
 static void search_by_templates(struct object_detector *detector, int round, unsigned modalities)
 {
     const struct query *query = &detector->query;
@@ -156,7 +164,7 @@ void object_detect(struct object_detector *detector, const struct object_set *se
         return;
 
     propose_from_priors(query, priors, prior_count, &detector->shortlist);
-    examine(detector, &detector->shortlist);
+    examine_new(detector, &detector->shortlist);
     findings_end_stage(findings, "priors", &mark_ns);
 
     close_explained(detector, SURE_SCORE);
@@ -172,7 +180,7 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     /* Without hue, so that what the light or a false texture hid from the first round is found by its shape.
      */
     detector->matched[1].count = 0;
-    if (options->turn.lap % LAPS_A_VOTE == 0) {
+    if (has_second_round(query)) {
         close_explained(detector, LIKELY_SCORE);
         search_by_templates(detector, 1, MODALITY_DEPTH | MODALITY_GRADIENT);
     }

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 
+enum { CROSS_SAMPLES = 4 }; /* each way: every pixel of a Kinect's cell */
 enum { LEAST_PART_CELLS = 40, DARKER_LEVELS = 12, DARKER_FRACTION = 8 /* of the sides' brightness */ };
 static const float LEAST_PART_SHARE = 0.6F; /* of a segment, that its large parts must hold */
 static const float MOST_AREA_M2 = 0.2F;     /* a table's planks and a floor's tiles stay together */
@@ -28,7 +29,7 @@ static inline int darkest_green(const struct surface *surface, size_t middle)
 {
     const uint8_t *green = surface->image.rgb + 3 * middle + 1;
     int step = surface->step_px, row_bytes = 3 * surface->image.camera.width, least = UINT8_MAX;
-    for (int i = -step / 2; i < step - step / 2; i++)
+    for (int i = -step / 2; i < step - step / 2; i += 1 + (step - 1) / CROSS_SAMPLES)
         least = min_int(least, min_int(green[3 * i], green[i * row_bytes]));
     return least;
 }

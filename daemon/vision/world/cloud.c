@@ -39,6 +39,9 @@ enum {
 #define STILL_M 0.003F
 #define STILL_RAD (1.5F * RAD_PER_DEG)
 
+/* A round body that has far to shift may slip about its axis on the way, so it starts again from there. */
+#define SLIP_RAD (15 * RAD_PER_DEG)
+
 struct sample {
     int x, y;
     struct vec3 point;
@@ -269,8 +272,13 @@ static struct cloud_match find_raised(const struct cloud *cloud, const struct fr
                                   .damping = 0.01F,
                                   .backdrop = plane};
     struct pose pose = surfels_align(cloud->surfels, cloud->count, frame, expected.pose, &options);
-    if (poses_are_near(pose, expected.pose, STILL_M, STILL_RAD) ||
-        !poses_are_near(pose, expected.pose, 2 * slack_m, 30 * RAD_PER_DEG))
+    if (mat3_angle_between_rad(pose.rotation, expected.pose.rotation) > SLIP_RAD) {
+        pose.rotation = expected.pose.rotation;
+        options.first_gate_m = 2 * options.last_gate_m;
+        pose = surfels_align(cloud->surfels, cloud->count, frame, pose, &options);
+    }
+    bool is_still = poses_are_near(pose, expected.pose, STILL_M, STILL_RAD);
+    if (is_still || !poses_are_near(pose, expected.pose, 2 * slack_m, 30 * RAD_PER_DEG))
         pose = expected.pose;
     struct census census = take_census(cloud, frame, &pose, &tolerance);
     struct cloud_match match = judge_shape(cloud, &census, pose);
@@ -283,6 +291,7 @@ static struct cloud_match find_raised(const struct cloud *cloud, const struct fr
         return match;
     }
     float distance = colour_distance(census.colour_then, census.colour_now);
+    match.has_moved = !is_still;
     match.has_changed |= match.is_plain && distance > SAME_COLOUR / 3;
     match.sight = distance < SAME_COLOUR       ? SIGHT_PRESENT
                   : distance < 2 * SAME_COLOUR ? SIGHT_UNKNOWN
@@ -318,6 +327,7 @@ static struct cloud_match find_flat(const struct cloud *cloud, const struct fram
             if (shifted.sight == SIGHT_PRESENT && census.colour_error < best.colour_error) {
                 best = census;
                 match = shifted;
+                match.has_moved = true;
             }
         }
     float from_itself = colour_distance(best.colour_now, best.colour_then),

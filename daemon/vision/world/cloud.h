@@ -35,6 +35,7 @@ void cloud_capture_furniture(struct cloud *cloud, const struct frame *frame, str
 struct cloud_match {
     enum sight sight; /* of the thing as a whole */
     bool is_plain;    /* its place is in the picture, with little in front of it */
+    bool has_moved;   /* from where it was expected */
     bool has_changed; /* it is present, but shows enough of a new side to be captured again */
     struct pose pose; /* the rest is set only if it is present */
     struct kinectd_box2d box2d;

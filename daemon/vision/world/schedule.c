@@ -6,7 +6,8 @@
 
 enum {
     LEAST_CALM_FRAMES = 2,
-    LEAST_QUIET_FRAMES = 4,
+    LEAST_QUIET_FRAMES = 2,
+    LEAST_MOVING_FRAMES = 4,
     MOST_SHARES = 8,
     LEAST_SHARES_TO_REST = 4,
     STRIPS = 840, /* every count of shares divides it */
@@ -48,15 +49,15 @@ static float note_change(struct object_schedule *schedule, const struct frame *f
     schedule->position = viewpoint->camera_to_world.position;
     schedule->calm_frames = count_on(schedule->calm_frames, is_calm, LEAST_CALM_FRAMES);
     schedule->quiet_frames = count_on(schedule->quiet_frames, is_quiet, LEAST_QUIET_FRAMES);
-    schedule->moving_frames = count_on(schedule->moving_frames, is_quiet && has_moved, LEAST_QUIET_FRAMES);
+    schedule->moving_frames = count_on(schedule->moving_frames, is_quiet && has_moved, LEAST_MOVING_FRAMES);
     return elapsed_s;
 }
 
 static int count_shares(const struct object_schedule *schedule, float elapsed_s)
 {
-    float round_s = schedule->moving_frames < LEAST_QUIET_FRAMES ? ROUND_S : QUIET_ROUND_S;
-    return schedule->calm_frames < LEAST_CALM_FRAMES ? 1
-                                                     : (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES);
+    float round_s = schedule->moving_frames < LEAST_MOVING_FRAMES ? ROUND_S : QUIET_ROUND_S;
+    return schedule->calm_frames == LEAST_CALM_FRAMES ? (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES)
+                                                      : 1;
 }
 
 bool schedule_objects(struct object_schedule *schedule, const struct frame *frame,

@@ -104,11 +104,12 @@ bool track_is_missing(const struct track *track, const struct moment *moment)
 bool track_needs_search(const struct track *track, const struct moment *moment)
 {
     float score = max_float(track->listed_score, (float)track->shape.score);
-    if (track_unseen_s(track, moment) > moment->elapsed_s || score < RELIABLE_SCORE)
+    if (track_unseen_s(track, moment) > moment->elapsed_s || max_float(score, track->score) < RELIABLE_SCORE)
         return false;
-    return track->match.sight != SIGHT_PRESENT || track->match.has_changed || track_is_moving(track) ||
-           vec3_length(track->velocity) > MOVING_M_PER_S ||
-           (score >= CONFIRMED_SCORE && track->detections < OBJECT_DETECTIONS);
+    return track->match.sight != SIGHT_PRESENT || track->match.has_moved || track->match.has_changed ||
+           track_is_moving(track) || vec3_length(track->velocity) > MOVING_M_PER_S ||
+           (score >= CONFIRMED_SCORE ? track->detections < OBJECT_DETECTIONS
+                                     : track->score >= CONFIRMED_SCORE);
 }
 
 void track_look(struct track *track, const struct moment *moment)

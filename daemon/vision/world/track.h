@@ -65,7 +65,7 @@ bool track_is_moving(const struct track *track);
 /* Whether its cloud gives its place in this frame better than a search would. */
 bool track_is_pinned(const struct track *track);
 
-/* Whether it was just listed, and is new, moving or not where it was. */
+/* Whether it was just listed, and is new, moving, in doubt or not where it was. */
 bool track_needs_search(const struct track *track, const struct moment *moment);
 
 /* Predicts it, and looks for its cloud. */

@@ -36,7 +36,7 @@ def test_explain_names_the_stage_that_rejected_an_object(sandbox, taught_room):
 
 
 def test_explain_covers_the_whole_of_each_frame_of_a_video(sandbox, taught_room):
-    options = "detect", taught_room.scene, *taught_room.objects, "--end", 0.5, "--min-score", 1
+    options = "detect", "simulator:still", *taught_room.objects, "--end", 0.5, "--min-score", 1
     done = sandbox.run("kinectlab", *options, "--explain", "mug")
     assert done.stderr.count("rejected at stage verify") == len(json_lines(done.stdout)) > 8
 

@@ -8,6 +8,7 @@ static const float LEAST_ODDS_TO_REPEAT = -6, LEAST_ODDS_TO_FLIP = -3.5F;
 static const float MOST_RIVAL_LEAD = 5; /* in odds */
 static const float LEAST_GAIN = 3;      /* in points, for a turn about the axis */
 static const float DOUBTFUL_ODDS = 1.5F, RESTART_RAD = 0.45F;
+static const float LEAST_TRACKED_ODDS = -1.5F, SURE_TRACKED_ODDS = 3;
 enum { TURN_STEPS = 40 };
 
 /* The pose of the box at which the points that are not round fit best. */
@@ -58,7 +59,6 @@ static void propose_restarts(const struct query *query, const struct verified *v
     }
 }
 
-/* One of several copies is worth more tries than a stray match. */
 static bool has_copies(const struct instances *instances, int model)
 {
     int copies = 0;
@@ -66,6 +66,33 @@ static bool has_copies(const struct instances *instances, int model)
         copies +=
             instances->list[i].verified->hypothesis.model == model && instances->list[i].rival == NO_RIVAL;
     return copies > 1;
+}
+
+/* A track's pose has been tried before, so it is tried again only if it is in doubt, and then in its turn. */
+static bool is_worth_trying(const struct query *query, const struct instances *instances,
+                            const struct instance *instance)
+{
+    const struct verified *verified = instance->verified;
+    if (verified->hypothesis.origin == FROM_PRIOR)
+        return instance->rival == NO_RIVAL && verified->odds > LEAST_TRACKED_ODDS &&
+               verified->odds < SURE_TRACKED_ODDS && is_in_turn(query, verified->support.samples[0]);
+    return verified->odds >= LEAST_ODDS_TO_REPEAT &&
+           (instance->rival == NO_RIVAL ||
+            instances->list[instance->rival].verified->odds <= verified->odds + MOST_RIVAL_LEAD);
+}
+
+/* Returns the pose of the box, which may have been turned about a round axis. */
+static struct pose propose_repeat(const struct query *query, const struct verified *verified,
+                                  struct hypotheses *hypotheses)
+{
+    const struct object_model *model = hypothesis_model(query, &verified->hypothesis);
+    struct pose box = verified->box.pose;
+    if (model->revolution.exists && (compares_colour(query, model) || !model->revolution.by_colour))
+        box = turn_about_axis(query, &model->revolution, box);
+    struct hypothesis repeat = verified->hypothesis;
+    repeat.parent = verified;
+    propose_at(query, repeat, FROM_REPEAT, box, hypotheses);
+    return box;
 }
 
 void propose_alternatives(const struct query *query, const struct instances *instances,
@@ -76,22 +103,19 @@ void propose_alternatives(const struct query *query, const struct instances *ins
          instance++) {
         const struct verified *verified = instance->verified;
         const struct object_model *model = hypothesis_model(query, &verified->hypothesis);
-        if (!model->from_mesh || verified < first_new || verified->odds < LEAST_ODDS_TO_REPEAT ||
-            (instance->rival != NO_RIVAL &&
-             instances->list[instance->rival].verified->odds > verified->odds + MOST_RIVAL_LEAD))
+        if (!model->from_mesh || verified < first_new || !is_worth_trying(query, instances, instance))
             continue;
-        struct pose box = verified->box.pose;
-        if (model->revolution.exists && (compares_colour(query, model) || !model->revolution.by_colour))
-            box = turn_about_axis(query, &model->revolution, box);
-        struct hypothesis repeat = verified->hypothesis;
-        repeat.parent = verified;
-        propose_at(query, repeat, FROM_REPEAT, box, hypotheses);
-        struct pose slide;
+        struct pose box = propose_repeat(query, verified, hypotheses), slide;
         if (slide_onto_support(query, verified, &slide))
-            propose_at(query, repeat, FROM_SLIDE, pose_compose(slide, verified->box.pose), hypotheses);
+            propose_at(query, verified->hypothesis, FROM_SLIDE, pose_compose(slide, verified->box.pose),
+                       hypotheses);
+        /* One of several copies is worth more tries than a stray match. */
         if (verified->odds < LEAST_ODDS_TO_FLIP && !has_copies(instances, verified->hypothesis.model))
             continue;
-        if (instance->rival == NO_RIVAL && verified->odds < DOUBTFUL_ODDS)
+        /* A restart may win by chance about an axis that hardly shows, which a track's motion tells better.
+         */
+        bool keeps_turn = verified->hypothesis.origin == FROM_PRIOR && model->revolution.exists;
+        if (instance->rival == NO_RIVAL && verified->odds < DOUBTFUL_ODDS && !keeps_turn)
             propose_restarts(query, verified, hypotheses);
         for (int i = 0; i < model->near_symmetry_count; i++)
             propose_at(query, verified->hypothesis, FROM_FLIP, pose_compose(box, model->near_symmetries[i]),
