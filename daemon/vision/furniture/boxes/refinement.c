@@ -47,6 +47,8 @@ enum {
 #define OPEN_SIDE_GROWTH 0.4F /* of the way to a long top; votes make truncated tables too square */
 #define LONG_TOP_ASPECT 2.0F
 
+#define UNTRIMMED_SHARE 0.5F /* chosen with the real test rooms in view, where 1 does as well */
+
 /* In the voted box's frame. */
 struct weighted_point {
     float at[2], weight;
@@ -201,6 +203,15 @@ static float voted_side_m(const struct footprint *footprint, int side)
     return (side % 2 ? footprint->voted->width_m : footprint->voted->depth_m) / 2;
 }
 
+/* A box also covers parts that are hidden, or too thin to measure. Only a flat top shows where it ends. */
+static void temper_trimming(const struct footprint *footprint, struct outline *outline)
+{
+    const int *closed = footprint->closed;
+    for (int side = 0; side < SIDES && closed[0] + closed[1] + closed[2] + closed[3] == 0; side++)
+        outline->sides_m[side] +=
+            UNTRIMMED_SHARE * max_float(voted_side_m(footprint, side) - outline->sides_m[side], 0);
+}
+
 static float penalty(const struct footprint *footprint, int side, float side_m)
 {
     float voted_m = voted_side_m(footprint, side);
@@ -284,6 +295,7 @@ struct upright_box refine_box(const struct cells *cells, const struct vote *vote
     float coarse_rad = best.turn_rad;
     for (int step = -1; step <= 1; step += 2)
         try_yaw(&footprint, coarse_rad + step * COARSE_YAW_STEP_RAD / 3, &best);
+    temper_trimming(&footprint, &best);
     grow_open_sides(&footprint, &best);
     struct upright_box box = *voted;
     box.yaw_rad += best.turn_rad;
