@@ -250,10 +250,11 @@ static void find_objects(struct detector *detector, const struct request *reques
     struct object_options options = request->options->objects;
     findings->count = findings->stage_count = 0;
     if (pass->tracker && !options.exhaustive) {
-        bool may_rest =
-            !(request->options->detectors >> KINECTD_UNKNOWN & 1) && tracker_can_follow(pass->tracker);
+        struct object_needs needs = {!(request->options->detectors >> KINECTD_UNKNOWN & 1) &&
+                                         tracker_can_follow(pass->tracker),
+                                     object_set_has_meshes(request->models->objects)};
         pass->is_searched =
-            schedule_objects(&detector->object_schedule, frame, request->viewpoint, may_rest, &options.turn);
+            schedule_objects(&detector->object_schedule, frame, request->viewpoint, needs, &options.turn);
     }
     if (!pass->is_searched)
         return;

@@ -38,3 +38,4 @@ void object_set_destroy(struct object_set *set);
 
 /* False for a set that is NULL. */
 bool object_set_has(const struct object_set *set, const char *label);
+bool object_set_has_meshes(const struct object_set *set);

@@ -89,6 +89,11 @@ int object_set_find(const struct object_set *set, const char *label)
     return NO_MODEL;
 }
 
+bool object_set_has_meshes(const struct object_set *set)
+{
+    return set && set->has_meshes;
+}
+
 bool object_set_has(const struct object_set *set, const char *label)
 {
     return set && object_set_find(set, label) != NO_MODEL;

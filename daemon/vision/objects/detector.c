@@ -119,13 +119,17 @@ static void close_explained(struct object_detector *detector, float least_score)
         mark_explained(&detector->scene, &detector->instances, least_score, detector->explained);
 }
 
-/* In video, what only the second round finds was seldom just put there. It finds more of meshes, whose
- * colours are not the camera's. */
-static bool has_second_round(const struct query *query)
+/* In video, what only the second round finds was seldom just put there, so later laps give it a third of each
+ * turn. It finds more of meshes, whose colours are not the camera's. */
+static void narrow_second_round(struct query *query)
 {
-    const int laps_a_round = 3, laps_for_meshes = 6;
-    int lap = query->options.turn.lap;
-    return lap % laps_a_round == 0 || (query->set->has_meshes && lap < laps_for_meshes);
+    const int thirds = 3, laps_for_meshes = 6;
+    struct search_turn *turn = &query->options.turn;
+    if (turn->lap == 0 || (query->set->has_meshes && turn->lap < laps_for_meshes))
+        return;
+    turn->count /= thirds;
+    turn->first = (turn->first + turn->lap % thirds * turn->count) % turn->strips;
+    query->effort.seeds /= thirds;
 }
 
 static void search_by_templates(struct object_detector *detector, int round, unsigned modalities)
@@ -144,6 +148,16 @@ static void search_by_templates(struct object_detector *detector, int round, uns
     }
 }
 
+/* A part of the picture gets its part of the seeds, and a little more, as things are not spread evenly. */
+static struct effort choose_effort(const struct object_set *set, const struct search_turn *turn)
+{
+    const int more_seeds = 15;
+    struct effort effort = object_set_has_meshes(set) && turn->lap == 0 ? THOROUGH : QUICK;
+    if (turn->count < turn->strips)
+        effort.seeds = effort.seeds * turn->count / turn->strips + more_seeds;
+    return effort;
+}
+
 void object_detect(struct object_detector *detector, const struct object_set *set, const struct frame *frame,
                    const struct object_options *options, const struct object_prior *priors, int prior_count,
                    struct findings *findings)
@@ -154,7 +168,7 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     image.rgb = options->modalities == MODALITY_DEPTH ? NULL : image.rgb;
     detector->query.options = *options;
     detector->query.set = set;
-    detector->query.effort = set && set->has_meshes && options->turn.lap == 0 ? THOROUGH : QUICK;
+    detector->query.effort = choose_effort(set, &options->turn);
     scene_prepare(&detector->scene, &image, options->range, NULL, detector->level);
     size_t cells = camera_pixels(&detector->scene.surface.grid);
     memset(RESIZE(detector->explained, cells), 0, cells);
@@ -179,11 +193,9 @@ void object_detect(struct object_detector *detector, const struct object_set *se
 
     /* Without hue, so that what the light or a false texture hid from the first round is found by its shape.
      */
-    detector->matched[1].count = 0;
-    if (has_second_round(query)) {
-        close_explained(detector, LIKELY_SCORE);
-        search_by_templates(detector, 1, MODALITY_DEPTH | MODALITY_GRADIENT);
-    }
+    narrow_second_round(&detector->query);
+    close_explained(detector, LIKELY_SCORE);
+    search_by_templates(detector, 1, MODALITY_DEPTH | MODALITY_GRADIENT);
     list_detections(detector, findings);
     findings_end_stage(findings, "vote", &mark_ns);
 }

@@ -5,13 +5,13 @@
 #include "base/clock.h"
 
 enum {
-    LEAST_CALM_FRAMES = 2,
+    MOST_WHOLE_FRAMES = 2,
     LEAST_QUIET_FRAMES = 2,
     LEAST_MOVING_FRAMES = 4,
     MOST_SHARES = 8,
     LEAST_SHARES_TO_REST = 4,
     STRIPS = 840, /* every count of shares divides it */
-    LAPS = 60,    /* after which the seeds repeat */
+    LAPS = 60,    /* after which the second half of them repeats */
 };
 
 /* Every share has its turn in this time. A new object is then found within five frames at 30 Hz. While a
@@ -47,34 +47,34 @@ static float note_change(struct object_schedule *schedule, const struct frame *f
     schedule->stamp_ns = frame->stamp_ns;
     schedule->patches = viewpoint->patches;
     schedule->position = viewpoint->camera_to_world.position;
-    schedule->calm_frames = count_on(schedule->calm_frames, is_calm, LEAST_CALM_FRAMES);
+    schedule->calm_frames = count_on(schedule->calm_frames, is_calm, MOST_WHOLE_FRAMES);
     schedule->quiet_frames = count_on(schedule->quiet_frames, is_quiet, LEAST_QUIET_FRAMES);
     schedule->moving_frames = count_on(schedule->moving_frames, is_quiet && has_moved, LEAST_MOVING_FRAMES);
     return elapsed_s;
 }
 
-static int count_shares(const struct object_schedule *schedule, float elapsed_s)
+static int count_shares(const struct object_schedule *schedule, struct object_needs needs, float elapsed_s)
 {
     float round_s = schedule->moving_frames < LEAST_MOVING_FRAMES ? ROUND_S : QUIET_ROUND_S;
-    return schedule->calm_frames == LEAST_CALM_FRAMES ? (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES)
-                                                      : 1;
+    bool is_whole = schedule->calm_frames < (needs.has_meshes ? MOST_WHOLE_FRAMES : 1);
+    return is_whole ? 1 : (int)clamp_float(round_s / elapsed_s, 1, MOST_SHARES);
 }
 
 bool schedule_objects(struct object_schedule *schedule, const struct frame *frame,
-                      const struct viewpoint *viewpoint, bool may_rest, struct search_turn *turn)
+                      const struct viewpoint *viewpoint, struct object_needs needs, struct search_turn *turn)
 {
     float elapsed_s = note_change(schedule, frame, viewpoint);
-    int shares = count_shares(schedule, elapsed_s);
+    int shares = count_shares(schedule, needs, elapsed_s);
     bool has_rested = schedule->is_resting;
-    schedule->is_resting = may_rest && !has_rested && schedule->quiet_frames == LEAST_QUIET_FRAMES &&
-                           shares >= LEAST_SHARES_TO_REST;
+    schedule->is_resting = needs.may_rest && !has_rested && schedule->quiet_frames == LEAST_QUIET_FRAMES &&
+                           schedule->searched_strips >= STRIPS && shares >= LEAST_SHARES_TO_REST;
     if (schedule->is_resting)
         return false;
     int searched = schedule->quiet_frames > 0 ? schedule->searched_strips : 0;
     *turn = (struct search_turn){STRIPS, schedule->next_strip,
                                  min_int((1 + has_rested) * STRIPS / shares, STRIPS), searched / STRIPS};
     schedule->next_strip = (turn->first + turn->count) % STRIPS;
-    schedule->searched_strips = (searched + turn->count) % (STRIPS * LAPS);
+    schedule->searched_strips = searched + turn->count - (searched > STRIPS * LAPS ? STRIPS * LAPS / 2 : 0);
     return true;
 }
 

@@ -22,9 +22,14 @@ struct object_schedule {
     bool is_resting;
 };
 
-/* False if the frame needs no search. That is never so without `may_rest`. */
+struct object_needs {
+    bool may_rest;   /* the tracks' clouds can account for this frame */
+    bool has_meshes; /* one search misses more of them, so a changed picture is searched whole twice */
+};
+
+/* False if the frame needs no search. */
 bool schedule_objects(struct object_schedule *schedule, const struct frame *frame,
-                      const struct viewpoint *viewpoint, bool may_rest, struct search_turn *turn);
+                      const struct viewpoint *viewpoint, struct object_needs needs, struct search_turn *turn);
 
 /* Furniture is searched for in keyframes, and carried by its tracks in between. */
 struct furniture_schedule {

@@ -137,45 +137,16 @@ struct iteration {
     float gate_m, exposure_gain;
 };
 
-/* Where each surfel falls, and what was measured there. */
-struct projections {
-    int count;
-    struct projection {
-        const struct surfel *surfel;
-        struct vec3 point, normal;
-        int x, y;
-        float depth_m;
-    } list[SURFELS_MOST];
-};
-
-/* The reads have a loop to themselves, with no branch on them, so that their cache misses overlap. */
-static void project_surfels(const struct iteration *at, const struct surfel *surfels, int count, int step,
-                            struct projections *restrict projections)
-{
-    const struct camera camera = at->frame->camera;
-    const struct pose pose = at->pose;
-    int kept = 0;
-    for (int i = 0; i < count; i += step) {
-        struct projection *next = &projections->list[kept];
-        next->surfel = &surfels[i];
-        next->point = pose_apply(&pose, surfels[i].point);
-        next->normal = mat3_apply(&pose.rotation, surfels[i].normal);
-        kept += find_pixel(&camera, next->point, &next->x, &next->y) &
-                (vec3_dot(next->normal, next->point) <= -LEAST_FACING * next->point.z);
-    }
-    for (struct projection *each = projections->list; each < projections->list + kept; each++)
-        each->depth_m = (float)at->frame->depth_mm[each->y * camera.width + each->x] * (1 / MM_PER_M);
-    projections->count = kept;
-}
-
-static void add_surfel(struct constraints *restrict constraints, const struct iteration *at,
-                       const struct projection *projection)
+static void add_surfel(struct constraints *constraints, const struct iteration *at,
+                       const struct surfel *surfel)
 {
     const struct frame *frame = at->frame;
-    const struct surfel *surfel = projection->surfel;
-    struct vec3 point = projection->point, normal = projection->normal;
-    struct vec3 measured =
-        camera_lift(&frame->camera, (float)projection->x, (float)projection->y, projection->depth_m);
+    struct vec3 point = pose_apply(&at->pose, surfel->point),
+                normal = mat3_apply(&at->pose.rotation, surfel->normal);
+    int x, y;
+    if (!find_pixel(&frame->camera, point, &x, &y) || vec3_dot(normal, point) > -LEAST_FACING * point.z)
+        return;
+    struct vec3 measured = camera_lift(&frame->camera, (float)x, (float)y, depth_m_at(frame, x, y));
     float noise_m = sensor_noise_m(&frame->sensor, point.z), gate_m = at->gate_m + 3 * noise_m;
     if (fabsf(measured.z - point.z) > 2 * gate_m || backdrop_holds(at->options->backdrop, frame, measured))
         return;
@@ -187,9 +158,10 @@ static void add_surfel(struct constraints *restrict constraints, const struct it
     constraints->pairs++;
 
     const struct brightness *image = at->options->brightness;
-    if (!image || vec3_dot(surfel->gradient, surfel->gradient) == 0)
+    float slope = vec3_length(surfel->gradient);
+    if (!image || slope == 0)
         return;
-    float slope = vec3_length(surfel->gradient), brightness = brightness_at(image, point);
+    float brightness = brightness_at(image, point);
     constraints->brightness_then += surfel->brightness;
     constraints->brightness_now += brightness;
     residual_m = (surfel->brightness - brightness / at->exposure_gain) / slope;
@@ -202,12 +174,10 @@ static void add_surfel(struct constraints *restrict constraints, const struct it
 static void linearise(struct constraints *constraints, const struct iteration *at,
                       const struct surfel *surfels, int count, int step)
 {
-    struct projections projections;
     assert(count <= SURFELS_MOST);
     memset(constraints, 0, offsetof(struct constraints, rows));
-    project_surfels(at, surfels, count, step, &projections);
-    for (int i = 0; i < projections.count; i++)
-        add_surfel(constraints, at, &projections.list[i]);
+    for (int i = 0; i < count; i += step)
+        add_surfel(constraints, at, &surfels[i]);
 }
 
 /* Solves the normal equations and moves the pose. Returns how far its surfels went. */
