@@ -20,7 +20,7 @@ static const float LEAST_SCORE_FOR_COVARIANCE = 0.05F;
  */
 static const struct effort THOROUGH = {
     .seeds = 260, .templates_a_share = 12, .matches = 350, .votes = 120, .matches_twice = true};
-static const struct effort QUICK = {.seeds = 170, .templates_a_share = 6, .matches = 220, .votes = 160};
+static const struct effort QUICK = {.seeds = 140, .templates_a_share = 6, .matches = 200, .votes = 130};
 
 struct object_detector *object_detector_create(enum cpu_level level, struct workers *workers)
 {

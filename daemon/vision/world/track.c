@@ -198,28 +198,37 @@ static void remember(struct track *track, const struct moment *moment, const str
     track->located_pose = track->pose;
 }
 
+/* The box's centre is smoothed, not the pose's origin: that may lie far outside the object, where a small
+ * error of angle is a large one of position. Between searches an object's box repeats its last measurement,
+ * and the filter would take that for a lack of noise. */
+static void smooth(struct track *track, const struct moment *moment, struct kinectd_detection *seen)
+{
+    struct pose box = detection_solid(seen).pose, to_box = pose_invert(box);
+    if (moment->is_searched || moment->detector != KINECTD_OBJECTS) {
+        float elapsed_s = (float)clock_seconds_between(track->smoothed_ns, moment->stamp_ns);
+        if (elapsed_s > SMOOTHER_LIFE_S)
+            track->smoother = (struct smoother){0};
+        struct smoothed_box described = describe_box(seen);
+        track->smoothed = pose_compose(to_box, smoother_update(&track->smoother, box, &described, elapsed_s));
+        track->smoothed_ns = moment->stamp_ns;
+    }
+    struct pose pose = pose_compose(box, track->smoothed);
+    if (seen->has_pose)
+        pose = pose_compose(pose, pose_compose(to_box, pose_from_message(&seen->pose)));
+    seen->smoothed = pose_to_message(pose);
+}
+
 /* What every sighting does. `weight` is how much its box counts in the world. */
 static void record(struct track *track, const struct moment *moment, struct kinectd_detection *seen,
                    float weight)
 {
-    float unseen_s = track_unseen_s(track, moment);
-    struct pose box = detection_solid(seen).pose;
-    track->pose = pose_compose(moment->to_world, box);
+    track->pose = pose_compose(moment->to_world, detection_solid(seen).pose);
     track->last_ns = moment->stamp_ns;
     track->empty_s = 0;
     if (moment->is_located)
         remember(track, moment, seen, moment->elapsed_s > 0 ? weight : 0);
     track->eye = moment->to_world.position;
-
-    /* The box's centre is smoothed, not the pose's origin: that may lie far outside the object, where a small
-     * error of angle is a large one of position. */
-    if (unseen_s > SMOOTHER_LIFE_S)
-        track->smoother = (struct smoother){0};
-    struct smoothed_box described = describe_box(seen);
-    struct pose smooth = smoother_update(&track->smoother, box, &described, unseen_s);
-    if (seen->has_pose)
-        smooth = pose_compose(smooth, pose_compose(pose_invert(box), pose_from_message(&seen->pose)));
-    seen->smoothed = pose_to_message(smooth);
+    smooth(track, moment, seen);
 }
 
 /* Of the poses that a symmetry makes equal, the one nearest to the track's, so that a still object's is

@@ -40,6 +40,8 @@ struct track {
     struct cloud cloud;
     bool has_returned; /* into sight since the search last placed it, so its cloud may have slipped */
     struct smoother smoother;
+    struct pose smoothed; /* its last result, in the frame of the box */
+    int64_t smoothed_ns;
     float empty_s; /* for which its place has been seen to be empty, since it was last seen */
 
     /* Written only while the camera is located. */

@@ -310,7 +310,8 @@ static void update_tracks(struct tracker *tracker, const struct findings *findin
             listing->track = tracker->tracks[tracker->track_of[d]];
         } else if (listing->detection.score >= LEAST_TRACKED_SCORE) {
             listing->track = tracker->tracks[tracker->count++] = NEW(struct track, 1);
-            listing->track->born_ns = listing->track->last_ns = tracker->stamp_ns;
+            listing->track->born_ns = listing->track->last_ns = listing->track->smoothed_ns =
+                tracker->stamp_ns;
         }
         if (listing->track && !track_hit(listing->track, moment, &findings->priors[d], &listing->detection))
             tracker->listing_count--;
