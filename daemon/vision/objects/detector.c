@@ -9,15 +9,13 @@
 #include "vision/objects/suppress/nms.h"
 #include "vision/objects/verify/verify.h"
 
-static const float SURE_SCORE = 0.8F; /* from which a further proposer seldom changes the answer */
-
+static const float SURE_SCORE = 0.8F;   /* from which a further proposer seldom changes the answer */
 static const float LIKELY_SCORE = 0.6F; /* the same for the last one */
-enum { MOST_NEIGHBOUR_STEPS = 4 };
 static const float LEAST_SCORE_FOR_COVARIANCE = 0.05F;
+enum { MOST_NEIGHBOUR_STEPS = 4 };
 
 /* A mesh has templates from all round, and its pose must be right. A shown object has few, and in staged
- * scenes no more of them were found by searching harder; nor are meshes, in a picture that has been searched.
- */
+ * scenes hardly more were found by searching harder. The same goes for a picture that was just searched. */
 static const struct effort THOROUGH = {
     .seeds = 260, .templates_a_share = 12, .matches = 350, .votes = 120, .matches_twice = true};
 static const struct effort QUICK = {.seeds = 140, .templates_a_share = 6, .matches = 200, .votes = 130};
@@ -149,10 +147,12 @@ static void search_by_templates(struct object_detector *detector, int round, uns
 }
 
 /* A part of the picture gets its part of the seeds, and a little more, as things are not spread evenly. */
-static struct effort choose_effort(const struct object_set *set, const struct search_turn *turn)
+static struct effort choose_effort(const struct object_set *set, const struct object_options *options)
 {
     const int more_seeds = 15;
-    struct effort effort = object_set_has_meshes(set) && turn->lap == 0 ? THOROUGH : QUICK;
+    const struct search_turn *turn = &options->turn;
+    bool is_thorough = options->exhaustive || (object_set_has_meshes(set) && turn->lap == 0);
+    struct effort effort = is_thorough ? THOROUGH : QUICK;
     if (turn->count < turn->strips)
         effort.seeds = effort.seeds * turn->count / turn->strips + more_seeds;
     return effort;
@@ -168,7 +168,7 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     image.rgb = options->modalities == MODALITY_DEPTH ? NULL : image.rgb;
     detector->query.options = *options;
     detector->query.set = set;
-    detector->query.effort = choose_effort(set, &options->turn);
+    detector->query.effort = choose_effort(set, options);
     scene_prepare(&detector->scene, &image, options->range, NULL, detector->level);
     size_t cells = camera_pixels(&detector->scene.surface.grid);
     memset(RESIZE(detector->explained, cells), 0, cells);
@@ -191,8 +191,7 @@ void object_detect(struct object_detector *detector, const struct object_set *se
     search_by_templates(detector, 0, MODALITY_ALL);
     findings_end_stage(findings, "match", &mark_ns);
 
-    /* Without hue, so that what the light or a false texture hid from the first round is found by its shape.
-     */
+    /* Without hue, so that what the light or a false texture hid is found by its shape. */
     narrow_second_round(&detector->query);
     close_explained(detector, LIKELY_SCORE);
     search_by_templates(detector, 1, MODALITY_DEPTH | MODALITY_GRADIENT);
