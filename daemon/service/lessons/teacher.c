@@ -61,8 +61,9 @@ static void study(struct teacher *teacher, struct showing *showing, const struct
     if (showing_offer(showing, frame, &teacher->lesson, &teacher->trouble) == 0)
         teacher->trouble.text[0] = '\0';
     teacher->view_count = teacher->lesson.view_count;
-    job_set_detail(teacher->job, "views", cJSON_CreateNumber(teacher->view_count));
+    /* The outline goes first, so that no status has a view without it. */
     job_set_detail(teacher->job, "outline", trace_outline(showing_mask(showing), &frame->camera));
+    job_set_detail(teacher->job, "views", cJSON_CreateNumber(teacher->view_count));
 }
 
 static void report_gathering(struct teacher *teacher, double elapsed_s)
