@@ -207,7 +207,9 @@ static float voted_side_m(const struct footprint *footprint, int side)
 static void temper_trimming(const struct footprint *footprint, struct outline *outline)
 {
     const int *closed = footprint->closed;
-    for (int side = 0; side < SIDES && closed[0] + closed[1] + closed[2] + closed[3] == 0; side++)
+    if (closed[0] + closed[1] + closed[2] + closed[3] > 0)
+        return;
+    for (int side = 0; side < SIDES; side++)
         outline->sides_m[side] +=
             UNTRIMMED_SHARE * max_float(voted_side_m(footprint, side) - outline->sides_m[side], 0);
 }

@@ -44,21 +44,25 @@ struct edge_kinds {
     uint32_t overrun, missing, blank, end;
 };
 
+static inline float count_points(uint32_t points)
+{
+    return (float)__builtin_popcount(points);
+}
+
 /* A carton that is too long is wrong all along one side, and right on the others. */
 static void measure_sides(const struct silhouette *silhouette, struct edge_kinds kinds, float *features)
 {
     for (int side = 0; side < SILHOUETTE_SIDES; side++) {
         uint32_t points = silhouette->sides[side];
-        float each = 1 / (float)(__builtin_popcount(points) + 1);
-        features[FEATURE_WORST_SIDE_OVERRUN] = max_float(
-            features[FEATURE_WORST_SIDE_OVERRUN], (float)__builtin_popcount(points & kinds.overrun) * each);
-        features[FEATURE_WORST_SIDE_MISSING] = max_float(
-            features[FEATURE_WORST_SIDE_MISSING], (float)__builtin_popcount(points & kinds.missing) * each);
-        features[FEATURE_WORST_SIDE_NONE] = max_float(features[FEATURE_WORST_SIDE_NONE],
-                                                      (float)__builtin_popcount(points & kinds.blank) * each);
+        float each = 1 / (count_points(points) + 1);
+        features[FEATURE_WORST_SIDE_OVERRUN] =
+            max_float(features[FEATURE_WORST_SIDE_OVERRUN], count_points(points & kinds.overrun) * each);
+        features[FEATURE_WORST_SIDE_MISSING] =
+            max_float(features[FEATURE_WORST_SIDE_MISSING], count_points(points & kinds.missing) * each);
+        features[FEATURE_WORST_SIDE_NONE] =
+            max_float(features[FEATURE_WORST_SIDE_NONE], count_points(points & kinds.blank) * each);
         features[FEATURE_OPEN_SIDES] +=
-            (float)(4 * __builtin_popcount(points & kinds.end) <= __builtin_popcount(points)) /
-            SILHOUETTE_SIDES;
+            (float)(4 * count_points(points & kinds.end) <= count_points(points)) / SILHOUETTE_SIDES;
     }
 }
 
@@ -71,8 +75,7 @@ void measure_outline(const struct evidence *evidence, float *features)
     int most = evidence->comparison->count < VIEW_POINTS ? SILHOUETTE_POINTS / 2 : SILHOUETTE_POINTS,
         count = min_int(silhouette->count, most);
     float step_m = STEP_M * query_noise(evidence->query, evidence->pose.position.z);
-    int missing = 0, occluded = 0, steps = 0, creases = 0, overruns = 0, coloured = 0, contrasts = 0,
-        blank = 0, ends = 0;
+    int occluded = 0, steps = 0, creases = 0, coloured = 0, contrasts = 0, ends = 0;
     const struct support *support = evidence->support;
     struct probes probes;
     struct edge_kinds kinds = {0};
@@ -91,15 +94,12 @@ void measure_outline(const struct evidence *evidence, float *features)
         int contrast = contrast_across(surface, &probes, i) & -(seen & !is_occluded);
         ends += seen & support_has(support, support->layer->ids[inner]) &
                 !support_has(support, support->layer->ids[outer]);
-        missing += is_missing;
         occluded += is_occluded;
         steps += is_step;
         creases += is_level & !is_overrun;
-        overruns += is_overrun;
         coloured += contrast > EDGE_CONTRAST;
         contrasts += min_int(contrast, MOST_CONTRAST);
         int is_blank = (is_overrun | is_missing) & (contrast <= EDGE_CONTRAST);
-        blank += is_blank;
         kinds.overrun |= (uint32_t)is_overrun << i;
         kinds.missing |= (uint32_t)is_missing << i;
         kinds.blank |= (uint32_t)is_blank << i;
@@ -108,13 +108,13 @@ void measure_outline(const struct evidence *evidence, float *features)
     float each = 1 / (float)max_int(count, most / 2);
     features[FEATURE_EDGE_STEP] = (float)steps * each;
     features[FEATURE_EDGE_CREASE] = (float)creases * each;
-    features[FEATURE_EDGE_OVERRUN] = (float)overruns * each;
+    features[FEATURE_EDGE_OVERRUN] = count_points(kinds.overrun) * each;
     features[FEATURE_EDGE_OCCLUDED] = (float)occluded * each;
-    features[FEATURE_EDGE_MISSING] = (float)missing * each;
+    features[FEATURE_EDGE_MISSING] = count_points(kinds.missing) * each;
     features[FEATURE_EDGE_COLOUR] = (float)coloured * each;
     features[FEATURE_EDGE_CONTRAST] = (float)contrasts * each / MOST_CONTRAST;
     features[FEATURE_EDGE_OF_SUPPORT] = (float)ends * each;
-    features[FEATURE_EDGE_NONE] = (float)blank * each;
+    features[FEATURE_EDGE_NONE] = count_points(kinds.blank) * each;
     if (most == SILHOUETTE_POINTS)
         measure_sides(silhouette, kinds, features);
 }
