@@ -262,6 +262,7 @@ static void votes_cluster_into_boxes_that_are_then_fitted_to_their_cells(void **
     assert_int_equal(mean_shift_cluster(mean_shift, votes, cells->count, 1, proposals), 1);
     assert_float_equal(proposals[0].box.x, CRATE.x, 0.02F);
     struct upright_box refined = refine_box(cells, votes, 1, &proposals[0].box);
+    assert_true(upright_iou(&proposals[0].box, &CRATE) < 0.6F && upright_iou(&refined, &CRATE) > 0.64F);
     assert_true(upright_iou(&refined, &CRATE) > upright_iou(&proposals[0].box, &CRATE) + 0.08F);
     mean_shift_destroy(mean_shift);
     free(votes);
